@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(hopgraph VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HOPGRAPH_TESTS "Build the unit tests" ON)
+option(HOPGRAPH_BENCHMARKS "Build the kernel benchmarks and data generators" ON)
+set(HOPGRAPH_SANITIZERS "" CACHE STRING "Value of -fsanitize=, such as address,undefined")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Targets.cmake)
+
+# A folder depends only on those before it.
+set(HOPGRAPH_LAYERS
+    base term postings formats kv dictionary catalog log storage plan expr exec planner
+    sparql txn cluster loader coordinator server client cli)
+
+if(HOPGRAPH_TESTS)
+  enable_testing()
+endif()
+foreach(folder IN LISTS HOPGRAPH_LAYERS)
+  list(APPEND folders src/${folder})
+  if(HOPGRAPH_TESTS)
+    list(APPEND test_folders tests/unit/${folder})
+  endif()
+endforeach()
+if(HOPGRAPH_BENCHMARKS)
+  list(APPEND test_folders bench)
+endif()
+foreach(folder IN ITEMS proto ${folders} ${test_folders})
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,3 @@
+hopgraph_library(base
+  PUBLIC absl::status absl::statusor absl::function_ref absl::flat_hash_map absl::flat_hash_set
+         absl::inlined_vector absl::strings absl::cleanup fmt::fmt spdlog::spdlog Threads::Threads)

@@ -1,0 +1,48 @@
+// Work sharing without a queue: a task goes to a helper thread only if one is idle, and otherwise
+// its caller runs it. Tasks may therefore block, as on a slow client, without starving anyone.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+
+#include "base/status.h"
+
+namespace hopgraph {
+
+// The number of cores that this process may run on.
+size_t CoreCount();
+
+// Tasks that run on idle helper threads. Thread-safe.
+class TaskGroup {
+ public:
+  TaskGroup() = default;
+  TaskGroup(const TaskGroup&) = delete;
+  TaskGroup& operator=(const TaskGroup&) = delete;
+  ~TaskGroup() { Wait().IgnoreError(); }
+
+  // A cheap guess at whether TryRun would succeed.
+  static bool HelperIdle();
+  // Starts `task` and returns true, or returns false if no helper is idle.
+  bool TryRun(std::function<Status()> task);
+  bool failed() const { return failed_.load(std::memory_order_relaxed); }
+  // Waits for the started tasks and returns the first error among them.
+  Status Wait();
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable finished_;
+  size_t running_ = 0;
+  Status status_;
+  std::atomic<bool> failed_ = false;
+};
+
+// Calls body(0) to body(count - 1) on this thread and on helpers as they become idle. Stops at the
+// first error and returns it.
+Status ParallelFor(size_t count, absl::FunctionRef<Status(size_t)> body);
+
+}  // namespace hopgraph

@@ -1,0 +1,22 @@
+#include "base/status.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace hopgraph {
+
+Status ErrorMaker::Format(fmt::string_view format, fmt::format_args args) const {
+  return {code, fmt::vformat(format, args)};
+}
+
+Status WithContext(const Status& status, std::string_view context) {
+  if (status.ok()) return status;
+  return {status.code(), fmt::format("{}: {}", context, Message(status))};
+}
+
+void CheckFailed(const char* condition, const char* file, int line) {
+  fmt::print(stderr, "{}:{}: internal check failed: {}\n", file, line, condition);
+  std::abort();
+}
+
+}  // namespace hopgraph

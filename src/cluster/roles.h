@@ -1,0 +1,43 @@
+// The three ways to start the storage side. `budget` must outlive each.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/memory_budget.h"
+#include "base/status.h"
+#include "cluster/cluster.h"
+
+namespace hopgraph {
+
+// Every role in this process, on a local log, with direct calls. Ready when it returns. The folder
+// holds "store", a kv::Database, and "log".
+StatusOr<std::unique_ptr<Cluster>> OpenLocalCluster(const std::filesystem::path& data,
+                                                    MemoryBudget& budget);
+
+// A coordinator's connection to the cluster that uses these etcd members. Returns at once and
+// connects in the background.
+StatusOr<std::unique_ptr<Cluster>> ConnectToCluster(const std::vector<std::string>& etcd,
+                                                    MemoryBudget& budget);
+
+struct StorageServerOptions {
+  std::filesystem::path data;
+  std::vector<std::string> etcd;
+  std::string listen;  // HOST:PORT, which the other processes also dial.
+};
+
+// A storage node of a cluster. Serves from Start until it is destroyed.
+class StorageServer {
+ public:
+  // Returns once it listens, and joins in the background, whenever etcd answers.
+  static StatusOr<std::unique_ptr<StorageServer>> Start(const StorageServerOptions& options,
+                                                        MemoryBudget& budget);
+  virtual ~StorageServer() = default;
+
+  // OK until a fault that needs an operator, such as a rewound etcd, has stopped the node.
+  virtual Status Health() const = 0;
+};
+
+}  // namespace hopgraph

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "base/ids.h"
+#include "base/memory_budget.h"
+#include "kv/database.h"
+#include "term/names.h"
+
+namespace hopgraph {
+
+// The stored names of nodes: append-only, and outside MVCC. Reads are thread-safe, also while one
+// thread binds.
+class Dictionary : public Names {
+ public:
+  static StatusOr<std::unique_ptr<Dictionary>> Open(kv::Database& database, MemoryBudget& budget);
+
+  // Adds to `batch` the bindings of `names`, distinct kName terms that have no id yet, to `first`,
+  // `first` + 1 and so on. Each call's ids lie above those of the one before. The bindings can be
+  // read once the batch is written; one batch may take several calls.
+  virtual Status Bind(Namespace space, NodeId first, const Column& names, kv::Batch& batch) = 0;
+};
+
+}  // namespace hopgraph

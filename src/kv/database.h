@@ -1,0 +1,96 @@
+// RocksDB behind a light header. One Database holds all that a storage process keeps.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/memory_budget.h"
+#include "base/status.h"
+
+namespace hopgraph::kv {
+
+// The first byte of every key says who owns it. Stored on disk.
+enum class Area : char {
+  kFormat = 0,     // The format version, which Database::Open checks.
+  kReplica = 1,    // Identity, applied position, catalog and staged writes.
+  kNamesById = 2,  // The dictionary's blocks.
+  kIdsByName = 3,  // The dictionary's hash index.
+  kTablets = 4,    // Which tablets exist, and their directories.
+  kBlocks = 5,
+  kDeltas = 6,
+};
+
+// The prefix of the keys that `area` has in a namespace.
+std::string KeyPrefix(Area area, Namespace space);
+
+// Changes that take effect together or not at all.
+class Batch {
+ public:
+  Batch();
+  Batch(Batch&&) noexcept;
+  Batch& operator=(Batch&&) noexcept;
+  ~Batch();
+
+  void Put(std::string_view key, std::string_view value);
+  void Delete(std::string_view key);
+  void DeletePrefix(std::string_view prefix);
+  size_t bytes() const;
+
+ private:
+  friend class Database;
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+// Keeps the state of one moment readable. Must not outlive its Database.
+class Snapshot;
+
+// Writes one table file for Database::Ingest. Keys must ascend strictly.
+class TableWriter {
+ public:
+  virtual ~TableWriter() = default;
+  virtual Status Put(std::string_view key, std::string_view value) = 0;
+  // Syncs the file. At least one key must have been put.
+  virtual Status Finish() = 0;
+};
+
+// Thread-safe. Corruption is reported as DataLoss, and a full disk as ResourceExhausted.
+class Database {
+ public:
+  // Creates the folder if needed. Fails with FailedPrecondition if another process has it open or
+  // a newer release wrote it. RocksDB's own memory is reserved from `budget`.
+  static StatusOr<std::unique_ptr<Database>> Open(const std::filesystem::path& folder,
+                                                  MemoryBudget& budget);
+  ~Database();
+
+  // Returns false if the key is absent. A null snapshot reads the newest state.
+  StatusOr<bool> Get(std::string_view key, std::string& value,
+                     const Snapshot* snapshot = nullptr) const;
+  // Visits the keys that start with `prefix`, ascending, until `visit` fails.
+  Status Scan(std::string_view prefix,
+              absl::FunctionRef<Status(std::string_view key, std::string_view value)> visit,
+              const Snapshot* snapshot = nullptr) const;
+  std::shared_ptr<const Snapshot> TakeSnapshot() const;
+
+  // Not durable until Sync, but a crash loses only a suffix of the batches written.
+  Status Write(Batch& batch);
+  Status Sync();
+
+  StatusOr<std::unique_ptr<TableWriter>> NewTable(const std::filesystem::path& file) const;
+  // Moves finished tables in, durably, all or none. Their key ranges should not overlap.
+  Status Ingest(const std::vector<std::filesystem::path>& files);
+
+ private:
+  struct Impl;
+  explicit Database(std::unique_ptr<Impl> impl);
+  const std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace hopgraph::kv

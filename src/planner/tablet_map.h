@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/status.h"
+#include "catalog/statistics.h"
+
+namespace hopgraph {
+
+struct TabletInfo {
+  ServerId server = 0;                                 // 0 if the predicate has no statements.
+  std::shared_ptr<const TabletStatistics> statistics;  // Never null.
+};
+
+// Where the tablets of one snapshot are, and how large.
+class TabletMap {
+ public:
+  virtual ~TabletMap() = default;
+
+  // One entry for each predicate. Statistics may be stale; the server is exact.
+  virtual StatusOr<std::vector<TabletInfo>> Describe(std::span<const NodeId> predicates) = 0;
+  // The servers that hold any tablet, ascending.
+  virtual std::vector<ServerId> Servers() const = 0;
+  // For plans: an address, or "local".
+  virtual std::string ServerName(ServerId server) const = 0;
+};
+
+}  // namespace hopgraph

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "base/ids.h"
+#include "base/memory_budget.h"
+#include "base/status.h"
+#include "catalog/statistics.h"
+#include "catalog/write_set.h"
+#include "kv/database.h"
+#include "storage/list_reader.h"
+
+namespace hopgraph {
+
+struct StoreOptions {
+  // How long a snapshot stays readable after a newer one exists.
+  std::chrono::milliseconds history = std::chrono::minutes(5);
+  // A block is split once it has more entries or more bytes of text than this.
+  size_t block_entries = 4096;
+  size_t block_text_bytes = 64 << 10;
+};
+
+// The versioned tablets of one storage process. Reads are thread-safe; one thread writes.
+class Store {
+ public:
+  static StatusOr<std::unique_ptr<Store>> Open(kv::Database& database, MemoryBudget& budget,
+                                               const StoreOptions& options = {});
+  virtual ~Store() = default;
+
+  // Every commit through `at` must have been applied. `pending`, if given, is laid over them.
+  virtual std::unique_ptr<StoreView> View(Namespace space, Timestamp at,
+                                          std::shared_ptr<const WriteSet> pending = nullptr) = 0;
+  // Cheap enough to call for each pattern of each query. Never null.
+  virtual StatusOr<std::shared_ptr<const TabletStatistics>> Statistics(Namespace space,
+                                                                       NodeId predicate) = 0;
+
+  // Adds a commit's deltas, in every family, to the next Write. Timestamps never descend. A commit
+  // may come in parts that share a timestamp, over several Writes; after a crash between those, the
+  // same parts may come again.
+  virtual Status Apply(Namespace space, Timestamp at, const WriteSet& writes) = 0;
+  // Writes what was applied since the last call, atomically with the caller's own `batch`, and
+  // makes it readable. Waits first if folding has fallen behind.
+  virtual Status Write(kv::Batch& batch) = 0;
+
+  // Folds every delta into blocks now, as the background thread does by itself.
+  virtual Status Fold() = 0;
+};
+
+}  // namespace hopgraph

@@ -1,0 +1,1 @@
+hopgraph_library(term PUBLIC hopgraph::base)
