@@ -1,0 +1,22 @@
+"""Starts real hopgraph processes on free loopback ports, and talks to them over HTTP."""
+
+from .client import Client, Reply, RequestError, Row, parse_rows
+from .deployment import ROOT, Cluster, Deployment, SingleProcess, binary, run_hopgraph
+from .process import Process, free_address, wait_until
+
+__all__ = [
+    "ROOT",
+    "Client",
+    "Cluster",
+    "Deployment",
+    "Process",
+    "Reply",
+    "RequestError",
+    "Row",
+    "SingleProcess",
+    "binary",
+    "free_address",
+    "parse_rows",
+    "run_hopgraph",
+    "wait_until",
+]

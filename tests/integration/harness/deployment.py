@@ -1,0 +1,158 @@
+"""The two ways to run hopgraph: in one process, and as a cluster beside etcd."""
+
+import http.client
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from .client import Client
+from .process import Process, free_address, wait_until
+
+ROOT = Path(__file__).resolve().parents[3]
+
+
+def binary() -> Path:
+    return Path(os.environ.get("HOPGRAPH_BINARY", ROOT / "build" / "hopgraph")).resolve()
+
+
+def run_hopgraph(
+    *arguments: str | Path, stdin: str = "", check: bool = True, timeout: float = 600
+) -> subprocess.CompletedProcess[str]:
+    """Runs a command such as `load` or `query` to its end."""
+    result = subprocess.run(
+        [binary(), *arguments], input=stdin, capture_output=True, text=True, timeout=timeout
+    )
+    if check and result.returncode != 0:
+        raise ChildProcessError(f"hopgraph exited with {result.returncode}:\n{result.stderr}")
+    return result
+
+
+class Deployment:
+    """Processes that keep their data and logs in `folder` and their addresses across restarts.
+
+    As a context manager it starts them, and kills them at the end. After killing any of
+    `processes`, `start` brings back those that are down.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder.resolve()
+        self.http = free_address()
+        self.grpc = free_address()
+        self.url = f"http://{self.http}"
+        self.client = Client(self.http)
+        self.processes: list[Process] = []
+
+    def __enter__(self) -> Self:
+        try:
+            self.start()
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.kill()
+
+    def start(self) -> None:
+        """Starts the processes that are down, and waits until requests are served."""
+        for process in self.processes:
+            process.start()
+        wait_until(self._poll_ready, f"{self.url} to be ready")
+
+    def kill(self) -> None:
+        """kill -9 for every process."""
+        self.client.close()
+        for process in reversed(self.processes):
+            process.kill()
+
+    def check(self) -> None:
+        """Raises if a process has exited without being told to."""
+        for process in self.processes:
+            process.check()
+
+    def load(self, *arguments: str | Path) -> None:
+        """Runs `hopgraph load` through the server."""
+        run_hopgraph("load", "--server", self.grpc, *arguments)
+
+    def _ready(self) -> bool:
+        return self.client.request("GET", "/health").status == 200
+
+    def _poll_ready(self) -> bool:
+        self.check()
+        try:
+            return self._ready()
+        except (OSError, http.client.HTTPException):
+            return False
+
+    def _add(self, name: str, *command: str | Path) -> Process:
+        self.processes.append(Process(name, command, self.folder))
+        return self.processes[-1]
+
+
+class SingleProcess(Deployment):
+    """`hopgraph serve` with the given further `options`."""
+
+    def __init__(self, folder: Path, options: Sequence[str] = ()) -> None:
+        super().__init__(folder)
+        self.data = self.folder / "data"
+        addresses = ["--http", self.http, "--grpc", self.grpc]
+        self.server = self._add(
+            "serve", binary(), "serve", "--data", self.data, *addresses, *options
+        )
+
+
+class Cluster(Deployment):
+    """etcd, storage nodes and a coordinator. `options` go to the coordinator."""
+
+    def __init__(
+        self,
+        folder: Path,
+        options: Sequence[str] = (),
+        nodes: int = 3,
+        storage_options: Sequence[str] = (),
+    ) -> None:
+        super().__init__(folder)
+        self.etcd_address = free_address()
+        self.etcd = self._add_etcd()
+        etcd = ["--etcd", self.etcd_address]
+        self.storage_addresses = [free_address() for _ in range(nodes)]
+        self.storage = []
+        for number, address in enumerate(self.storage_addresses):
+            name = f"storage-{number}"
+            place = ["--data", str(self.folder / name), "--listen", address]
+            self.storage.append(
+                self._add(name, binary(), "storage", *etcd, *place, *storage_options)
+            )
+        addresses = ["--http", self.http, "--grpc", self.grpc]
+        self.server = self._add("coordinator", binary(), "coordinator", *etcd, *addresses, *options)
+
+    def servers(self) -> list[dict[str, Any]]:
+        """The storage nodes that have joined, as /cluster describes them."""
+        return list(self.client.request("GET", "/cluster").checked().json()["servers"])
+
+    def _ready(self) -> bool:
+        if not super()._ready() or self.client.request("GET", "/cluster").status != 200:
+            return False
+        return len(self.servers()) >= len(self.storage)
+
+    def _add_etcd(self) -> Process:
+        clients, peers = f"http://{self.etcd_address}", f"http://{free_address()}"
+        return self._add(
+            "etcd",
+            "etcd",
+            f"--data-dir={self.folder / 'etcd'}",
+            f"--listen-client-urls={clients}",
+            f"--advertise-client-urls={clients}",
+            f"--listen-peer-urls={peers}",
+            f"--initial-advertise-peer-urls={peers}",
+            f"--initial-cluster=default={peers}",
+            "--snapshot-count=1000",
+            "--pre-vote",
+            f"--quota-backend-bytes={8 << 30}",
+            # A lone member waits out an election before it serves.
+            "--heartbeat-interval=20",
+            "--election-timeout=100",
+        )

@@ -1,0 +1,83 @@
+"""A child process that can be killed and started again."""
+
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+_given_ports: set[int] = set()
+
+
+def free_address() -> str:
+    """Returns a loopback HOST:PORT that is free now and that no earlier call has returned."""
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        if port not in _given_ports:
+            _given_ports.add(port)
+            return f"127.0.0.1:{port}"
+
+
+def wait_until(condition: Callable[[], object], what: str, seconds: float = 60) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s for {what}")
+        time.sleep(0.02)
+
+
+class Process:
+    """Runs `command` in `folder`. The output of every run is appended to NAME.log there."""
+
+    def __init__(self, name: str, command: Sequence[str | Path], folder: Path) -> None:
+        self.name = name
+        self.command = list(command)
+        self.log = folder / f"{name}.log"
+        self._child: subprocess.Popen[bytes] | None = None
+
+    @property
+    def pid(self) -> int:
+        assert self._child, f"{self.name} is not started"
+        return self._child.pid
+
+    def start(self) -> None:
+        """Does nothing if it is started already."""
+        if self._child:
+            return
+        with self.log.open("ab") as log:
+            self._child = subprocess.Popen(
+                self.command, cwd=self.log.parent, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+
+    def kill(self) -> None:
+        """kill -9."""
+        self._end(signal.SIGKILL)
+
+    def terminate(self) -> int | None:
+        """Asks it to shut down, and returns its exit status if it was started."""
+        return self._end(signal.SIGTERM)
+
+    def check(self) -> None:
+        """Raises if it has exited without being told to."""
+        if self._child and self._child.poll() is not None:
+            raise ChildProcessError(
+                f"{self.name} exited with status {self._child.returncode}:\n{self.log_tail()}"
+            )
+
+    def log_tail(self) -> str:
+        if not self.log.exists():
+            return ""
+        return "\n".join(self.log.read_text(errors="replace").splitlines()[-60:])
+
+    def _end(self, signal_number: int) -> int | None:
+        child, self._child = self._child, None
+        if not child:
+            return None
+        child.send_signal(signal_number)
+        try:
+            return child.wait(60)
+        finally:
+            child.kill()
