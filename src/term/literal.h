@@ -19,6 +19,9 @@ Term MakeLiteral(std::string_view lexical, std::string_view datatype, TextArena&
 using LexicalBuffer = std::array<char, 48>;
 
 // The lexical form of a literal, or the name of a kName. The result may point into `buffer`.
+// Numbers have no "+" and no spare zeros: "2", "0.5". A double has the fewest digits that identify
+// it, and an exponent ("1.0E16") only outside [1e-6, 1e16). Dates lie in the years 0000 to 9999:
+// "2000-01-31", "2000-01-31T23:59:59.5Z".
 std::string_view Lexical(Term term, LexicalBuffer& buffer);
 
 // The datatype IRI of a literal.
