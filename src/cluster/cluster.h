@@ -1,7 +1,10 @@
 // The storage side as a coordinator sees it, alike in one process and over gRPC.
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "base/ids.h"
 #include "base/request_context.h"
@@ -31,6 +34,21 @@ class StagedWrites {
   virtual StatusOr<Timestamp> Commit() = 0;
 };
 
+// One storage process, as an operator sees it.
+struct ServerStatus {
+  ServerId id = 0;
+  std::string address;  // "local" in one process.
+  bool sequencer = false;
+  std::vector<NodeId> tablets;  // Its predicates in the request's namespace, ascending.
+  // Why it did not answer or has stopped. The fields below count only if this is OK.
+  Status health;
+  Timestamp applied = 0;
+  // The hop calls that it has served since it started, and the bytes of their messages.
+  uint64_t hop_calls = 0;
+  uint64_t hop_bytes_in = 0;
+  uint64_t hop_bytes_out = 0;
+};
+
 // Thread-safe. A commit that fails with UnknownOutcome may have taken effect; after any other
 // error it has not, and never will.
 class Cluster {
@@ -49,6 +67,8 @@ class Cluster {
                                      const ReadSet& reads, Timestamp read_at) = 0;
   // `context` must outlive the result.
   virtual StatusOr<std::unique_ptr<StagedWrites>> Stage(RequestContext& context) = 0;
+  // Every server that has joined, ascending by id.
+  virtual StatusOr<std::vector<ServerStatus>> ListServers(RequestContext& context) = 0;
 };
 
 }  // namespace hopgraph
