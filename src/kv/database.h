@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,8 @@ class Batch {
   ~Batch();
 
   void Put(std::string_view key, std::string_view value);
+  // Adds `bytes` to the end of the key's value, if it has one, without reading it.
+  void Append(std::string_view key, std::string_view bytes);
   void Delete(std::string_view key);
   void DeletePrefix(std::string_view prefix);
   size_t bytes() const;
@@ -73,6 +76,9 @@ class Database {
   // Returns false if the key is absent. A null snapshot reads the newest state.
   StatusOr<bool> Get(std::string_view key, std::string& value,
                      const Snapshot* snapshot = nullptr) const;
+  // Visits those of `keys`, which must ascend, that are present. Quicker than a Get for each.
+  Status GetMany(std::span<const std::string_view> keys,
+                 absl::FunctionRef<Status(size_t index, std::string_view value)> visit) const;
   // Visits the keys that start with `prefix`, ascending, until `visit` fails.
   Status Scan(std::string_view prefix,
               absl::FunctionRef<Status(std::string_view key, std::string_view value)> visit,

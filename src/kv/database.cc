@@ -1,0 +1,295 @@
+#include "kv/database.h"
+
+#include <rocksdb/cache.h>
+#include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/merge_operator.h>
+#include <rocksdb/sst_file_writer.h>
+#include <rocksdb/table.h>
+#include <rocksdb/write_batch.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/bytes.h"
+#include "kv/folder_lock.h"
+
+namespace hopgraph::kv {
+namespace {
+
+// Covers the layout of every area. A release opens each version up to its own.
+constexpr uint64_t kFormatVersion = 1;
+constexpr size_t kMiB = size_t{1} << 20;
+
+Status ToStatus(const rocksdb::Status& status) {
+  if (status.ok()) return OkStatus();
+  if (status.IsCorruption()) return DataLoss("the store is damaged: {}", status.ToString());
+  if (status.IsNoSpace()) return ResourceExhausted("the disk is full: {}", status.ToString());
+  return Internal("the store failed: {}", status.ToString());
+}
+
+// The least key above all that start with `prefix`. No key starts with the byte 0xff.
+std::string EndOfPrefix(std::string_view prefix) {
+  std::string end(prefix);
+  while (end.ends_with('\xff')) end.pop_back();
+  if (end.empty()) return "\xff";
+  ++end.back();
+  return end;
+}
+
+class Concatenation final : public rocksdb::AssociativeMergeOperator {
+ public:
+  const char* Name() const override { return "hopgraph.Concatenation"; }
+  bool Merge(const rocksdb::Slice& /*key*/, const rocksdb::Slice* head, const rocksdb::Slice& tail,
+             std::string* joined, rocksdb::Logger* /*logger*/) const override {
+    joined->assign(head == nullptr ? std::string_view() : head->ToStringView());
+    joined->append(tail.ToStringView());
+    return true;
+  }
+};
+
+// RocksDB's shares of the budget. They are small because the layers above cache decoded blocks.
+struct MemoryShares {
+  static constexpr int kMemtables = 2;
+
+  explicit MemoryShares(size_t limit)
+      : memtable(std::clamp(limit / 64, kMiB, 64 * kMiB)),
+        block_cache(std::clamp(limit / 64, kMiB, 1024 * kMiB)) {}
+  size_t total() const { return kMemtables * memtable + block_cache; }
+
+  size_t memtable;
+  size_t block_cache;  // Holds the indexes and filters too.
+};
+
+rocksdb::BlockBasedTableOptions TableOptions(const MemoryShares& shares) {
+  rocksdb::BlockBasedTableOptions table;
+  table.format_version = 5;
+  table.checksum = rocksdb::kXXH3;  // Debian's build computes CRC32C in software.
+  table.block_size = 8 << 10;
+  table.block_cache = rocksdb::NewLRUCache(shares.block_cache);
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.partition_filters = true;
+  table.cache_index_and_filter_blocks = true;
+  table.pin_l0_filter_and_index_blocks_in_cache = true;
+  return table;
+}
+
+rocksdb::Options DatabaseOptions(const MemoryShares& shares) {
+  rocksdb::Options options;
+  options.create_if_missing = true;
+  options.merge_operator = std::make_shared<Concatenation>();
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(TableOptions(shares)));
+  options.write_buffer_size = shares.memtable;
+  options.max_write_buffer_number = MemoryShares::kMemtables;
+  options.memtable_prefix_bloom_size_ratio = 0.02;
+  options.memtable_whole_key_filtering = true;
+  options.level_compaction_dynamic_level_bytes = true;
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+
+  // Young files are soon rewritten; the last level and ingested tables hold nearly all bytes.
+  options.compression = rocksdb::kLZ4Compression;
+  options.bottommost_compression = rocksdb::kZSTD;
+  options.bottommost_compression_opts.enabled = true;
+  options.bottommost_compression_opts.level = 1;
+
+  // A limit makes files open on first use, and leaves descriptors for clients.
+  options.max_open_files = 512;
+  options.max_file_opening_threads = 1;
+  options.skip_stats_update_on_db_open = true;
+  options.allow_fallocate = false;
+  options.info_log_level = rocksdb::WARN_LEVEL;
+  options.keep_log_file_num = 2;
+  options.max_log_file_size = 4 * kMiB;
+  options.max_manifest_file_size = 16 * kMiB;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  return options;
+}
+
+class SstWriter final : public TableWriter {
+ public:
+  explicit SstWriter(const rocksdb::Options& options)
+      : writer_(rocksdb::EnvOptions(options), options, /*column_family=*/nullptr,
+                /*invalidate_page_cache=*/false) {}
+
+  Status Open(const std::filesystem::path& file) { return ToStatus(writer_.Open(file)); }
+  Status Put(std::string_view key, std::string_view value) override {
+    return ToStatus(writer_.Put(key, value));
+  }
+  Status Finish() override { return ToStatus(writer_.Finish()); }
+
+ private:
+  rocksdb::SstFileWriter writer_;
+};
+
+// Stamps an empty database with our version, and refuses one that we cannot read.
+Status CheckFormat(Database& database) {
+  const std::string key(1, static_cast<char>(Area::kFormat));
+  std::string value;
+  HG_ASSIGN_OR_RETURN(const bool stamped, database.Get(key, value));
+  if (stamped) {
+    ByteReader in(value);
+    const uint64_t version = in.Varint();
+    if (!in.ok() || version == 0) return DataLoss("the store's format version is damaged");
+    if (version <= kFormatVersion) return OkStatus();
+    return FailedPrecondition(
+        "a newer release wrote this store: its format is version {}, and this release reads up to "
+        "version {}",
+        version, kFormatVersion);
+  }
+  HG_RETURN_IF_ERROR(database.Scan("", [](std::string_view, std::string_view) {
+    return FailedPrecondition("this database is not a hopgraph store");
+  }));
+  value.clear();
+  PutVarint(value, kFormatVersion);
+  Batch batch;
+  batch.Put(key, value);
+  HG_RETURN_IF_ERROR(database.Write(batch));
+  return database.Sync();
+}
+
+}  // namespace
+
+std::string KeyPrefix(Area area, Namespace space) {
+  std::string prefix(1, static_cast<char>(area));
+  PutBigEndian(prefix, space, sizeof space);
+  return prefix;
+}
+
+struct Batch::Impl {
+  void Note(const rocksdb::Status& outcome) { status.Update(ToStatus(outcome)); }
+
+  rocksdb::WriteBatch changes;
+  Status status;  // Of the first change that RocksDB refused, which Database::Write reports.
+};
+
+Batch::Batch() : impl_(std::make_unique<Impl>()) {}
+Batch::Batch(Batch&&) noexcept = default;
+Batch& Batch::operator=(Batch&&) noexcept = default;
+Batch::~Batch() = default;
+
+void Batch::Put(std::string_view key, std::string_view value) {
+  impl_->Note(impl_->changes.Put(key, value));
+}
+void Batch::Append(std::string_view key, std::string_view bytes) {
+  impl_->Note(impl_->changes.Merge(key, bytes));
+}
+void Batch::Delete(std::string_view key) { impl_->Note(impl_->changes.Delete(key)); }
+void Batch::DeletePrefix(std::string_view prefix) {
+  impl_->Note(impl_->changes.DeleteRange(prefix, EndOfPrefix(prefix)));
+}
+size_t Batch::bytes() const { return impl_->changes.GetDataSize(); }
+
+class Snapshot {
+ public:
+  explicit Snapshot(rocksdb::DB& db) : db_(db), snapshot_(db.GetSnapshot()) {}
+  Snapshot(const Snapshot&) = delete;
+  Snapshot& operator=(const Snapshot&) = delete;
+  ~Snapshot() { db_.ReleaseSnapshot(snapshot_); }
+
+  static rocksdb::ReadOptions ReadOptionsOf(const Snapshot* snapshot) {
+    rocksdb::ReadOptions options;
+    if (snapshot != nullptr) options.snapshot = snapshot->snapshot_;
+    return options;
+  }
+
+ private:
+  rocksdb::DB& db_;
+  const rocksdb::Snapshot* const snapshot_;
+};
+
+struct Database::Impl {
+  FolderLock lock;
+  Reservation memory;
+  rocksdb::Options options;
+  std::unique_ptr<rocksdb::DB> db;
+};
+
+StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::path& folder,
+                                                   MemoryBudget& budget) {
+  HG_ASSIGN_OR_RETURN(FolderLock lock, FolderLock::Acquire(folder));
+  const MemoryShares shares(budget.limit());
+  auto impl = std::make_unique<Impl>(std::move(lock), Reservation(budget), DatabaseOptions(shares));
+  HG_RETURN_IF_ERROR(impl->memory.Resize(shares.total()));
+  rocksdb::DB* db = nullptr;
+  HG_RETURN_IF_ERROR(
+      WithContext(ToStatus(rocksdb::DB::Open(impl->options, folder, &db)), folder.string()));
+  impl->db.reset(db);
+  std::unique_ptr<Database> database(new Database(std::move(impl)));
+  HG_RETURN_IF_ERROR(WithContext(CheckFormat(*database), folder.string()));
+  return database;
+}
+
+Database::Database(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Database::~Database() = default;
+
+StatusOr<bool> Database::Get(std::string_view key, std::string& value,
+                             const Snapshot* snapshot) const {
+  const rocksdb::Status status = impl_->db->Get(Snapshot::ReadOptionsOf(snapshot), key, &value);
+  if (status.IsNotFound()) return false;
+  HG_RETURN_IF_ERROR(ToStatus(status));
+  return true;
+}
+
+Status Database::GetMany(std::span<const std::string_view> keys,
+                         absl::FunctionRef<Status(size_t, std::string_view)> visit) const {
+  constexpr size_t kGroup = 32;  // What RocksDB looks up together.
+  std::array<rocksdb::Slice, kGroup> slices;
+  std::array<rocksdb::PinnableSlice, kGroup> values;
+  std::array<rocksdb::Status, kGroup> statuses;
+  for (size_t first = 0; first < keys.size(); first += kGroup) {
+    const size_t count = std::min(kGroup, keys.size() - first);
+    std::ranges::copy(keys.subspan(first, count), slices.begin());
+    impl_->db->MultiGet(rocksdb::ReadOptions(), impl_->db->DefaultColumnFamily(), count,
+                        slices.data(), values.data(), statuses.data(), /*sorted_input=*/true);
+    for (size_t i = 0; i < count; ++i) {
+      if (statuses[i].IsNotFound()) continue;
+      HG_RETURN_IF_ERROR(ToStatus(statuses[i]));
+      HG_RETURN_IF_ERROR(visit(first + i, values[i].ToStringView()));
+      values[i].Reset();
+    }
+  }
+  return OkStatus();
+}
+
+Status Database::Scan(std::string_view prefix,
+                      absl::FunctionRef<Status(std::string_view, std::string_view)> visit,
+                      const Snapshot* snapshot) const {
+  const std::string end = EndOfPrefix(prefix);
+  const rocksdb::Slice upper_bound(end);
+  rocksdb::ReadOptions options = Snapshot::ReadOptionsOf(snapshot);
+  options.iterate_upper_bound = &upper_bound;
+  const std::unique_ptr<rocksdb::Iterator> cursor(impl_->db->NewIterator(options));
+  for (cursor->Seek(prefix); cursor->Valid(); cursor->Next()) {
+    HG_RETURN_IF_ERROR(visit(cursor->key().ToStringView(), cursor->value().ToStringView()));
+  }
+  return ToStatus(cursor->status());
+}
+
+std::shared_ptr<const Snapshot> Database::TakeSnapshot() const {
+  return std::make_shared<const Snapshot>(*impl_->db);
+}
+
+Status Database::Write(Batch& batch) {
+  HG_RETURN_IF_ERROR(batch.impl_->status);
+  return ToStatus(impl_->db->Write(rocksdb::WriteOptions(), &batch.impl_->changes));
+}
+
+Status Database::Sync() { return ToStatus(impl_->db->SyncWAL()); }
+
+StatusOr<std::unique_ptr<TableWriter>> Database::NewTable(const std::filesystem::path& file) const {
+  auto writer = std::make_unique<SstWriter>(impl_->options);
+  HG_RETURN_IF_ERROR(writer->Open(file));
+  return writer;
+}
+
+Status Database::Ingest(const std::vector<std::filesystem::path>& files) {
+  if (files.empty()) return OkStatus();
+  rocksdb::IngestExternalFileOptions options;
+  options.move_files = true;
+  options.write_global_seqno = false;  // Leaves the files as they were checksummed.
+  return ToStatus(impl_->db->IngestExternalFile({files.begin(), files.end()}, options));
+}
+
+}  // namespace hopgraph::kv

@@ -1,0 +1,2 @@
+find_package(hwy REQUIRED)
+hopgraph_test(postings hopgraph::postings hwy::hwy)

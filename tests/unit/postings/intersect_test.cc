@@ -1,0 +1,62 @@
+#include "postings/intersect.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <iterator>
+#include <random>
+#include <vector>
+
+namespace hopgraph {
+namespace {
+
+using List = std::vector<uint64_t>;
+
+// Ascends from `start` by gaps that spread it over about `range`, with a rare long jump.
+List RandomList(std::mt19937_64& random, size_t size, uint64_t start, uint64_t range) {
+  List list(size);
+  for (uint64_t& value : list) {
+    value = start + random() % (2 * range / size + 1) + (random() % 500 == 0 ? range / 4 : 0);
+    start = value + 1;
+  }
+  return list;
+}
+
+void ExpectIntersection(const List& a, const List& b) {
+  constexpr uint64_t kGuard = 0xdead'beef;
+  List expected;
+  std::ranges::set_intersection(a, b, std::back_inserter(expected));
+  List out(std::min(a.size(), b.size()) + kIntersectSlack + 1, kGuard);
+  const size_t count = IntersectSorted(a, b, out.data());
+  ASSERT_EQ(out.back(), kGuard);
+  out.resize(count);
+  ASSERT_EQ(out, expected) << a.size() << " and " << b.size() << " elements";
+}
+
+TEST(IntersectTest, AgreesWithTheStandardLibraryOnEveryTarget) {
+  const absl::Cleanup restore = [] { hwy::SetSupportedTargetsForTest(0); };
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    std::mt19937_64 random(1);
+    for (int round = 0; round < 1000; ++round) {
+      const size_t few = random() % 70;
+      const size_t many = (few << (random() % 8)) + random() % 20;
+      const uint64_t range = many << (random() % 3) >> 1;
+      // Lists start at zero, or cross the 32-bit boundary or the sign bit.
+      const uint64_t starts[] = {0, (uint64_t{1} << 32) - many, (uint64_t{1} << 63) - many};
+      const uint64_t start = starts[round % 3];
+      const List a = RandomList(random, few, start, range);
+      const List b = RandomList(random, many, start, range);
+      ASSERT_NO_FATAL_FAILURE(ExpectIntersection(a, b));
+      ASSERT_NO_FATAL_FAILURE(ExpectIntersection(b, a));
+      ASSERT_NO_FATAL_FAILURE(ExpectIntersection(a, a));
+    }
+    ExpectIntersection({0, UINT64_MAX}, {0, 1, UINT64_MAX});
+  }
+}
+
+}  // namespace
+}  // namespace hopgraph
