@@ -1,0 +1,1 @@
+hopgraph_library(dictionary PUBLIC hopgraph::term hopgraph::kv absl::node_hash_map)
