@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "base/bytes.h"
 #include "base/ids.h"
@@ -22,6 +23,8 @@ struct Statements {
   Column objects;
 
   size_t size() const { return subjects.size(); }
+  // The number of leading rows that are in the default graph.
+  size_t DefaultGraphSize() const;
 };
 
 // No statement is in both. Either may name statements for which it changes nothing.
@@ -40,9 +43,15 @@ struct WriteSet {
 
   // Erases, then inserts. Every node must be a kNode. Order and repeats do not matter.
   static WriteSet Of(const Quads& erased, const Quads& inserted);
-  // Makes this the effect of itself followed by `later`.
+  // The effect of `steps` in order. For many steps, as each row is copied only log(steps) times.
+  static WriteSet Sequence(std::vector<WriteSet> steps);
+  // Makes this the effect of itself followed by `later`. Compares only around the rows of `later`,
+  // but may copy the arrays of the tablets that both touch.
   void Then(WriteSet later);
 
+  bool ClearsDefaultGraphOf(NodeId predicate) const {
+    return predicate == kGraphRegistry ? clear_registry : clear_default_graph;
+  }
   bool empty() const {
     return tablets.empty() && !clear_default_graph && !clear_named_graphs && !clear_registry;
   }

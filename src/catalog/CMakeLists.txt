@@ -1,0 +1,1 @@
+hopgraph_library(catalog PUBLIC hopgraph::term PRIVATE hopgraph::postings)

@@ -1,0 +1,121 @@
+#include "term/integer_packing.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+namespace hopgraph {
+namespace {
+
+// A group is a byte with its width and this flag, its base, and its bits.
+constexpr uint8_t kSteps = 0x80;
+constexpr size_t kGroupSize = 128;
+constexpr size_t kSmallestGroupBytes = 2;
+// A value this wide still lies within one unaligned word. Wider ones take all 64 bits.
+constexpr unsigned kWidestPacked = 56;
+
+using GroupBytes = std::array<char, (kGroupSize + 1) * sizeof(uint64_t)>;
+
+uint64_t ZigZag(uint64_t difference) { return difference << 1 ^ (0 - (difference >> 63)); }
+uint64_t UnZigZag(uint64_t code) { return code >> 1 ^ (0 - (code & 1)); }
+
+// Returns the group's base, which the next group's is written relative to.
+uint64_t PackGroup(std::span<const uint64_t> values, uint64_t previous_base, std::string& out) {
+  uint64_t low = values[0];
+  uint64_t high = values[0];
+  uint64_t step_bits = 0;
+  bool steps = true;
+  for (size_t i = 1; i < values.size(); ++i) {
+    low = std::min(low, values[i]);
+    high = std::max(high, values[i]);
+    step_bits |= values[i] - values[i - 1];
+    steps &= values[i] >= values[i - 1];
+  }
+  auto width = static_cast<unsigned>(std::bit_width(steps ? step_bits : high - low));
+  if (width > kWidestPacked) width = 64;
+  out.push_back(static_cast<char>(width | (steps ? kSteps : 0)));
+  PutVarint(out, ZigZag(low - previous_base));
+  if (width == 0) return low;
+
+  GroupBytes bytes;
+  char* next = bytes.data();
+  uint64_t word = 0;
+  unsigned filled = 0;
+  uint64_t origin = low;
+  for (const uint64_t value : values) {
+    const uint64_t bits = value - origin;
+    if (steps) origin = value;
+    word |= bits << filled;
+    filled += width;
+    if (filled >= 64) {
+      std::memcpy(next, &word, sizeof word);
+      next += sizeof word;
+      filled -= 64;
+      word = filled == 0 ? 0 : bits >> (width - filled);
+    }
+  }
+  std::memcpy(next, &word, sizeof word);
+  out.append(bytes.data(), (values.size() * width + 7) / 8);
+  return low;
+}
+
+// Reads up to a word past the group's bytes.
+template <bool kAccumulate>
+void UnpackGroup(const char* bytes, unsigned width, uint64_t base, std::span<uint64_t> values) {
+  const uint64_t mask = ~uint64_t{0} >> (64 - width);
+  size_t bit = 0;
+#pragma GCC unroll 4
+  for (uint64_t& value : values) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes + bit / 8, sizeof word);
+    value = base + (word >> bit % 8 & mask);
+    if constexpr (kAccumulate) base = value;
+    bit += width;
+  }
+}
+
+}  // namespace
+
+void PackIntegers(std::span<const uint64_t> values, std::string& out) {
+  uint64_t base = 0;
+  for (size_t i = 0; i < values.size(); i += kGroupSize) {
+    base = PackGroup(values.subspan(i, std::min(kGroupSize, values.size() - i)), base, out);
+  }
+}
+
+Buffer<uint64_t> UnpackIntegers(ByteReader& in, size_t count) {
+  if (count > in.rest().size() / kSmallestGroupBytes * kGroupSize) {
+    in.Fail();
+    return {};
+  }
+  Buffer<uint64_t> values(count);
+  uint64_t base = 0;
+  GroupBytes padded;
+  for (size_t i = 0; i < count; i += kGroupSize) {
+    const std::span<uint64_t> group(values.data() + i, std::min(kGroupSize, count - i));
+    const uint8_t header = in.Byte();
+    const unsigned width = header & (kSteps - 1U);
+    base += UnZigZag(in.Varint());
+    const std::string_view bytes = in.Bytes((group.size() * width + 7) / 8);
+    if (width > kWidestPacked && width != 64) in.Fail();
+    if (!in.ok()) return {};
+    if (width == 0) {
+      std::ranges::fill(group, base);
+      continue;
+    }
+    const char* from = bytes.data();
+    if (in.rest().size() < sizeof(uint64_t)) {
+      std::fill_n(std::ranges::copy(bytes, padded.begin()).out, sizeof(uint64_t), 0);
+      from = padded.data();
+    }
+    if ((header & kSteps) != 0) {
+      UnpackGroup<true>(from, width, base, group);
+    } else {
+      UnpackGroup<false>(from, width, base, group);
+    }
+  }
+  return values;
+}
+
+}  // namespace hopgraph
