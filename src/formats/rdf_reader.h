@@ -1,15 +1,21 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <functional>
 #include <string>
 
 #include "base/byte_stream.h"
 #include "base/status.h"
 #include "formats/format.h"
+#include "formats/table_options.h"
 #include "term/quads.h"
 
 namespace hopgraph {
+
+// The most bytes that one line, table row or term may take.
+inline constexpr size_t kMaxRecordBytes = size_t{64} << 20;
+// How deep blank nodes, collections and XML elements may nest.
+inline constexpr size_t kMaxNesting = 512;
 
 struct ReadOptions {
   Format format = Format::kTurtle;
@@ -19,11 +25,14 @@ struct ReadOptions {
   std::string base_iri;
   // The IRI of the graph that takes statements outside any graph; empty for the default graph.
   std::string graph;
-  // If set, a bad line of a line-based format is reported here, in order and one at a time, and
-  // reading goes on. An error that it returns stops the reading.
+  // If set, a bad line of N-Triples, N-Quads or a table is reported here, in order and one at a
+  // time, and reading goes on. An error that it returns stops the reading. The other formats have
+  // no safe place to resume at, so they fail and say so.
   std::function<Status(const Status& problem)> on_bad_line;
   // Lets the reader use idle cores. It then calls `emit` from several threads, in any order.
   bool parallel = false;
+  // For CSV and TSV.
+  TableOptions table;
 };
 
 // Parses one document in bounded memory and hands its statements to `emit`, some thousands at a

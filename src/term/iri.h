@@ -7,6 +7,12 @@
 
 namespace hopgraph {
 
+// True for the characters that N-Triples forbids in an IRI.
+constexpr bool IsForbiddenInIri(char32_t c) {
+  return c <= ' ' || c == '<' || c == '>' || c == '"' || c == '{' || c == '}' || c == '|' ||
+         c == '^' || c == '`' || c == '\\';
+}
+
 // True if `iri` starts with a scheme.
 bool IsAbsoluteIri(std::string_view iri);
 
