@@ -1,0 +1,145 @@
+// How a query runs: the planner's output and the executor's input. Constant nodes are kNode terms
+// if they have an id in the snapshot.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "base/ids.h"
+#include "plan/relation.h"
+
+namespace hopgraph {
+
+struct Step;
+
+// Each step transforms the rows of the one before. Who runs the pipeline gives the first its rows.
+struct Pipeline {
+  std::vector<Step> steps;
+};
+
+// `object comparison constant`, known to be required by a later filter.
+struct ValueBound {
+  Op comparison = Op::kEqual;
+  OwnedTerm constant;
+};
+
+// Joins each row with a pattern, through whichever lists suit the variables that the row binds. A
+// variable predicate matches the tablets of `server` only.
+struct Match {
+  TriplePattern pattern;
+  ServerId server = 0;
+  // Lets a scan use the value index. Rows outside the bounds may still come out.
+  std::vector<ValueBound> bounds;
+};
+
+// Binds `variable` to the nodes that all the patterns allow, by intersecting their lists. Each has
+// a constant predicate, the default graph, `variable` at one end and a bound term at the other.
+struct Intersection {
+  Var variable = 0;
+  std::vector<TriplePattern> patterns;
+  ServerId server = 0;
+};
+
+// Joins each row with a table that is built once.
+struct HashJoin {
+  std::variant<Pipeline, Values, Service> table;
+  std::vector<Var> shared;  // The variables that both sides may bind.
+  // If set, two rows join only if both bind one of these.
+  std::optional<std::vector<Var>> must_share;
+};
+
+// Numbers the rows in `row_number`, runs them through `right`, and sees which of them come out.
+struct Correlate {
+  enum class Mode : uint8_t {
+    kOptional,  // Extends a row with each of its results, or keeps it as it is.
+    kSemi,      // Keeps the rows that have a result.
+    kAnti,      // Keeps the rows that have none.
+    kMark,      // Binds results[0] to whether the row has one.
+  };
+
+  Mode mode = Mode::kOptional;
+  Pipeline right;
+  Var row_number = 0;
+  std::vector<Var> inputs;   // What `right` reads of a row.
+  std::vector<Var> results;  // What it adds.
+};
+
+// Runs every row through each branch.
+struct Branches {
+  std::vector<Pipeline> branches;
+};
+
+// Joins each row with the terms that repeating `edge` reaches from `source`, which every row binds.
+// The search is breadth-first and runs `edge` once per level, on rows that bind `from`, `graph` if
+// there is one, and `row_number`; it must bind `to`.
+struct Closure {
+  Operand source;
+  Operand target;
+  std::optional<Var> graph;
+  bool reflexive = false;
+  bool transitive = true;
+  Pipeline edge;
+  Var from = 0;
+  Var to = 0;
+  Var row_number = 0;
+};
+
+// Merges rows that agree on the step's outputs into one weighted row, so that the steps after it
+// run once per distinct row.
+struct Compact {};
+
+// Keeps the first of the rows that agree on `variables`.
+struct Deduplicate {
+  std::vector<Var> variables;
+};
+
+// Sorts, and may drop all but the first `limit` rows.
+struct TopSort {
+  std::vector<SortKey> keys;
+  std::optional<uint64_t> limit;
+};
+
+// Runs `fragment` on a storage node, in one call for all rows.
+struct Hop {
+  ServerId server = 0;
+  Pipeline fragment;
+  std::vector<NodeId> predicates;  // The tablets that it reads; empty if it may read any.
+};
+
+struct Step {
+  using Action = std::variant<Match, Intersection, HashJoin, Correlate, Branches, Closure, Filter,
+                              Bind, Group, Compact, Project, Deduplicate, TopSort, Slice, Hop>;
+
+  Action action;
+  std::vector<Var> outputs;  // What later steps read. The step drops every other column.
+  uint32_t id = 0;           // Dense within a plan; indexes its profile.
+  double estimated_rows = 0;
+};
+
+// Calls `visit` on each pipeline directly inside a step, which may be const or not.
+template <class StepType, class Visitor>
+void ForEachNested(StepType& step, Visitor visit) {
+  if (auto* join = std::get_if<HashJoin>(&step.action)) {
+    if (auto* build = std::get_if<Pipeline>(&join->table)) visit(*build);
+  } else if (auto* correlate = std::get_if<Correlate>(&step.action)) {
+    visit(correlate->right);
+  } else if (auto* fork = std::get_if<Branches>(&step.action)) {
+    for (auto& branch : fork->branches) visit(branch);
+  } else if (auto* closure = std::get_if<Closure>(&step.action)) {
+    visit(closure->edge);
+  } else if (auto* hop = std::get_if<Hop>(&step.action)) {
+    visit(hop->fragment);
+  }
+}
+
+// For std::visit with one lambda per alternative.
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace hopgraph

@@ -1,0 +1,102 @@
+#include "plan/pipeline_codec.h"
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/variant.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+#include <stdexcept>
+
+#include "term/column_codec.h"
+
+namespace hopgraph {
+
+// NOLINTBEGIN(readability-identifier-naming): cereal looks these functions up by name.
+template <class Archive>
+void save(Archive& archive, const Column& column) {
+  std::string bytes;
+  EncodeColumn(column, bytes);
+  archive(bytes);
+}
+
+template <class Archive>
+void load(Archive& archive, Column& column) {
+  std::string bytes;
+  archive(bytes);
+  ByteReader in(bytes);
+  StatusOr<Column> decoded = DecodeColumn(in);
+  if (!decoded.ok()) throw cereal::Exception(std::string(Message(decoded.status())));
+  column = *std::move(decoded);
+}
+
+template <class Archive>
+void save(Archive& archive, const OwnedTerm& term) {
+  archive(Column::Repeat(term, 1));
+}
+
+template <class Archive>
+void load(Archive& archive, OwnedTerm& term) {
+  Column column;
+  archive(column);
+  if (column.size() != 1) throw cereal::Exception("a constant is not one term");
+  term = OwnedTerm(column[0]);
+}
+
+#define HG_FIELDS(Type, ...)                     \
+  template <class Archive>                       \
+  void serialize(Archive& archive, Type& self) { \
+    archive(__VA_ARGS__);                        \
+  }
+
+HG_FIELDS(Expression, self.op, self.arguments, self.variable, self.constant)
+HG_FIELDS(Aggregate, self.op, self.distinct, self.arguments, self.whole_row, self.separator,
+          self.result)
+HG_FIELDS(GraphScope, self.type, self.name, self.among)
+HG_FIELDS(TriplePattern, self.subject, self.predicate, self.object, self.graph)
+HG_FIELDS(Values, self.variables, self.columns, self.rows)
+HG_FIELDS(Service, self.endpoint, self.query, self.names, self.variables, self.silent)
+HG_FIELDS(Filter, self.condition)
+HG_FIELDS(Bind, self.variable, self.value)
+HG_FIELDS(Group, self.keys, self.aggregates)
+HG_FIELDS(Project, self.variables)
+HG_FIELDS(SortKey, self.variable, self.descending)
+HG_FIELDS(Slice, self.offset, self.limit, self.partition)
+HG_FIELDS(ValueBound, self.comparison, self.constant)
+HG_FIELDS(Match, self.pattern, self.server, self.bounds)
+HG_FIELDS(Intersection, self.variable, self.patterns, self.server)
+HG_FIELDS(HashJoin, self.table, self.shared, self.must_share)
+HG_FIELDS(Correlate, self.mode, self.right, self.row_number, self.inputs, self.results)
+HG_FIELDS(Branches, self.branches)
+HG_FIELDS(Closure, self.source, self.target, self.graph, self.reflexive, self.transitive, self.edge,
+          self.from, self.to, self.row_number)
+HG_FIELDS(Deduplicate, self.variables)
+HG_FIELDS(TopSort, self.keys, self.limit)
+HG_FIELDS(Hop, self.server, self.fragment, self.predicates)
+HG_FIELDS(Step, self.action, self.outputs, self.id)
+HG_FIELDS(Pipeline, self.steps)
+
+template <class Archive>
+void serialize(Archive& /*archive*/, Compact& /*self*/) {}
+// NOLINTEND(readability-identifier-naming)
+
+std::string EncodePipeline(const Pipeline& pipeline) {
+  std::ostringstream out;
+  cereal::BinaryOutputArchive archive(out);
+  archive(pipeline);
+  return std::move(out).str();
+}
+
+StatusOr<Pipeline> DecodePipeline(std::string_view bytes) {
+  std::istringstream in{std::string(bytes)};
+  Pipeline pipeline;
+  try {
+    cereal::BinaryInputArchive archive(in);
+    archive(pipeline);
+  } catch (const std::exception& error) {
+    return DataLoss("unreadable plan fragment: {}", error.what());
+  }
+  return pipeline;
+}
+
+}  // namespace hopgraph
