@@ -38,4 +38,11 @@ template <class Matches>
 
 inline constexpr auto kIsLineBreak = [](auto c) { return (c == '\n') | (c == '\r'); };
 
+// IsForbiddenInIri in fewer steps: one bit tells ' ' from '"', '<' from '>' and '\' from '^'.
+inline constexpr auto kIsForbiddenInIri = [](auto c) {
+  const auto paired = c | 2;
+  return (c < ' ') | (paired == '"') | (paired == '>') | (paired == '^') | (c == '`') |
+         ((c >= '{') & (c <= '}'));
+};
+
 }  // namespace hopgraph

@@ -187,15 +187,9 @@ Scanned ScanCodePointEscape(std::string_view text, std::string& out) {
 }
 
 Scanned ScanIriRef(std::string_view text, std::string& scratch) {
-  // IsForbiddenInIri in fewer steps: one bit tells '<' from '>', '\' from '^' and ' ' from '"'.
-  constexpr auto kIsForbidden = [](auto c) {
-    const auto paired = c | 2;
-    return (c < ' ') | (paired == '"') | (paired == '>') | (paired == '^') | (c == '`') |
-           ((c >= '{') & (c <= '}'));
-  };
   Unescaper value(text, 1, scratch);
   for (size_t at = 1;;) {
-    at = FindByte(text, at, kIsForbidden);
+    at = FindByte(text, at, kIsForbiddenInIri);
     const char c = At(text, at);
     if (c == '>') return {at + 1, value.ValueUpTo(at)};
     if (at == text.size() || c == '\n' || c == '\r')

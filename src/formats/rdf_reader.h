@@ -31,14 +31,17 @@ struct ReadOptions {
   std::function<Status(const Status& problem)> on_bad_line;
   // Lets the reader use idle cores. It then calls `emit` from several threads, in any order.
   bool parallel = false;
+  // How much text is parsed at a time.
+  size_t chunk_bytes = 512 << 10;
   // For CSV and TSV.
   TableOptions table;
 };
 
+using EmitQuads = std::function<Status(Quads)>;
+
 // Parses one document in bounded memory and hands its statements to `emit`, some thousands at a
 // time. Nodes are kName terms, and blank nodes get names that no other document has. Fails with
 // InvalidArgument on bad input, or with the first error of `source` or `emit`.
-Status ReadQuads(ByteSource& source, const ReadOptions& options,
-                 const std::function<Status(Quads)>& emit);
+Status ReadQuads(ByteSource& source, const ReadOptions& options, const EmitQuads& emit);
 
 }  // namespace hopgraph

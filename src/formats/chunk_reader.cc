@@ -1,0 +1,59 @@
+#include "formats/chunk_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "formats/rdf_reader.h"
+
+namespace hopgraph {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+void DropFront(Buffer<char>& bytes, size_t count) {
+  if (count == 0) return;
+  std::copy(bytes.begin() + count, bytes.end(), bytes.begin());
+  bytes.resize(bytes.size() - count);
+}
+
+}  // namespace
+
+Status ChunkReader::Next(Buffer<char>& chunk, size_t keep) {
+  DropFront(chunk, chunk.size() - keep);
+  chunk.append(carried_);
+  carried_.clear();
+  if (!std::exchange(started_, true)) {
+    HG_RETURN_IF_ERROR(FillTo(chunk, kByteOrderMark.size()));
+    if (AsText(chunk) == kByteOrderMark) chunk.clear();
+  }
+  while (chunk.size() <= kMaxRecordBytes || ended_) {
+    const size_t size = std::max(chunk_bytes_, 2 * chunk.size());
+    HG_RETURN_IF_ERROR(FillTo(chunk, std::min(size, kMaxRecordBytes + 1)));
+    if (ended_) return OkStatus();
+    if (const size_t cut = find_cut_(AsText(chunk).substr(keep)); cut > 0) {
+      carried_ = AsText(chunk).substr(keep + cut);
+      chunk.resize(keep + cut);
+      return OkStatus();
+    }
+  }
+  return InvalidArgument("a line or term is longer than the limit of {} MiB",
+                         kMaxRecordBytes >> 20);
+}
+
+Status ChunkReader::FillTo(Buffer<char>& chunk, size_t size) {
+  chunk.reserve(size);
+  while (chunk.size() < size && !ended_) {
+    HG_ASSIGN_OR_RETURN(const size_t added, source_.Read({chunk.end(), size - chunk.size()}));
+    chunk.extend(added);
+    ended_ = added == 0;
+  }
+  return OkStatus();
+}
+
+size_t CutAfterLastOf(std::string_view text, std::string_view delimiters) {
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  const size_t last = text.find_last_of(delimiters);
+  return last == std::string_view::npos ? 0 : last + 1;
+}
+
+}  // namespace hopgraph

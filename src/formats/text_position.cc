@@ -1,0 +1,42 @@
+#include "formats/text_position.h"
+
+#include <algorithm>
+
+#include "formats/byte_scan.h"
+#include "formats/lexical.h"
+
+namespace hopgraph {
+
+void TextPosition::Advance(std::string_view text) {
+  size_t line_start = 0;
+  for (size_t at = 0; (at = FindByte(text, line_start, kIsLineBreak)) < text.size();) {
+    line_start = SkipLineBreak(text, at);
+    ++line;
+    column = 1;
+  }
+  column +=
+      std::ranges::count_if(text.substr(line_start), [](char c) { return (c & 0xc0) != 0x80; });
+}
+
+Status SyntaxError(std::string_view document_name, TextPosition position, std::string_view cause) {
+  return InvalidArgument("{}{}{}:{}: {}", document_name, document_name.empty() ? "" : ":",
+                         position.line, position.column, cause);
+}
+
+Status ReadError(std::string_view document_name, TextPosition position, const Status& error) {
+  return absl::IsInvalidArgument(error) ? SyntaxError(document_name, position, Message(error))
+                                        : error;
+}
+
+std::string ExpectedButFound(std::string_view what, std::string_view rest) {
+  const CodePoint next = DecodeUtf8(rest);
+  const char32_t c = next.value;
+  const std::string found = rest.empty()             ? "the end of the document"
+                            : c == '\n' || c == '\r' ? "the end of the line"
+                            : c >= ' ' && c <= '~'
+                                ? fmt::format("'{}'", rest[0])
+                                : fmt::format("U+{:04X}", static_cast<uint32_t>(c));
+  return fmt::format("expected {}, found {}", what, found);
+}
+
+}  // namespace hopgraph
