@@ -1,0 +1,1 @@
+hopgraph_library(cluster PUBLIC hopgraph::txn)

@@ -1,0 +1,127 @@
+// Every role in one process: direct calls, and a local log.
+#include "cluster/data_folder.h"
+#include "cluster/placed_snapshot.h"
+#include "cluster/roles.h"
+#include "cluster/seed.h"
+#include "cluster/staged_writes.h"
+#include "log/local_log.h"
+#include "txn/sequencer.h"
+
+namespace hopgraph {
+namespace {
+
+class LocalSnapshot final : public PlacedSnapshot {
+ public:
+  LocalSnapshot(Replica& replica, Namespace space, const Progress& now)
+      : PlacedSnapshot(replica.catalog(), space,
+                       {now.timestamp, now.id_limit(space), now.catalog_version}),
+        replica_(replica),
+        view_(replica.store().View(space, now.timestamp)) {}
+
+  Names& names() override { return replica_.dictionary(); }
+  const StoreView* LocalView(ServerId /*server*/) override { return view_.get(); }
+  std::string ServerName(ServerId /*server*/) const override { return LocalServer().address; }
+
+  StatusOr<std::unique_ptr<HopCall>> StartHop(ServerId server,
+                                              std::span<const NodeId> /*predicates*/) override {
+    return Internal("server {} is this process, and takes no calls", server);
+  }
+
+  StatusOr<std::vector<TabletInfo>> Describe(std::span<const NodeId> predicates) override {
+    std::vector<TabletInfo> tablets = Locate(predicates);
+    for (size_t i = 0; i < tablets.size(); ++i) {
+      if (tablets[i].server == 0) continue;
+      HG_ASSIGN_OR_RETURN(tablets[i].statistics,
+                          replica_.store().Statistics(space(), predicates[i]));
+    }
+    return tablets;
+  }
+
+  void SetPendingWrites(std::shared_ptr<const WriteSet> writes) override {
+    SetPending(std::move(writes), replica_.progress().id_limit(space()));
+    view_ = replica_.store().View(space(), timestamp(), pending());
+  }
+
+ private:
+  Replica& replica_;
+  std::unique_ptr<StoreView> view_;
+};
+
+// Trims the log as it grows, in the turn of the writer that finds a finished segment.
+class SelfTrimmingLog final : public Log {
+ public:
+  SelfTrimmingLog(const std::filesystem::path& folder, Replica& replica)
+      : log_(folder, replica.progress().position), replica_(replica) {}
+
+  Status CatchUp(Visitor visit) override { return log_.CatchUp(visit); }
+
+  StatusOr<LogPosition> Append(std::string_view group) override {
+    if (log_.Trimmable()) {
+      HG_ASSIGN_OR_RETURN(const LogPosition durable, replica_.Sync());
+      HG_RETURN_IF_ERROR(log_.Trim(durable.index));
+    }
+    return log_.Append(group);
+  }
+
+ private:
+  LocalLog log_;
+  Replica& replica_;
+};
+
+class LocalCluster final : public Cluster {
+ public:
+  LocalCluster(DataFolder folder, std::unique_ptr<Log> log)
+      : folder_(std::move(folder)),
+        log_(std::move(log)),
+        replica_(*folder_.replica),
+        sequencer_(*log_, replica_, replica_.dictionary(), LocalServer()) {}
+
+  Status Ready() override { return sequencer_.health(); }
+
+  StatusOr<std::unique_ptr<Snapshot>> TakeSnapshot(RequestContext& context) override {
+    return std::make_unique<LocalSnapshot>(replica_, context.space(), replica_.progress());
+  }
+
+  StatusOr<Column> Bind(RequestContext& context, const Column& terms) override {
+    return sequencer_.Bind(context, terms);
+  }
+
+  StatusOr<Timestamp> Commit(RequestContext& context, const WriteSet& writes, const ReadSet& reads,
+                             Timestamp read_at) override {
+    return sequencer_.Commit(context, writes, reads, read_at);
+  }
+
+  StatusOr<std::unique_ptr<StagedWrites>> Stage(RequestContext& context) override {
+    return MakeStagedWrites(sequencer_, context);
+  }
+
+  StatusOr<std::vector<ServerStatus>> ListServers(RequestContext& context) override {
+    return std::vector<ServerStatus>{
+        {.id = kFirstServer,
+         .address = LocalServer().address,
+         .sequencer = true,
+         .tablets = replica_.catalog().Tablets(context.space(), kFirstServer),
+         .health = sequencer_.health(),
+         .applied = replica_.progress().timestamp}};
+  }
+
+ private:
+  const DataFolder folder_;
+  const std::unique_ptr<Log> log_;
+  Replica& replica_;
+  Sequencer sequencer_;
+};
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Cluster>> OpenLocalCluster(const std::filesystem::path& data,
+                                                    MemoryBudget& budget) {
+  HG_ASSIGN_OR_RETURN(DataFolder folder, OpenStandaloneFolder(data, budget));
+  Replica& replica = *folder.replica;
+  auto log = std::make_unique<SelfTrimmingLog>(LogFolder(data), replica);
+  HG_RETURN_IF_ERROR(log->CatchUp(
+      [&](const LogPosition& end, std::string_view group) { return replica.Apply(end, group); }));
+  return std::make_unique<LocalCluster>(std::move(folder), std::move(log));
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,33 @@
+#include "cluster/placed_snapshot.h"
+
+#include <algorithm>
+
+namespace hopgraph {
+
+std::vector<ServerId> PlacedSnapshot::Servers() const {
+  std::vector<ServerId> servers = catalog_.Holders(space_, point_.catalog_version);
+  if (pending_ && (servers.empty() || servers.front() != kFirstServer)) {
+    servers.insert(servers.begin(), kFirstServer);
+  }
+  return servers;
+}
+
+ServerId PlacedSnapshot::Owner(NodeId predicate) const {
+  const ServerId owner = catalog_.Owner(space_, predicate, point_.catalog_version);
+  return owner == 0 && pending_ && pending_->tablets.contains(predicate) ? kFirstServer : owner;
+}
+
+std::vector<TabletInfo> PlacedSnapshot::Locate(std::span<const NodeId> predicates) const {
+  static const auto kEmpty = std::make_shared<const TabletStatistics>();
+  std::vector<TabletInfo> tablets;
+  tablets.reserve(predicates.size());
+  for (const NodeId predicate : predicates) tablets.push_back({Owner(predicate), kEmpty});
+  return tablets;
+}
+
+void PlacedSnapshot::SetPending(std::shared_ptr<const WriteSet> writes, NodeId id_limit) {
+  pending_ = std::move(writes);
+  point_.id_limit = std::max(point_.id_limit, id_limit);
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,89 @@
+#include "cluster/staged_writes.h"
+
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+#include <utility>
+
+namespace hopgraph {
+namespace {
+
+constexpr size_t kHeldBytes = 256 << 10;
+constexpr size_t kHeldParts = 16;
+
+class Stager final : public StagedWrites {
+ public:
+  Stager(Committer& committer, RequestContext& context)
+      : committer_(committer), context_(context) {}
+  Stager(const Stager&) = delete;
+  Stager& operator=(const Stager&) = delete;
+  ~Stager() override {
+    if (stage_ != 0 && !(outcome_ && outcome_->ok())) committer_.DiscardStage(stage_);
+  }
+
+  Status Add(const WriteSet& writes) override {
+    const std::shared_lock adding(commit_mutex_);
+    if (outcome_) return FailedPrecondition("these writes were already committed");
+    std::unique_lock lock(mutex_);
+    HG_RETURN_IF_ERROR(failure_);
+    if (stage_ == 0) {
+      if (++held_parts_ <= kHeldParts && held_.bytes() + writes.bytes() <= kHeldBytes) {
+        return failure_ = Hold(writes);
+      }
+      HG_RETURN_IF_ERROR(failure_ = Open());
+    }
+    ++parts_;
+    lock.unlock();
+    Status status = committer_.AddPart(context_, stage_, writes);
+    lock.lock();
+    failure_.Update(status);
+    return status;
+  }
+
+  StatusOr<Timestamp> Commit() override {
+    const std::lock_guard lock(commit_mutex_);
+    HG_RETURN_IF_ERROR(failure_);
+    if (!outcome_) {
+      outcome_ = stage_ == 0 ? committer_.Commit(context_, held_, {}, 0)
+                             : committer_.CommitStage(context_, stage_, parts_);
+    }
+    return *outcome_;
+  }
+
+ private:
+  // The caller's text may be gone after Add, and decoding is what makes a deep copy.
+  Status Hold(const WriteSet& writes) {
+    std::string encoded;
+    EncodeWriteSet(writes, encoded);
+    ByteReader in(encoded);
+    HG_ASSIGN_OR_RETURN(WriteSet copy, DecodeWriteSet(in));
+    held_.Then(std::move(copy));
+    return OkStatus();
+  }
+
+  Status Open() {
+    HG_ASSIGN_OR_RETURN(stage_, committer_.OpenStage(context_));
+    if (held_.empty()) return OkStatus();
+    ++parts_;
+    return committer_.AddPart(context_, stage_, std::exchange(held_, {}));
+  }
+
+  Committer& committer_;
+  RequestContext& context_;
+  std::shared_mutex commit_mutex_;  // Commit waits for every Add. Taken before mutex_.
+  std::optional<StatusOr<Timestamp>> outcome_;
+  std::mutex mutex_;
+  WriteSet held_;
+  size_t held_parts_ = 0;
+  StageId stage_ = 0;
+  uint64_t parts_ = 0;
+  Status failure_;  // Once a part is lost, nothing may commit.
+};
+
+}  // namespace
+
+std::unique_ptr<StagedWrites> MakeStagedWrites(Committer& committer, RequestContext& context) {
+  return std::make_unique<Stager>(committer, context);
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,49 @@
+// What the log says. A group of the log is a run of entries.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/ids.h"
+
+namespace hopgraph {
+
+// Names a set of staged writes. Random, so that no two sequencers choose alike.
+using StageId = uint64_t;
+
+struct Entry {
+  // The numbers are stored on disk.
+  enum class Type : uint8_t {
+    //                     number      body
+    kFence = 1,          //                                   A new sequencer; drops all stages.
+    kCatalog = 2,        //            catalog changes        Servers joined and tablets placed.
+    kBind = 3,           // first id   a column of names
+    kCommit = 4,         // timestamp  a write set
+    kStagePart = 5,      // its place  a write set
+    kCommitStaged = 6,   // timestamp  the clears of all parts
+    kDiscardStaged = 7,  //
+  };
+
+  Type type;
+  Namespace space = 0;
+  StageId stage = 0;
+  uint64_t number = 0;
+  std::string_view body;
+};
+
+inline void EncodeEntry(const Entry& entry, std::string& out) {
+  out.push_back(static_cast<char>(entry.type));
+  PutVarint(out, entry.space);
+  PutVarint(out, entry.stage);
+  PutVarint(out, entry.number);
+  PutSized(out, entry.body);
+}
+
+inline Entry DecodeEntry(ByteReader& in) {
+  return {static_cast<Entry::Type>(in.Byte()), static_cast<Namespace>(in.Varint()), in.Varint(),
+          in.Varint(), in.Sized()};
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,199 @@
+#include "txn/replica.h"
+
+#include <utility>
+
+#include "term/column_codec.h"
+
+namespace hopgraph {
+
+StatusOr<std::unique_ptr<Replica>> Replica::Open(kv::Database& database, uint64_t token,
+                                                 MemoryBudget& budget) {
+  std::unique_ptr<Replica> replica(new Replica(database, token));
+  HG_RETURN_IF_ERROR(replica->Load());
+  HG_ASSIGN_OR_RETURN(replica->dictionary_, Dictionary::Open(database, budget));
+  HG_ASSIGN_OR_RETURN(replica->store_, Store::Open(database, budget));
+  return replica;
+}
+
+Status Replica::Load() {
+  std::string value;
+  HG_ASSIGN_OR_RETURN(const bool found, database_.Get(KeyOf(ReplicaKey::kProgress), value));
+  if (!found) return OkStatus();
+  HG_RETURN_IF_ERROR(
+      database_.Scan(KeyOf(ReplicaKey::kCatalog), [&](std::string_view, std::string_view changes) {
+        return catalog_.Apply(catalog_.version(), changes);
+      }));
+  ByteReader in(value);
+  Progress progress = DecodeProgress(in);
+  if (!in.ok() || progress.catalog_version != catalog_.version()) {
+    return DataLoss("the store's catalog does not match its applied position");
+  }
+  Publish(std::move(progress));
+  return OkStatus();
+}
+
+Status Replica::Apply(const LogPosition& end, std::string_view group) {
+  HG_RETURN_IF_ERROR(health());
+  Progress next = progress();
+  next.position = end;
+  if (const Status status = ApplyGroup(group, next); !status.ok()) {
+    const std::lock_guard lock(mutex_);
+    health_ = WithContext(status, fmt::format("cannot apply record {} of the log", end.index));
+    advanced_.notify_all();
+    return health_;
+  }
+  Publish(std::move(next));
+  return OkStatus();
+}
+
+Status Replica::ApplyGroup(std::string_view group, Progress& next) {
+  kv::Batch batch;
+  for (ByteReader in(group); !in.rest().empty();) {
+    const Entry entry = DecodeEntry(in);
+    if (!in.ok()) return DataLoss("an entry is cut short");
+    HG_RETURN_IF_ERROR(ApplyEntry(entry, next, batch));
+  }
+  batch.Put(KeyOf(ReplicaKey::kProgress), EncodeProgress(next));
+  return store_->Write(batch);
+}
+
+Status Replica::ApplyEntry(const Entry& entry, Progress& next, kv::Batch& batch) {
+  switch (entry.type) {
+    case Entry::Type::kFence:
+      return DeleteKeys(KeyOf(ReplicaKey::kStagePart), batch);
+    case Entry::Type::kCatalog:
+      batch.Put(KeyOf(ReplicaKey::kCatalog, next.catalog_version), entry.body);
+      HG_RETURN_IF_ERROR(catalog_.Apply(next.catalog_version, entry.body));
+      next.catalog_version += entry.body.size();
+      return OkStatus();
+    case Entry::Type::kBind:
+      return BindNames(entry, next, batch);
+    case Entry::Type::kCommit:
+      next.timestamp = entry.number;
+      return ApplyWrites(entry, entry.body);
+    case Entry::Type::kStagePart:
+      return KeepPart(entry, batch);
+    case Entry::Type::kCommitStaged:
+      next.timestamp = entry.number;
+      return CommitStaged(entry, batch);
+    case Entry::Type::kDiscardStaged:
+      return DeleteKeys(KeyOf(ReplicaKey::kStagePart, entry.stage), batch);
+  }
+  return FailedPrecondition("entries of type {} need a newer release of hopgraph",
+                            static_cast<int>(entry.type));
+}
+
+Status Replica::BindNames(const Entry& entry, Progress& next, kv::Batch& batch) {
+  ByteReader in(entry.body);
+  HG_ASSIGN_OR_RETURN(const Column names, DecodeColumn(in));
+  next.set_id_limit(entry.space, entry.number + names.size());
+  if (catalog_.FindServer(token_) != kFirstServer) return OkStatus();
+  return dictionary_->Bind(entry.space, entry.number, names, batch);
+}
+
+Status Replica::KeepPart(const Entry& entry, kv::Batch& batch) {
+  std::string key = KeyOf(ReplicaKey::kStagePart, entry.stage);
+  PutBigEndian(key, entry.number);
+  if (catalog_.TabletCounts().size() == 1 && catalog_.FindServer(token_) == kFirstServer) {
+    batch.Put(key, entry.body);  // The only server owns all of it.
+    return OkStatus();
+  }
+  HG_ASSIGN_OR_RETURN(const WriteSet writes, OwnWrites(entry.space, entry.body));
+  if (writes.empty()) return OkStatus();
+  std::string own;
+  EncodeWriteSet(writes, own);
+  batch.Put(key, own);
+  return OkStatus();
+}
+
+// The entry is alone in its group. The parts are written one by one, but they are deleted, and the
+// position moves, only with `batch`: a crash before that replays them all.
+Status Replica::CommitStaged(const Entry& entry, kv::Batch& batch) {
+  // A server that started from a checkpoint lacks the parts before it. None of those wrote to its
+  // tablets, but they may have cleared them; and to clear first what a part clears changes nothing.
+  HG_RETURN_IF_ERROR(ApplyWrites(entry, entry.body));
+  return database_.Scan(KeyOf(ReplicaKey::kStagePart, entry.stage),
+                        [&](std::string_view key, std::string_view part) {
+                          batch.Delete(key);
+                          HG_RETURN_IF_ERROR(ApplyWrites(entry, part));
+                          kv::Batch nothing;
+                          return store_->Write(nothing);
+                        });
+}
+
+// Key by key, since range tombstones slow down every later read.
+Status Replica::DeleteKeys(std::string_view prefix, kv::Batch& batch) {
+  return database_.Scan(prefix, [&](std::string_view key, std::string_view) {
+    batch.Delete(key);
+    return OkStatus();
+  });
+}
+
+Status Replica::ApplyWrites(const Entry& commit, std::string_view encoded) {
+  HG_ASSIGN_OR_RETURN(const WriteSet writes, OwnWrites(commit.space, encoded));
+  return writes.empty() ? OkStatus() : store_->Apply(commit.space, commit.number, writes);
+}
+
+StatusOr<WriteSet> Replica::OwnWrites(Namespace space, std::string_view encoded) const {
+  ByteReader in(encoded);
+  HG_ASSIGN_OR_RETURN(WriteSet writes, DecodeWriteSet(in));
+  const ServerId self = catalog_.FindServer(token_);
+  std::erase_if(writes.tablets,
+                [&](const auto& tablet) { return catalog_.Owner(space, tablet.first) != self; });
+  return writes;
+}
+
+void Replica::Publish(Progress progress) {
+  const std::lock_guard lock(mutex_);
+  progress_ = std::move(progress);
+  advanced_.notify_all();
+}
+
+Status Replica::health() const {
+  const std::lock_guard lock(mutex_);
+  return health_;
+}
+
+Progress Replica::progress() const {
+  const std::lock_guard lock(mutex_);
+  return progress_;
+}
+
+Status Replica::Await(const RequestContext& context, Timestamp timestamp, NodeId id_limit) const {
+  std::unique_lock lock(mutex_);
+  const auto reached = [&] {
+    return progress_.timestamp >= timestamp && progress_.id_limit(context.space()) >= id_limit;
+  };
+  while (!reached()) {
+    HG_RETURN_IF_ERROR(health_);
+    HG_RETURN_IF_ERROR(WithContext(context.Check(), "while a storage node caught up with the log"));
+    advanced_.wait_until(lock, context.stop_token(), context.deadline(),
+                         [&] { return reached() || !health_.ok(); });
+  }
+  return OkStatus();
+}
+
+StatusOr<LogPosition> Replica::Sync() {
+  const LogPosition position = progress().position;
+  HG_RETURN_IF_ERROR(database_.Sync());
+  return position;
+}
+
+std::string Replica::Checkpoint() const {
+  const Progress now = progress();
+  return EncodeProgress(now) + catalog_.Changes(0, now.catalog_version);
+}
+
+Status Replica::Restore(std::string_view checkpoint) {
+  ByteReader in(checkpoint);
+  const Progress restored = DecodeProgress(in);
+  if (!in.ok() || restored.catalog_version != in.rest().size()) {
+    return DataLoss("the log's checkpoint is damaged");
+  }
+  kv::Batch batch;
+  PutCheckpoint(restored, in.rest(), batch);
+  HG_RETURN_IF_ERROR(store_->Write(batch));
+  return Load();
+}
+
+}  // namespace hopgraph

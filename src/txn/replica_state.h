@@ -1,0 +1,53 @@
+// What a replica keeps in kv::Area::kReplica.
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <string>
+#include <utility>
+
+#include "base/bytes.h"
+#include "base/ids.h"
+#include "catalog/catalog.h"
+#include "kv/database.h"
+#include "log/record.h"
+
+namespace hopgraph {
+
+// The byte after the area's prefix. Stored on disk.
+enum class ReplicaKey : char {
+  kCatalog = 'c',   // Then the version before the changes that are the value.
+  kIdentity = 'i',  // The token of a storage node. One process on its own has none.
+  kProgress = 'p',
+  kStagePart = 's',  // Then the stage and the part's place in it.
+};
+
+// These keys concern the whole process, and so lie in the default namespace.
+inline std::string KeyOf(ReplicaKey key) {
+  return kv::KeyPrefix(kv::Area::kReplica, kDefaultNamespace) + static_cast<char>(key);
+}
+inline std::string KeyOf(ReplicaKey key, uint64_t number) {
+  std::string out = KeyOf(key);
+  PutBigEndian(out, number);
+  return out;
+}
+
+// How far the log has been applied. With the catalog, it is a checkpoint.
+struct Progress {
+  LogPosition position;
+  Timestamp timestamp = 0;
+  Catalog::Version catalog_version = 0;
+  absl::InlinedVector<std::pair<Namespace, NodeId>, 1> id_limits;
+
+  // The id that the next name will be bound to.
+  NodeId id_limit(Namespace space) const;
+  void set_id_limit(Namespace space, NodeId limit);
+};
+
+std::string EncodeProgress(const Progress& progress);
+Progress DecodeProgress(ByteReader& in);
+
+// Adds to `batch` the whole state of a replica that has had none.
+void PutCheckpoint(const Progress& progress, std::string_view catalog_changes, kv::Batch& batch);
+
+}  // namespace hopgraph
