@@ -1,0 +1,149 @@
+#include "expr/ordering.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <string>
+
+#include "expr/value.h"
+
+namespace hopgraph {
+namespace {
+
+using expr::Space;
+using expr::Value;
+
+struct Payloads {
+  uint64_t low;
+  uint64_t high;
+};
+
+// The payloads of `kind` that have a place in the order of values.
+Payloads Domain(Kind kind) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  constexpr int64_t kDays = 4'000'000;
+  switch (kind) {
+    case Kind::kBoolean:
+      return {0, 1};
+    case Kind::kDouble:
+      return {Term::Double(-kInfinity).payload, Term::Double(kInfinity).payload};
+    case Kind::kDate:
+      return {Term::Signed(kind, -kDays).payload, Term::Signed(kind, kDays).payload};
+    default:
+      return {0, std::numeric_limits<uint64_t>::max()};
+  }
+}
+
+// Narrows `range` to where an inequality holds. That is one end of it, which bisection finds.
+std::optional<Payloads> Narrow(Payloads range, Kind kind, Op op, const Value& constant) {
+  const auto holds = [&](uint64_t payload) {
+    return Compare(op, Value(Term{kind, payload}), constant) == expr::Truth::kTrue;
+  };
+  const bool low_end = op == Op::kLess || op == Op::kLessOrEqual;
+  uint64_t inside = low_end ? range.low : range.high;
+  uint64_t outside = low_end ? range.high : range.low;
+  if (!holds(inside)) return std::nullopt;
+  if (holds(outside)) return range;
+  while (std::max(inside, outside) - std::min(inside, outside) > 1) {
+    const uint64_t middle = std::midpoint(inside, outside);
+    (holds(middle) ? inside : outside) = middle;
+  }
+  (low_end ? range.high : range.low) = inside;
+  return range;
+}
+
+std::optional<Payloads> PayloadsSatisfying(Kind kind, Op op, const Value& constant) {
+  const Term term = constant.term();
+  if (op != Op::kEqual) return Narrow(Domain(kind), kind, op, constant);
+  if (expr::IsIntegerKind(kind) && expr::IsIntegerKind(term.kind)) {
+    return Payloads{term.payload, term.payload};
+  }
+  const auto below = Narrow(Domain(kind), kind, Op::kLessOrEqual, constant);
+  return below ? Narrow(*below, kind, Op::kGreaterOrEqual, constant) : std::nullopt;
+}
+
+// Every term of a kind with text lies between these two.
+OwnedTerm First(Kind kind) { return {kind, ""}; }
+OwnedTerm Last(Kind kind) { return {kind, "\xff"}; }  // No UTF-8 text has this byte.
+
+}  // namespace
+
+std::weak_ordering CompareForOrder(Term a, Term b) {
+  const bool stored_in_order = a.kind != Kind::kDouble && a.kind < Kind::kTyped;
+  if (a.kind == b.kind && stored_in_order) return a <=> b;
+  return Order(Value(a), Value(b));
+}
+
+Buffer<uint64_t> OrderRanks(const Column& values) {
+  Buffer<uint64_t> ranks;
+  if (values.empty()) return ranks;
+  if (values.uniform() && !HasText(values.kind(0))) {
+    ranks.append(values.payloads());
+    if (values.Is(Kind::kDouble)) {
+      std::ranges::replace(ranks, Term::Double(-0.0).payload, Term::Double(0.0).payload);
+    }
+    return ranks;
+  }
+
+  absl::flat_hash_map<Term, uint32_t, TermHash> numbers;
+  std::vector<Term> distinct;
+  ranks.resize(values.size());
+  for (size_t row = 0; row < values.size(); ++row) {
+    const auto [entry, added] = numbers.try_emplace(values[row], distinct.size());
+    if (added) distinct.push_back(values[row]);
+    ranks[row] = entry->second;
+  }
+  numbers = {};
+
+  // Literals that need parsing are parsed once, not at every comparison.
+  std::vector<Value> parsed;
+  if ((values.kinds() & KindBit(Kind::kTyped)) != 0) {
+    parsed = std::vector<Value>(distinct.begin(), distinct.end());
+  }
+  const auto less = [&](uint32_t a, uint32_t b) {
+    return (parsed.empty() ? CompareForOrder(distinct[a], distinct[b])
+                           : Order(parsed[a], parsed[b])) < 0;
+  };
+  Buffer<uint32_t> sorted(distinct.size());
+  std::iota(sorted.begin(), sorted.end(), 0);
+  std::sort(sorted.begin(), sorted.end(), less);
+  Buffer<uint32_t> rank_of(distinct.size());
+  uint32_t rank = 0;
+  for (size_t i = 0; i < sorted.size(); ++i) {
+    if (i > 0 && less(sorted[i - 1], sorted[i])) ++rank;
+    rank_of[sorted[i]] = rank;
+  }
+  for (uint64_t& number : ranks) number = rank_of[number];
+  return ranks;
+}
+
+std::vector<TermRange> RangesSatisfying(Op comparison, Term constant) {
+  const Value value(constant);
+  std::vector<TermRange> ranges;
+  if (value.space() == Space::kUnknown) {
+    ranges.push_back({OwnedTerm(constant), OwnedTerm(constant)});
+  } else if (expr::IsString(constant)) {
+    const bool from_first = comparison == Op::kLess || comparison == Op::kLessOrEqual;
+    const bool to_last = comparison == Op::kGreater || comparison == Op::kGreaterOrEqual;
+    ranges.push_back({from_first ? First(constant.kind) : OwnedTerm(constant),
+                      to_last ? Last(constant.kind) : OwnedTerm(constant)});
+  } else {
+    for (const Kind kind : {Kind::kBoolean, Kind::kInteger, Kind::kLong, Kind::kInt, Kind::kDecimal,
+                            Kind::kDouble, Kind::kDateTime, Kind::kDate}) {
+      if (const auto payloads = PayloadsSatisfying(kind, comparison, value)) {
+        ranges.push_back({OwnedTerm(Term{kind, payloads->low}), OwnedTerm({kind, payloads->high})});
+      }
+    }
+    // Other spellings of numbers, booleans, dates and durations all start with one of these.
+    const bool timed = value.moment() != nullptr;
+    ranges.push_back({OwnedTerm(Kind::kTyped, "+"), OwnedTerm(Kind::kTyped, timed ? ":" : "Q")});
+  }
+  ranges.push_back({First(Kind::kDigest), OwnedTerm(Kind::kDigest, std::string(65, '\xff'))});
+  return ranges;
+}
+
+}  // namespace hopgraph
