@@ -1,8 +1,7 @@
 #include "dictionary/name_pages.h"
 
-#include <algorithm>
-
 #include "base/bytes.h"
+#include "dictionary/front_coding.h"
 
 namespace hopgraph {
 namespace {
@@ -19,9 +18,7 @@ std::string SegmentKey(Namespace space, NodeId first) {
 }  // namespace
 
 Status SegmentEncoder::Add(std::string_view name, Put put) {
-  const size_t shared = std::ranges::mismatch(name, previous_).in1 - name.begin();
-  PutVarint(segment_, shared);
-  PutSized(segment_, name.substr(shared));
+  PutFrontCoded(segment_, name, previous_);
   previous_ = name;
   ++next_;
   return next_ % kIdsPerPage == 0 || segment_.size() >= kSegmentBytes ? Flush(put) : OkStatus();
@@ -45,10 +42,8 @@ Status ReadNamePage(const kv::Database& database, Namespace space, uint64_t page
     NodeId id = page * kIdsPerPage + static_cast<uint8_t>(key.back());
     name.clear();
     for (ByteReader in(segment); !in.rest().empty(); ++id) {
-      const uint64_t shared = in.Varint();
-      const std::string_view suffix = in.Sized();
-      if (!in.ok() || shared > name.size()) return DataLoss("the name of node {} is damaged", id);
-      name.replace(shared, std::string::npos, suffix);
+      ReadFrontCoded(in, name);
+      if (!in.ok()) return DataLoss("the name of node {} is damaged", id);
       visit(id, name);
     }
     return OkStatus();

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "base/bytes.h"
 #include "kv/folder_lock.h"
@@ -121,6 +122,15 @@ class SstWriter final : public TableWriter {
 
  private:
   rocksdb::SstFileWriter writer_;
+};
+
+// Keeps the last value put under each key.
+struct PutCollector final : rocksdb::WriteBatch::Handler {
+  void Put(const rocksdb::Slice& key, const rocksdb::Slice& value) override {
+    values[key.ToStringView()] = value.ToStringView();
+  }
+
+  std::map<std::string_view, std::string_view> values;
 };
 
 // Stamps an empty database with our version, and refuses one that we cannot read.
@@ -282,6 +292,19 @@ StatusOr<std::unique_ptr<TableWriter>> Database::NewTable(const std::filesystem:
   auto writer = std::make_unique<SstWriter>(impl_->options);
   HG_RETURN_IF_ERROR(writer->Open(file));
   return writer;
+}
+
+Status Database::WriteTable(const Batch& batch, const std::filesystem::path& file) const {
+  HG_RETURN_IF_ERROR(batch.impl_->status);
+  const rocksdb::WriteBatch& changes = batch.impl_->changes;
+  if (changes.HasDelete() || changes.HasDeleteRange() || changes.HasMerge()) {
+    return Internal("a table can hold only puts");
+  }
+  PutCollector puts;
+  HG_RETURN_IF_ERROR(ToStatus(changes.Iterate(&puts)));
+  HG_ASSIGN_OR_RETURN(const auto table, NewTable(file));
+  for (const auto& [key, value] : puts.values) HG_RETURN_IF_ERROR(table->Put(key, value));
+  return table->Finish();
 }
 
 Status Database::Ingest(const std::vector<std::filesystem::path>& files) {

@@ -90,6 +90,8 @@ class Database {
   Status Sync();
 
   StatusOr<std::unique_ptr<TableWriter>> NewTable(const std::filesystem::path& file) const;
+  // Writes a batch of nothing but puts as a table, so that it can take effect with an Ingest.
+  Status WriteTable(const Batch& batch, const std::filesystem::path& file) const;
   // Moves finished tables in, durably, all or none. Their key ranges should not overlap.
   Status Ingest(const std::vector<std::filesystem::path>& files);
 

@@ -1,0 +1,107 @@
+#include "loader/bulk_loader.h"
+
+#include <algorithm>
+#include <system_error>
+#include <vector>
+
+#include "base/parallel.h"
+#include "cluster/seed.h"
+#include "kv/database.h"
+#include "loader/intake.h"
+#include "loader/numbering.h"
+#include "loader/partitioning.h"
+#include "loader/tablets.h"
+#include "loader/workspace.h"
+
+namespace hopgraph {
+namespace loader {
+namespace {
+
+// The load's own arrays get half the budget. The rest is for parsers, RocksDB, the store's builder,
+// and what grows with the number of predicates and runs.
+Workspace PlanWorkspace(const kv::Database& database, MemoryBudget& budget,
+                        std::filesystem::path folder) {
+  constexpr size_t kLeastWorkerBytes = 16 << 20;
+  const size_t bytes = budget.limit() / 2;
+  const size_t workers = std::clamp<size_t>(bytes / kLeastWorkerBytes, 1, CoreCount());
+  return {.database = database,
+          .budget = budget,
+          .folder = std::move(folder),
+          .workers = workers,
+          .worker_bytes = bytes / workers,
+          .piece_bytes = std::clamp<size_t>(bytes / 8192, 4 << 10, 64 << 10)};
+}
+
+std::vector<NodeId> UsedPredicates(const Input& input) {
+  std::vector<NodeId> ids;
+  for (const PredicateFacts& predicate : input.predicates) {
+    if (predicate.rows() > 0) ids.push_back(predicate.id);
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
+// Keeps the store open throughout, which shuts out servers and other loads.
+class TableLoader final : public BulkLoader {
+ public:
+  TableLoader(std::unique_ptr<kv::Database> store, Workspace workspace, Reservation memory)
+      : store_(std::move(store)),
+        workspace_(std::move(workspace)),
+        memory_(std::move(memory)),
+        intake_(workspace_) {}
+
+  ~TableLoader() override {
+    std::error_code ignored;  // The next load tries again.
+    std::filesystem::remove_all(workspace_.folder, ignored);
+  }
+
+  Status Add(const Quads& quads) override { return intake_.Add(quads); }
+
+  StatusOr<uint64_t> Finish(const Progress& progress) override {
+    HG_ASSIGN_OR_RETURN(Input input, intake_.Finish());
+    if (input.runs.empty()) return 0;
+    HG_ASSIGN_OR_RETURN(const Numbering numbering, NumberNodes(workspace_, input, progress));
+    kv::Batch catalog;
+    SeedCatalog(UsedPredicates(input), numbering.next_id, catalog);
+    HG_ASSIGN_OR_RETURN(auto partitions,
+                        PartitionStatements(workspace_, std::move(input), progress));
+    HG_ASSIGN_OR_RETURN(Tablets tablets, BuildTablets(workspace_, std::move(partitions), progress));
+
+    std::vector<std::filesystem::path> tables = std::move(tablets.tables);
+    tables.insert(tables.end(), numbering.tables.begin(), numbering.tables.end());
+    HG_RETURN_IF_ERROR(
+        store_->WriteTable(catalog, tables.emplace_back(workspace_.folder / "catalog.sst")));
+    HG_RETURN_IF_ERROR(store_->Ingest(tables));
+    return tablets.statements;
+  }
+
+ private:
+  const std::unique_ptr<kv::Database> store_;
+  const Workspace workspace_;
+  const Reservation memory_;
+  Intake intake_;
+};
+
+}  // namespace
+}  // namespace loader
+
+StatusOr<std::unique_ptr<BulkLoader>> BulkLoader::Open(const std::filesystem::path& data,
+                                                       MemoryBudget& budget) {
+  HG_ASSIGN_OR_RETURN(auto store, kv::Database::Open(StoreFolder(data), budget));
+  // Inside the store's folder, so that it is ours to delete and on the store's file system.
+  const std::filesystem::path scratch = StoreFolder(data) / "loading";
+  std::error_code error;
+  std::filesystem::remove_all(scratch, error);
+  HG_ASSIGN_OR_RETURN(const bool has_held_data, HasHeldData(data, *store));
+  if (has_held_data) return nullptr;
+
+  loader::Workspace workspace = loader::PlanWorkspace(*store, budget, scratch);
+  Reservation memory(budget);
+  HG_RETURN_IF_ERROR(memory.Resize(workspace.total_bytes()));
+  if (!error) std::filesystem::create_directory(scratch, error);
+  if (error) return absl::ErrnoToStatus(error.value(), "cannot prepare " + scratch.string());
+  return std::make_unique<loader::TableLoader>(std::move(store), std::move(workspace),
+                                               std::move(memory));
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,108 @@
+#include "loader/entry_sorter.h"
+
+#include <utility>
+
+#include "loader/merge.h"
+
+namespace hopgraph::loader {
+namespace {
+
+// The memory that an entry takes while it is sorted: its payloads in arrays with room to grow,
+// their sorted copies, and its sort keys.
+size_t BytesOf(const Entry& entry) {
+  size_t bytes = entry.extra.bound() ? 96 : 72;
+  for (const Term term : {entry.key, entry.target, entry.extra}) {
+    if (HasText(term.kind)) bytes += term.text().footprint();
+  }
+  return bytes;
+}
+
+// A merge holds one decoded chunk of each run.
+constexpr size_t kMergeWidth = 64;
+size_t ChunkBytes(size_t memory_bytes) {
+  return std::min<size_t>(memory_bytes / kMergeWidth / 2, 512 << 10);
+}
+
+class EntryCursor {
+ public:
+  explicit EntryCursor(const Spill& spill) : reader_(spill) {}
+
+  StatusOr<bool> Next() {
+    if (next_ == chunk_.size()) {
+      HG_ASSIGN_OR_RETURN(const bool more, reader_.Next());
+      if (!more) return false;
+      HG_ASSIGN_OR_RETURN(chunk_, DecodeEntries(reader_.in()));
+      next_ = 0;
+    }
+    entry_ = chunk_[next_++];
+    return true;
+  }
+  const Entry& key() const { return entry_; }
+
+ private:
+  SpillReader reader_;
+  Entries chunk_;
+  size_t next_ = 0;
+  Entry entry_;
+};
+
+}  // namespace
+
+Status EntrySorter::Add(const Entry& entry) {
+  held_.AppendCopy(entry);
+  held_bytes_ += BytesOf(entry);
+  return held_bytes_ > memory_bytes_ ? SpillHeld() : OkStatus();
+}
+
+Status EntrySorter::SpillHeld() {
+  held_bytes_ = 0;
+  return WriteRun([&](Sink sink) { return sink(SortDistinct(std::exchange(held_, {}))); });
+}
+
+Status EntrySorter::WriteRun(absl::FunctionRef<Status(Sink)> produce) {
+  if (!file_) {
+    HG_ASSIGN_OR_RETURN(file_, ScratchFile::Create(workspace_.folder));
+  }
+  SpillWriter writer(file_, workspace_.piece_bytes);
+  HG_RETURN_IF_ERROR(produce([&](const Entries& entries) {
+    for (size_t begin = 0, end = 0; begin < entries.size(); begin = end) {
+      for (size_t bytes = 0; end < entries.size() && bytes <= ChunkBytes(memory_bytes_); ++end) {
+        bytes += BytesOf(entries[end]);
+      }
+      EncodeEntries(entries, begin, end, writer.out());
+      HG_RETURN_IF_ERROR(writer.EndRecord());
+    }
+    return OkStatus();
+  }));
+  HG_ASSIGN_OR_RETURN(runs_.emplace_back(), writer.Finish());
+  return OkStatus();
+}
+
+Status EntrySorter::Merge(std::span<const Spill> runs, Sink sink) const {
+  Entries chunk;
+  size_t bytes = 0;
+  HG_RETURN_IF_ERROR(MergeSpills<EntryCursor>(runs, [&](const EntryCursor& cursor, size_t /*run*/) {
+    if (!chunk.empty() && chunk[chunk.size() - 1] == cursor.key()) return OkStatus();
+    if (bytes > ChunkBytes(memory_bytes_)) {
+      HG_RETURN_IF_ERROR(sink(std::exchange(chunk, {})));
+      bytes = 0;
+    }
+    chunk.AppendCopy(cursor.key());
+    bytes += BytesOf(cursor.key());
+    return OkStatus();
+  }));
+  return sink(chunk);
+}
+
+Status EntrySorter::Drain(Sink sink) {
+  if (runs_.empty()) return held_.empty() ? OkStatus() : sink(SortDistinct(std::move(held_)));
+  HG_RETURN_IF_ERROR(SpillHeld());
+  while (runs_.size() > kMergeWidth) {
+    const size_t count = std::min(kMergeWidth, runs_.size() - kMergeWidth + 1);
+    HG_RETURN_IF_ERROR(WriteRun([&](Sink run) { return Merge({runs_.data(), count}, run); }));
+    runs_.erase(runs_.begin(), runs_.begin() + static_cast<ptrdiff_t>(count));
+  }
+  return Merge(runs_, sink);
+}
+
+}  // namespace hopgraph::loader

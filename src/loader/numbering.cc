@@ -1,0 +1,149 @@
+#include "loader/numbering.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+
+#include "dictionary/name_index.h"
+#include "dictionary/name_pages.h"
+#include "loader/merge.h"
+#include "loader/name_table.h"
+#include "loader/record_sorter.h"
+
+namespace hopgraph::loader {
+namespace {
+
+// No later document can name a blank node of this load, so its label is neither kept nor indexed.
+constexpr std::string_view kBlankName = "_:";
+
+// Gives predicate sets their sort keys. The commonest predicate takes the highest bit, which puts
+// its subjects in one range, and the order in which threads met the predicates no longer shows.
+class PredicateSetOrder {
+ public:
+  explicit PredicateSetOrder(const std::vector<PredicateFacts>& predicates) {
+    std::array<std::pair<uint64_t, Term>, kBits> weights = {};
+    for (size_t number = 0; number < predicates.size(); ++number) {
+      if (number == kRegistryPredicate) continue;
+      weights[PredicateBit(number)].first += predicates[number].rows();
+      weights[PredicateBit(number)].second = predicates[number].name;
+    }
+    std::array<int, kBits> bits = {};
+    std::iota(bits.begin(), bits.end(), 0);
+    std::ranges::sort(bits, {}, [&](int bit) { return weights[bit]; });
+    for (int rank = 0; rank < kBits; ++rank) key_bits_[bits[rank]] = uint64_t{1} << rank;
+  }
+
+  uint64_t KeyOf(uint64_t set) const {
+    uint64_t key = 0;
+    for (; set != 0; set &= set - 1) key |= key_bits_[std::countr_zero(set)];
+    return key;
+  }
+
+ private:
+  static constexpr int kBits = 64;
+  std::array<uint64_t, kBits> key_bits_ = {};
+};
+
+// Merges the runs' names and gives `nodes` one record for each distinct name: the name, then a run,
+// a local id and a predicate number plus one for each run that has it.
+Status MergeNames(Input& input, RecordSorter& nodes, PhaseProgress& progress) {
+  std::vector<Spill> spills;
+  for (Run& run : input.runs) spills.push_back(std::move(run.names));
+  const PredicateSetOrder order(input.predicates);
+  std::string record;
+  uint64_t predicate_set = 0;
+  const auto end_record = [&] {
+    return record.empty() ? OkStatus() : nodes.Add(order.KeyOf(predicate_set), record);
+  };
+  HG_RETURN_IF_ERROR(MergeSpills<NameCursor>(spills, [&](const NameCursor& cursor, size_t run) {
+    if (record.empty() || cursor.key() != ByteReader(record).Sized()) {
+      HG_RETURN_IF_ERROR(end_record());
+      PutSized(record.erase(), cursor.key());
+      predicate_set = 0;
+    }
+    predicate_set |= cursor.facts().predicate_set;
+    PutVarint(record, run);
+    PutVarint(record, cursor.facts().local_id);
+    PutVarint(record, cursor.facts().predicate + 1U);
+    progress.Advance(1);
+    return OkStatus();
+  }));
+  return end_record();
+}
+
+// Gives each of `nodes` the next id, and tells that to the name table, to `hashes`, and to the runs
+// and the predicate that have the name. Returns the first id left.
+StatusOr<NodeId> AssignIds(const Workspace& workspace, RecordSorter nodes, Input& input,
+                           kv::TableWriter& table, RecordSorter& hashes, PhaseProgress& progress) {
+  HG_ASSIGN_OR_RETURN(const SpillWriter id_file, workspace.NewSpillFile());
+  std::vector<SpillWriter> run_ids(input.runs.size(), id_file);
+  const auto put = [&](std::string_view key, std::string_view value) {
+    return table.Put(key, value);
+  };
+  SegmentEncoder names(kDefaultNamespace, kFirstNodeId);
+  NodeId id = kFirstNodeId;
+  std::string id_bytes;
+  HG_RETURN_IF_ERROR(nodes.Drain([&](uint64_t /*key*/, std::string_view record) {
+    ByteReader in(record);
+    const std::string_view name = in.Sized();
+    const bool blank = name.starts_with(kBlankName);
+    HG_RETURN_IF_ERROR(names.Add(blank ? kBlankName : name, put));
+    PutVarint(id_bytes.erase(), id);
+    if (!blank) HG_RETURN_IF_ERROR(hashes.Add(StableNameHash(name), id_bytes));
+    while (!in.rest().empty()) {
+      SpillWriter& ids = run_ids[in.Varint()];
+      PutVarint(ids.out(), in.Varint());
+      ids.out() += id_bytes;
+      HG_RETURN_IF_ERROR(ids.EndRecord());
+      if (const uint64_t predicate = in.Varint()) input.predicates[predicate - 1].id = id;
+      progress.Advance(1);
+    }
+    ++id;
+    return OkStatus();
+  }));
+  HG_RETURN_IF_ERROR(names.Flush(put));
+  for (size_t run = 0; run < run_ids.size(); ++run) {
+    HG_ASSIGN_OR_RETURN(input.runs[run].ids, run_ids[run].Finish());
+  }
+  return id;
+}
+
+Status WriteIndex(RecordSorter& hashes, NodeId next_id, kv::TableWriter& table) {
+  PackedIndexWriter index(table, kDefaultNamespace, next_id);
+  HG_RETURN_IF_ERROR(hashes.Drain([&](uint64_t hash, std::string_view id) {
+    return index.Add(hash, ByteReader(id).Varint());
+  }));
+  HG_RETURN_IF_ERROR(index.Finish());
+  return table.Finish();
+}
+
+}  // namespace
+
+StatusOr<Numbering> NumberNodes(const Workspace& workspace, Input& input,
+                                const BulkLoader::Progress& progress) {
+  // Each run has a piece being read or written, in a buffer that may be twice its size.
+  Reservation buffers(workspace.budget);
+  HG_RETURN_IF_ERROR(WithContext(buffers.Resize(input.runs.size() * 2 * workspace.piece_bytes),
+                                 "merging the names of the load"));
+  uint64_t names = 0;
+  for (const Run& run : input.runs) names += run.name_count;
+  PhaseProgress phase(progress, "numbering nodes", 2 * names);
+
+  HG_ASSIGN_OR_RETURN(SpillWriter node_file, workspace.NewSpillFile());
+  RecordSorter nodes(std::move(node_file), workspace.total_bytes() / 4 * 3);
+  HG_RETURN_IF_ERROR(MergeNames(input, nodes, phase));
+
+  Numbering numbering = {.tables = {workspace.folder / "names.sst", workspace.folder / "ids.sst"}};
+  HG_ASSIGN_OR_RETURN(const auto name_table, workspace.database.NewTable(numbering.tables[0]));
+  HG_ASSIGN_OR_RETURN(const auto id_table, workspace.database.NewTable(numbering.tables[1]));
+  HG_ASSIGN_OR_RETURN(SpillWriter hash_file, workspace.NewSpillFile());
+  RecordSorter hashes(std::move(hash_file), workspace.total_bytes() / 4);
+  HG_ASSIGN_OR_RETURN(numbering.next_id,
+                      AssignIds(workspace, std::move(nodes), input, *name_table, hashes, phase));
+  HG_RETURN_IF_ERROR(name_table->Finish());
+  HG_RETURN_IF_ERROR(WriteIndex(hashes, numbering.next_id, *id_table));
+  return numbering;
+}
+
+}  // namespace hopgraph::loader

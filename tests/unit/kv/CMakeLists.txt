@@ -1,0 +1,1 @@
+hopgraph_test(kv hopgraph::kv hopgraph::term)
