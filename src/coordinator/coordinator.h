@@ -13,12 +13,13 @@
 #include "cluster/cluster.h"
 #include "formats/result_writer.h"
 #include "planner/run_query.h"
+#include "sparql/parser.h"
 #include "term/quads.h"
 
 namespace hopgraph {
 
 struct SparqlRequest {
-  enum class Allow : uint8_t { kQuery, kUpdate, kEither };
+  using Allow = sparql::Allow;
 
   std::string_view text;
   Allow allow = Allow::kEither;

@@ -1,0 +1,113 @@
+#include "coordinator/coordinator.h"
+
+#include "coordinator/answers.h"
+#include "coordinator/load.h"
+#include "coordinator/transaction.h"
+#include "coordinator/updates.h"
+#include "sparql/parser.h"
+#include "term/iri.h"
+
+namespace hopgraph {
+namespace {
+
+Status IgnoreRows(std::span<const Column* const> /*columns*/, size_t /*count*/) {
+  return OkStatus();
+}
+
+// The name of a named graph, and otherwise unbound.
+StatusOr<OwnedTerm> NameOf(const GraphTarget& target) {
+  if (target.type != GraphTarget::Type::kNamed) return OwnedTerm();
+  HG_RETURN_IF_ERROR(WithContext(CheckIri(target.iri), "the graph's name"));
+  return OwnedTerm::Name(target.iri);
+}
+
+class ClusterCoordinator final : public Coordinator {
+ public:
+  ClusterCoordinator(Cluster& cluster, RemoteSources* remote)
+      : cluster_(cluster), remote_(remote) {}
+
+  Status Ready() override { return cluster_.Ready(); }
+
+  StatusOr<SparqlOutcome> Sparql(RequestContext& context, const SparqlRequest& request,
+                                 ResultSink& sink) override {
+    Reservation memory(context.budget());
+    const sparql::ParseOptions parsing{request.allow, request.base_iri, request.default_graphs,
+                                       request.named_graphs};
+    HG_ASSIGN_OR_RETURN(const sparql::Request parsed,
+                        sparql::Parse(context, request.text, parsing, memory));
+    const RunOptions options{
+        .explain = request.explain, .optimize = request.optimize, .services = remote_};
+    HG_ASSIGN_OR_RETURN(
+        std::string plan,
+        std::visit([&](const auto& form) { return Run(context, form, options, sink); }, parsed));
+    return SparqlOutcome{std::holds_alternative<sparql::Update>(parsed), std::move(plan)};
+  }
+
+  StatusOr<std::unique_ptr<Load>> BeginLoad(RequestContext& context, const GraphTarget& target,
+                                            bool replace) override {
+    HG_ASSIGN_OR_RETURN(OwnedTerm graph, NameOf(target));
+    return MakeLoad(context, cluster_, turns_, {target.type, std::move(graph), replace});
+  }
+
+  Status Export(RequestContext& context, const GraphTarget& target, ResultSink& sink) override {
+    HG_ASSIGN_OR_RETURN(const OwnedTerm graph, NameOf(target));
+    return Read(context, {},
+                [&](Reader& reader) { return ExportGraphs(reader, target.type, graph, sink); })
+        .status();
+  }
+
+ private:
+  // Runs `body` on a new snapshot and returns its plans.
+  StatusOr<std::string> Read(RequestContext& context, const RunOptions& options,
+                             absl::FunctionRef<Status(Reader&)> body) {
+    HG_ASSIGN_OR_RETURN(const auto snapshot, cluster_.TakeSnapshot(context));
+    Reader reader(context, *snapshot, options);
+    HG_RETURN_IF_ERROR(body(reader));
+    return reader.plans();
+  }
+
+  template <class QueryForm>
+  StatusOr<std::string> Run(RequestContext& context, const QueryForm& form,
+                            const RunOptions& options, ResultSink& sink) {
+    return Read(context, options, [&](Reader& reader) {
+      return options.explain == Explain::kPlan ? reader.Run(form.query, IgnoreRows)
+                                               : Answer(reader, form, sink);
+    });
+  }
+
+  StatusOr<std::string> Run(RequestContext& context, const sparql::Update& update,
+                            const RunOptions& options, ResultSink& /*sink*/) {
+    if (options.explain == Explain::kPlan) return PlanUpdate(context, update, options);
+    return RunTransaction(context, cluster_, turns_, options, [&](Transaction& transaction) {
+      for (const sparql::Operation& operation : update.operations) {
+        HG_RETURN_IF_ERROR(RunOperation(transaction, operation, remote_));
+      }
+      return OkStatus();
+    });
+  }
+
+  // The plan of an update is that of each of its WHERE clauses.
+  StatusOr<std::string> PlanUpdate(RequestContext& context, const sparql::Update& update,
+                                   const RunOptions& options) {
+    return Read(context, options, [&](Reader& reader) {
+      for (const sparql::Operation& operation : update.operations) {
+        if (const auto* modify = std::get_if<sparql::Modify>(&operation)) {
+          HG_RETURN_IF_ERROR(reader.Run(modify->where, IgnoreRows));
+        }
+      }
+      return OkStatus();
+    });
+  }
+
+  Cluster& cluster_;
+  RemoteSources* remote_;
+  WriteTurns turns_;
+};
+
+}  // namespace
+
+std::unique_ptr<Coordinator> Coordinator::Make(Cluster& cluster, RemoteSources* remote) {
+  return std::make_unique<ClusterCoordinator>(cluster, remote);
+}
+
+}  // namespace hopgraph

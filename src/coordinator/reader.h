@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "base/request_context.h"
+#include "base/status.h"
+#include "cluster/cluster.h"
+#include "planner/run_query.h"
+
+namespace hopgraph {
+
+// Runs the queries of one request on its snapshot, and gathers their plans if they are asked for.
+class Reader {
+ public:
+  Reader(RequestContext& context, Snapshot& snapshot, const RunOptions& options)
+      : context_(context), snapshot_(snapshot), options_(options) {}
+
+  RequestContext& context() const { return context_; }
+  Snapshot& snapshot() const { return snapshot_; }
+  const std::string& plans() const { return plans_; }
+
+  Status Run(const Query& query, RowConsumer consume) {
+    HG_ASSIGN_OR_RETURN(const std::string plan,
+                        RunQuery(context_, snapshot_, snapshot_, query, options_, consume));
+    if (!plans_.empty() && !plan.empty()) plans_ += '\n';
+    plans_ += plan;
+    return OkStatus();
+  }
+
+  StatusOr<bool> HasRows(const Query& query) {
+    std::atomic<bool> found = false;
+    HG_RETURN_IF_ERROR(Run(query, [&](std::span<const Column* const>, size_t count) {
+      if (count > 0) found = true;
+      return OkStatus();
+    }));
+    return found.load();
+  }
+
+ private:
+  RequestContext& context_;
+  Snapshot& snapshot_;
+  const RunOptions options_;
+  std::string plans_;
+};
+
+}  // namespace hopgraph

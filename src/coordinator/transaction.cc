@@ -1,0 +1,153 @@
+#include "coordinator/transaction.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <chrono>
+#include <random>
+#include <thread>
+
+#include "coordinator/graph_queries.h"
+#include "coordinator/node_columns.h"
+
+namespace hopgraph {
+namespace {
+
+// An update that keeps losing, as to another coordinator, gives up its turn after this many tries.
+constexpr int kAttemptsPerTurn = 4;
+
+// A random pause, whose range doubles with each lost attempt, parts racing coordinators.
+void BackOff(int lost_attempts) {
+  constexpr int kFirstMicroseconds = 100;
+  constexpr int kMostDoublings = 8;
+  thread_local std::minstd_rand random(std::random_device{}());
+  const int longest = kFirstMicroseconds << std::min(lost_attempts, kMostDoublings);
+  std::this_thread::sleep_for(
+      std::chrono::microseconds(std::uniform_int_distribution(0, longest)(random)));
+}
+
+void AppendRegistryEntry(Term graph, Quads& quads) {
+  quads.Append(graph, Term::Node(kGraphRegistry), Term::Boolean(true));
+}
+
+}  // namespace
+
+Quads RegistryEntry(Term graph) {
+  Quads entry;
+  AppendRegistryEntry(graph, entry);
+  return entry;
+}
+
+StatusOr<WriteSet> Insertion(RequestContext& context, Cluster& cluster, const Quads& quads) {
+  HG_ASSIGN_OR_RETURN(Quads bound, BindQuads(context, cluster, quads));
+  absl::flat_hash_set<NodeId> graphs;
+  NodeId previous = 0;  // The payload of the default graph.
+  for (const NodeId graph : bound.graphs.payloads()) {
+    if (std::exchange(previous, graph) != graph && graph != 0) graphs.insert(graph);
+  }
+  for (const NodeId graph : graphs) AppendRegistryEntry(Term::Node(graph), bound);
+  return WriteSet::Of({}, bound);
+}
+
+Status Transaction::OpenSnapshot() {
+  if (snapshot_) return OkStatus();
+  HG_ASSIGN_OR_RETURN(snapshot_, cluster_.TakeSnapshot(context_));
+  reader_.emplace(context_, *snapshot_, options_);
+  return OkStatus();
+}
+
+StatusOr<Names*> Transaction::names() {
+  HG_RETURN_IF_ERROR(OpenSnapshot());
+  return &snapshot_->names();
+}
+
+Status Transaction::Prepare(const Query& query) {
+  HG_RETURN_IF_ERROR(OpenSnapshot());
+  reads_.Add(query.relation);
+  if (later_.empty()) return OkStatus();
+  if (visible_) later_.insert(later_.begin(), *visible_);
+  visible_ = std::make_shared<const WriteSet>(WriteSet::Sequence(std::exchange(later_, {})));
+  snapshot_->SetPendingWrites(visible_);
+  return OkStatus();
+}
+
+Status Transaction::Run(const Query& query, RowConsumer consume) {
+  HG_RETURN_IF_ERROR(Prepare(query));
+  return reader_->Run(query, consume);
+}
+
+StatusOr<bool> Transaction::GraphExists(const OwnedTerm& graph) {
+  const Query query = GraphExistence(graph);
+  HG_RETURN_IF_ERROR(Prepare(query));
+  return reader_->HasRows(query);
+}
+
+Status Transaction::Erase(const Quads& quads) {
+  if (quads.empty()) return OkStatus();
+  HG_RETURN_IF_ERROR(OpenSnapshot());
+  HG_ASSIGN_OR_RETURN(Quads found, LookUpQuads(context_, snapshot_->names(), quads));
+  const auto columns = ColumnsOf(found);
+  Selection known;
+  for (uint32_t row = 0; row < found.size(); ++row) {
+    if (std::ranges::any_of(columns,
+                            [&](const Column* c) { return c->kind(row) == Kind::kName; })) {
+      // It is not stored, and leaving it out relies on nobody storing it before the commit.
+      reads_.Add(found.predicates[row], found.subjects[row]);
+    } else {
+      known.push_back(row);
+    }
+  }
+  KeepRows(known, found);
+  return Apply(WriteSet::Of(found, {}));
+}
+
+Status Transaction::Insert(const Quads& quads) {
+  if (quads.empty()) return OkStatus();
+  Reservation working(context_.budget());  // The statements with ids, and their sorted copy.
+  HG_RETURN_IF_ERROR(working.Resize(quads.size() * 8 * sizeof(Term)));
+  HG_ASSIGN_OR_RETURN(WriteSet writes, Insertion(context_, cluster_, quads));
+  return Apply(std::move(writes));
+}
+
+Status Transaction::Apply(WriteSet writes) {
+  if (writes.empty()) return OkStatus();
+  // Merging and committing each make one more copy.
+  HG_RETURN_IF_ERROR(WithContext(memory_.Grow(2 * writes.bytes()), "holding the update's changes"));
+  later_.push_back(std::move(writes));
+  return context_.Check();
+}
+
+Status Transaction::Commit() {
+  if (visible_) later_.insert(later_.begin(), *visible_);
+  const WriteSet writes = WriteSet::Sequence(std::move(later_));
+  // Without writes it took effect, as a query does, at its snapshot.
+  if (writes.empty()) return OkStatus();
+  if (!snapshot_) return cluster_.Commit(context_, writes, {}, 0).status();
+  HG_ASSIGN_OR_RETURN(const ReadSet reads, reads_.Resolve(context_, snapshot_->names()));
+  return cluster_.Commit(context_, writes, reads, snapshot_->timestamp()).status();
+}
+
+StatusOr<std::string> RunTransaction(RequestContext& context, Cluster& cluster, WriteTurns& turns,
+                                     const RunOptions& options,
+                                     absl::FunctionRef<Status(Transaction&)> body) {
+  HG_RETURN_IF_ERROR(turns.Admit(context));
+  std::optional<WriteTurns::Turn> turn;
+  for (int lost = 0;; ++lost) {
+    if (lost % kAttemptsPerTurn == 1) {
+      HG_RETURN_IF_ERROR(turn.emplace(turns).Await(context));
+    } else if (lost > 0) {
+      turn->HoldBackOthers();
+    }
+    if (lost > 2) BackOff(lost);
+
+    Transaction transaction(context, cluster, options);
+    HG_RETURN_IF_ERROR(body(transaction));
+    const Status committed = transaction.Commit();
+    if (committed.ok()) return transaction.plans();
+    if (!absl::IsAborted(committed)) return committed;
+    HG_RETURN_IF_ERROR(
+        WithContext(context.Check(), "the update kept conflicting with others and wrote nothing"));
+  }
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/memory_budget.h"
+#include "base/request_context.h"
+#include "catalog/write_set.h"
+#include "cluster/cluster.h"
+#include "coordinator/read_tracker.h"
+#include "coordinator/reader.h"
+#include "coordinator/write_turns.h"
+
+namespace hopgraph {
+
+// One attempt at a serializable change. Its reads see its own earlier writes. It takes a snapshot
+// only if it needs one. Not thread-safe.
+class Transaction {
+ public:
+  Transaction(RequestContext& context, Cluster& cluster, const RunOptions& options)
+      : context_(context), cluster_(cluster), options_(options), memory_(context.budget()) {}
+
+  RequestContext& context() const { return context_; }
+  std::string plans() const { return reader_ ? reader_->plans() : ""; }
+  StatusOr<Names*> names();
+
+  Status Run(const Query& query, RowConsumer consume);
+  StatusOr<bool> GraphExists(const OwnedTerm& graph);
+
+  // Nodes may be names or ids. Erasing binds no name; inserting also creates the named graphs.
+  Status Erase(const Quads& quads);
+  Status Insert(const Quads& quads);
+  Status Apply(WriteSet writes);
+
+  // Fails with Aborted, having written nothing, if another commit changed what was read.
+  Status Commit();
+
+ private:
+  Status OpenSnapshot();
+  // Notes the reads of `query` and lets it see the writes so far.
+  Status Prepare(const Query& query);
+
+  RequestContext& context_;
+  Cluster& cluster_;
+  const RunOptions options_;
+  std::unique_ptr<Snapshot> snapshot_;
+  std::optional<Reader> reader_;
+  ReadTracker reads_;
+  Reservation memory_;
+  std::shared_ptr<const WriteSet> visible_;  // The writes that the snapshot has been given.
+  std::vector<WriteSet> later_;              // Those made since.
+};
+
+// Runs `body` in a transaction and commits it, again and again while that is aborted, until the
+// deadline. Returns the plans of the last attempt.
+StatusOr<std::string> RunTransaction(RequestContext& context, Cluster& cluster, WriteTurns& turns,
+                                     const RunOptions& options,
+                                     absl::FunctionRef<Status(Transaction&)> body);
+
+// The writes that insert `quads` and create the named graphs among them.
+StatusOr<WriteSet> Insertion(RequestContext& context, Cluster& cluster, const Quads& quads);
+
+// The statement that records that the named graph exists.
+Quads RegistryEntry(Term graph);
+
+}  // namespace hopgraph

@@ -1,0 +1,1 @@
+hopgraph_library(sparql PUBLIC hopgraph::plan PRIVATE hopgraph::formats)
