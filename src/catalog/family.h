@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -16,5 +17,8 @@ enum class Family : uint8_t {
 };
 
 inline constexpr size_t kFamilyCount = 5;
+inline constexpr std::array<Family, kFamilyCount> kFamilies = {
+    Family::kForward, Family::kReverse, Family::kNamedForward, Family::kNamedReverse,
+    Family::kByGraph};
 
 }  // namespace hopgraph

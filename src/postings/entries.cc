@@ -77,6 +77,12 @@ void Entries::AppendCopy(const Entry& entry) {
   if (entry.extra.bound()) extras.AppendCopy(entry.extra);
 }
 
+void Entries::AppendCopies(const Entries& from) {
+  keys.AppendCopies(from.keys);
+  targets.AppendCopies(from.targets);
+  extras.AppendCopies(from.extras);
+}
+
 void Entries::RetainOwnersOf(const Entries& other) {
   keys.RetainOwnersOf(other.keys);
   targets.RetainOwnersOf(other.targets);
@@ -161,8 +167,9 @@ Entries Flatten(const ListBatch& lists) {
     const size_t size = lists.offsets[list + 1] - lists.offsets[list];
     std::fill_n(entries.keys.Extend(key.kind, size), size, key.payload);
   }
-  entries.targets.AppendRange(lists.targets, 0, lists.targets.size());
-  entries.extras.AppendRange(lists.extras, 0, lists.extras.size());
+  entries.keys.RetainOwnersOf(lists.keys);
+  entries.targets = lists.targets;
+  entries.extras = lists.extras;
   return entries;
 }
 
@@ -175,16 +182,17 @@ ListBatch GroupByKey(const Entries& entries, size_t begin, size_t end) {
     lists.keys.Append(key);
     lists.offsets.push_back(static_cast<uint32_t>(row - begin));
   }
-  lists.targets.AppendRange(entries.targets, begin, end);
-  if (!entries.extras.empty()) lists.extras.AppendRange(entries.extras, begin, end);
+  lists.keys.RetainOwnersOf(entries.keys);
+  lists.targets = entries.targets.Slice(begin, end);
+  if (!entries.extras.empty()) lists.extras = entries.extras.Slice(begin, end);
   return lists;
 }
 
-void EncodeEntries(const Entries& entries, size_t begin, size_t end, std::string& out) {
-  EncodeColumn(entries.keys, begin, end, out);
-  if (begin == end) return;
-  EncodeColumn(entries.targets, begin, end, out);
-  EncodeColumn(entries.extras, begin, entries.extras.empty() ? begin : end, out);
+void EncodeEntries(const Entries& entries, std::string& out) {
+  EncodeColumn(entries.keys, out);
+  if (entries.empty()) return;
+  EncodeColumn(entries.targets, out);
+  EncodeColumn(entries.extras, out);
 }
 
 StatusOr<Entries> DecodeEntries(ByteReader& in) {

@@ -29,6 +29,7 @@ struct Entries {
 
   size_t size() const { return keys.size(); }
   bool empty() const { return keys.empty(); }
+  size_t bytes() const { return keys.bytes() + targets.bytes() + extras.bytes(); }
   Entry operator[](size_t row) const {
     return {keys[row], targets[row], extras.empty() ? Term() : extras[row]};
   }
@@ -40,7 +41,9 @@ struct Entries {
     if (entry.extra.bound()) extras.Append(entry.extra);
   }
   void AppendRange(const Entries& from, size_t begin, size_t end);
+  // These two copy it.
   void AppendCopy(const Entry& entry);
+  void AppendCopies(const Entries& from);
   void RetainOwnersOf(const Entries& other);
   Entries Slice(size_t begin, size_t end) const;
 
@@ -54,11 +57,10 @@ Entries SortDistinct(Entries rows);
 // `base` without `erased` and then with `inserted`. Compares only around the changed rows.
 Entries Patch(Entries base, const Entries& erased, const Entries& inserted);
 
-// These borrow the text of their argument.
 Entries Flatten(const ListBatch& lists);
 ListBatch GroupByKey(const Entries& entries, size_t begin, size_t end);
 
-void EncodeEntries(const Entries& entries, size_t begin, size_t end, std::string& out);
+void EncodeEntries(const Entries& entries, std::string& out);
 // Fails with DataLoss on other bytes.
 StatusOr<Entries> DecodeEntries(ByteReader& in);
 

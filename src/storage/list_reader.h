@@ -58,7 +58,7 @@ class ListReader {
   virtual Status Intersect(Term key, std::span<const NodeId> nodes, Buffer<NodeId>& out) = 0;
 };
 
-// The position of a statement in which a term stands.
+// The position of a statement in which a term stands. The numbers are stored on disk.
 enum class Position : uint8_t { kSubject, kObject, kGraph };
 
 // The tablets of one storage process, in one namespace, at one snapshot. Thread-safe.

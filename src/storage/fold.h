@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/status.h"
+#include "storage/keys.h"
+#include "storage/store.h"
+#include "storage/tablets.h"
+
+namespace hopgraph::storage {
+
+// The deltas that no fold has taken yet.
+struct Backlog {
+  std::set<FamilyId> families;
+  uint64_t sequence = 0;  // Of the newest.
+  Timestamp through = 0;  // Likewise.
+  size_t bytes = 0;
+  bool crowded = false;  // See Directory::Add.
+};
+
+// Rewrites the blocks that the backlog touches and deletes its deltas, while reads and writes go
+// on. One fold may run at a time, and none after one has failed. Adds the directories that it
+// replaces to `replaced`, unless that is null.
+Status FoldBacklog(Tablets& tablets, const StoreOptions& options, const Backlog& backlog,
+                   std::vector<std::shared_ptr<Directory>>* replaced);
+
+}  // namespace hopgraph::storage

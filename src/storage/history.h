@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include "base/ids.h"
+#include "base/status.h"
+#include "kv/database.h"
+
+namespace hopgraph::storage {
+
+// The RocksDB snapshots taken before recent folds, which hold what those folds deleted.
+// Thread-safe.
+class History {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // A snapshot that can answer reads at timestamps in [begin, end).
+  struct Era {
+    Timestamp begin = 0;
+    Timestamp end = 0;
+    std::shared_ptr<const kv::Snapshot> snapshot;
+    Clock::time_point ended;
+  };
+
+  explicit History(Timestamp horizon) : end_(horizon) {}
+
+  // Records a fold of the commits through `through`, before it writes.
+  void Add(Timestamp through, std::shared_ptr<const kv::Snapshot> snapshot);
+  void ForgetBefore(Clock::time_point time);
+  // `at` must be less than some fold's `through`. Fails with FailedPrecondition if it is too old.
+  StatusOr<Era> Find(Timestamp at) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::deque<Era> eras_;
+  Timestamp end_;  // Of the last era, whether or not it is forgotten.
+};
+
+}  // namespace hopgraph::storage

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "base/ids.h"
+#include "catalog/write_set.h"
+#include "storage/list_reader.h"
+#include "storage/tablets.h"
+
+namespace hopgraph::storage {
+
+// `pending` may be null. `tablets` must outlive the view and its readers.
+std::unique_ptr<StoreView> MakeSnapshotView(Tablets& tablets, Namespace space, Timestamp at,
+                                            std::shared_ptr<const WriteSet> pending);
+
+}  // namespace hopgraph::storage

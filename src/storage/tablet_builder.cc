@@ -1,0 +1,264 @@
+#include "storage/tablet_builder.h"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <queue>
+#include <string>
+
+#include "base/bytes.h"
+#include "storage/block_cutter.h"
+#include "storage/keys.h"
+#include "storage/predicate_index.h"
+
+namespace hopgraph {
+namespace storage {
+namespace {
+
+// Entries are gathered until they make this many blocks, so that the blocks come out nearly full.
+constexpr size_t kBlocksPerCut = 16;
+
+// Writes families, in ascending order, to one table file, which it creates on first use.
+class FamilyFile {
+ public:
+  FamilyFile(const kv::Database& database, std::filesystem::path path, const StoreOptions& options)
+      : database_(database), path_(std::move(path)), options_(options) {}
+
+  const std::vector<FamilyId>& families() const { return families_; }
+
+  Status Put(std::string_view key, std::string_view value) {
+    if (!table_) {
+      HG_ASSIGN_OR_RETURN(table_, database_.NewTable(path_));
+    }
+    return table_->Put(key, value);
+  }
+
+  Status Add(const FamilyId& id, const Entries& entries) {
+    if (families_.empty() || families_.back() != id) {
+      HG_CHECK(families_.empty() || families_.back() < id);
+      HG_RETURN_IF_ERROR(EndFamily());
+      families_.push_back(id);
+    }
+    gathered_.AppendCopies(entries);
+    const size_t array_bytes = gathered_.size() * sizeof(Entry);
+    const bool enough =
+        gathered_.size() >= kBlocksPerCut * options_.block_entries ||
+        gathered_.bytes() >= array_bytes + kBlocksPerCut * options_.block_text_bytes;
+    return enough ? Cut(/*more_follow=*/true) : OkStatus();
+  }
+
+  // Adds the file to `files`, unless it is empty.
+  Status Finish(std::vector<std::filesystem::path>& files) {
+    HG_RETURN_IF_ERROR(EndFamily());
+    if (!table_) return OkStatus();
+    files.push_back(path_);
+    return table_->Finish();
+  }
+
+ private:
+  Status Cut(bool more_follow) {
+    const FamilyId& id = families_.back();
+    HG_ASSIGN_OR_RETURN(const size_t written,
+                        CutBlocks(gathered_, id.family, options_, more_follow, bound_,
+                                  [&](std::string_view encoded, const Outline& outline) {
+                                    const uint64_t number = outlines_.size();
+                                    EncodeOutline(outline, outlines_.emplace_back());
+                                    return Put(RecordKey(id, Record::kBlock, number), encoded);
+                                  }));
+    Entries rest;
+    rest.AppendCopies(gathered_.Slice(written, gathered_.size()));
+    gathered_ = std::move(rest);
+    return OkStatus();
+  }
+
+  Status EndFamily() {
+    if (families_.empty()) return OkStatus();
+    HG_RETURN_IF_ERROR(Cut(/*more_follow=*/false));
+    for (size_t number = 0; number < outlines_.size(); ++number) {
+      HG_RETURN_IF_ERROR(
+          Put(RecordKey(families_.back(), Record::kOutline, number), outlines_[number]));
+    }
+    outlines_.clear();
+    bound_ = {};
+    return OkStatus();
+  }
+
+  const kv::Database& database_;
+  const std::filesystem::path path_;
+  const StoreOptions options_;
+  std::unique_ptr<kv::TableWriter> table_;
+  std::vector<FamilyId> families_;
+
+  // Of the last family.
+  Entries gathered_;
+  Bound bound_;
+  std::vector<std::string> outlines_;
+};
+
+// The buckets of the predicate index in which one family has keys: about a byte for each.
+struct BucketRun {
+  NodeId predicate = 0;
+  std::string steps;  // Varints, each the distance from the bucket before.
+};
+
+// What a tablet builder leaves for the store builder.
+struct Built {
+  explicit Built(MemoryBudget& budget) : memory(budget) {}
+
+  std::vector<std::filesystem::path> files;
+  std::vector<FamilyId> families;
+  std::array<std::vector<BucketRun>, kPositions.size()> runs;
+  Reservation memory;
+};
+
+Position PositionOfKeys(Family family) {
+  if (family == Family::kByGraph) return Position::kGraph;
+  return family == Family::kForward || family == Family::kNamedForward ? Position::kSubject
+                                                                       : Position::kObject;
+}
+
+class FileTabletBuilder final : public TabletBuilder {
+ public:
+  FileTabletBuilder(FamilyFile file, Namespace space, Built& built)
+      : file_(std::move(file)), space_(space), built_(built) {}
+
+  Status Add(NodeId predicate, Family family, const Entries& entries) override {
+    if (entries.empty()) return OkStatus();
+    const FamilyId id{space_, predicate, family};
+    const bool begins = file_.families().empty() || file_.families().back() != id;
+    if (predicate >= kFirstNodeId) HG_RETURN_IF_ERROR(NoteBuckets(id, begins, entries.keys));
+    return file_.Add(id, entries);
+  }
+
+  Status Finish() override {
+    built_.families = file_.families();
+    return file_.Finish(built_.files);
+  }
+
+ private:
+  Status NoteBuckets(const FamilyId& id, bool begins, const Column& keys) {
+    const Position position = PositionOfKeys(id.family);
+    std::vector<BucketRun>& runs = built_.runs[static_cast<size_t>(position)];
+    if (begins) {
+      runs.push_back({id.predicate, {}});
+      last_bucket_ = 0;
+    }
+    std::string& steps = runs.back().steps;
+    const size_t capacity = steps.capacity();
+    for (size_t row = 0; row < keys.size() && keys.kind(row) == Kind::kNode; ++row) {
+      const uint64_t bucket = IndexBucket(keys[row].payload, position);
+      if (bucket == last_bucket_ && !steps.empty()) continue;
+      PutVarint(steps, bucket - last_bucket_);
+      last_bucket_ = bucket;
+    }
+    return built_.memory.Grow(steps.capacity() - capacity);
+  }
+
+  FamilyFile file_;
+  const Namespace space_;
+  Built& built_;
+  uint64_t last_bucket_ = 0;
+};
+
+class FileStoreBuilder final : public StoreBuilder {
+ public:
+  FileStoreBuilder(const kv::Database& database, std::filesystem::path folder, Namespace space,
+                   MemoryBudget& budget, const StoreOptions& options)
+      : database_(database),
+        folder_(std::move(folder)),
+        space_(space),
+        budget_(budget),
+        options_(options) {}
+
+  std::unique_ptr<TabletBuilder> NewTabletBuilder() override {
+    const std::lock_guard lock(mutex_);
+    Built& built = built_.emplace_back(budget_);
+    return std::make_unique<FileTabletBuilder>(NewFile(built_.size()), space_, built);
+  }
+
+  StatusOr<std::vector<std::filesystem::path>> Finish() override {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::filesystem::path> files;
+    std::vector<FamilyId> families;
+    for (const Built& built : built_) {
+      files.insert(files.end(), built.files.begin(), built.files.end());
+      families.insert(families.end(), built.families.begin(), built.families.end());
+    }
+    if (families.empty()) return files;
+    for (const Position position : kPositions) families.push_back(IndexId(position));
+    std::ranges::sort(families);
+
+    // The listings and the index come before every block of a predicate, so they share a file.
+    FamilyFile file = NewFile(0);
+    for (const FamilyId& id : families) HG_RETURN_IF_ERROR(file.Put(ListingKey(id), ""));
+    for (const Position position : kPositions) HG_RETURN_IF_ERROR(WriteIndex(position, file));
+    HG_RETURN_IF_ERROR(file.Finish(files));
+    return files;
+  }
+
+ private:
+  FamilyFile NewFile(size_t number) const {
+    return {database_, folder_ / fmt::format("tablets-{}.sst", number), options_};
+  }
+
+  FamilyId IndexId(Position position) const {
+    return {space_, kPredicateIndex, IndexFamily(position)};
+  }
+
+  // Merges the runs into lists of predicates by bucket.
+  Status WriteIndex(Position position, FamilyFile& file) const {
+    struct Cursor {
+      std::pair<uint64_t, NodeId> entry;
+      ByteReader steps;
+
+      bool operator>(const Cursor& other) const { return entry > other.entry; }
+    };
+    std::priority_queue<Cursor, std::vector<Cursor>, std::greater<>> cursors;
+    const auto advance = [&](Cursor cursor) {
+      cursor.entry.first += cursor.steps.Varint();
+      if (cursor.steps.ok()) cursors.push(cursor);
+    };
+    for (const Built& built : built_) {
+      for (const BucketRun& run : built.runs[static_cast<size_t>(position)]) {
+        advance({{0, run.predicate}, ByteReader(run.steps)});
+      }
+    }
+    while (!cursors.empty()) {
+      Entries chunk;
+      while (!cursors.empty() && chunk.size() < options_.block_entries) {
+        const auto entry = cursors.top().entry;
+        chunk.Append({Term::Node(entry.first), Term::Node(entry.second), {}});
+        while (!cursors.empty() && cursors.top().entry == entry) {
+          const Cursor cursor = cursors.top();
+          cursors.pop();
+          advance(cursor);
+        }
+      }
+      HG_RETURN_IF_ERROR(file.Add(IndexId(position), chunk));
+    }
+    return OkStatus();
+  }
+
+  const kv::Database& database_;
+  const std::filesystem::path folder_;
+  const Namespace space_;
+  MemoryBudget& budget_;
+  const StoreOptions options_;
+
+  std::mutex mutex_;
+  std::deque<Built> built_;
+};
+
+}  // namespace
+}  // namespace storage
+
+std::unique_ptr<StoreBuilder> StoreBuilder::Make(const kv::Database& database,
+                                                 const std::filesystem::path& folder,
+                                                 Namespace space, MemoryBudget& budget,
+                                                 const StoreOptions& options) {
+  return std::make_unique<storage::FileStoreBuilder>(database, folder, space, budget, options);
+}
+
+}  // namespace hopgraph
