@@ -13,7 +13,8 @@
 namespace hopgraph {
 
 // The state of one aggregate for many groups, which are numbered from 0. It copies the text that it
-// keeps. DISTINCT is the caller's job. Not thread-safe.
+// keeps. DISTINCT is the caller's job. COUNT and SAMPLE skip unbound values, which make any other
+// aggregate unbound. Not thread-safe.
 class Accumulator {
  public:
   // Both arguments must outlive the accumulator.

@@ -35,6 +35,9 @@ class Evaluator {
   virtual StatusOr<Selection> Select(const Batch& batch) const = 0;
 };
 
+// kBlankNode with a string gives one node for each string and row, within one expression. To share
+// the nodes between expressions, bind BNODE() to a variable and pass that as a second argument.
+
 // True if equal rows may get different values, as from RAND, UUID and BNODE.
 bool IsVolatile(const Expression& expression);
 

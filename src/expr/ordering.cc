@@ -3,13 +3,13 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <numeric>
 #include <optional>
 #include <string>
 
 #include "expr/value.h"
+#include "storage/index_key.h"
 
 namespace hopgraph {
 namespace {
@@ -66,7 +66,7 @@ std::optional<Payloads> PayloadsSatisfying(Kind kind, Op op, const Value& consta
   return below ? Narrow(*below, kind, Op::kGreaterOrEqual, constant) : std::nullopt;
 }
 
-// Every term of a kind with text lies between these two.
+// Every string of a kind lies between these two.
 OwnedTerm First(Kind kind) { return {kind, ""}; }
 OwnedTerm Last(Kind kind) { return {kind, "\xff"}; }  // No UTF-8 text has this byte.
 
@@ -138,11 +138,15 @@ std::vector<TermRange> RangesSatisfying(Op comparison, Term constant) {
         ranges.push_back({OwnedTerm(Term{kind, payloads->low}), OwnedTerm({kind, payloads->high})});
       }
     }
-    // Other spellings of numbers, booleans, dates and durations all start with one of these.
+    // Other spellings start with a sign, a point or a digit, or the I, N or P of INF, NaN or P1D.
     const bool timed = value.moment() != nullptr;
     ranges.push_back({OwnedTerm(Kind::kTyped, "+"), OwnedTerm(Kind::kTyped, timed ? ":" : "Q")});
   }
-  ranges.push_back({First(Kind::kDigest), OwnedTerm(Kind::kDigest, std::string(65, '\xff'))});
+  const bool only_itself = comparison == Op::kEqual && value.space() >= Space::kString;
+  if (!only_itself || NeedsDigest(constant)) {
+    const std::string above_all(kLongestIndexKey + 1, '\xff');
+    ranges.push_back({First(Kind::kDigest), OwnedTerm(Kind::kDigest, above_all)});
+  }
   return ranges;
 }
 

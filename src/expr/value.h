@@ -57,7 +57,7 @@ class Value {
   const Moment* moment() const { return std::get_if<Moment>(&content_); }
   const Duration* duration() const { return std::get_if<Duration>(&content_); }
 
-  // An equal literal in canonical form; numbers take the type that they are promoted from.
+  // An equal term in canonical form. The types derived from xsd:integer become xsd:integer.
   Term Canonical(TextArena& arena) const;
 
  private:
