@@ -36,8 +36,7 @@ Status ChunkReader::Next(Buffer<char>& chunk, size_t keep) {
       return OkStatus();
     }
   }
-  return InvalidArgument("a line or term is longer than the limit of {} MiB",
-                         kMaxRecordBytes >> 20);
+  return RecordTooLong();
 }
 
 Status ChunkReader::FillTo(Buffer<char>& chunk, size_t size) {
@@ -48,6 +47,11 @@ Status ChunkReader::FillTo(Buffer<char>& chunk, size_t size) {
     ended_ = added == 0;
   }
   return OkStatus();
+}
+
+Status RecordTooLong() {
+  return InvalidArgument("a line, row or term is longer than the limit of {} MiB",
+                         kMaxRecordBytes >> 20);
 }
 
 size_t CutAfterLastOf(std::string_view text, std::string_view delimiters) {

@@ -4,6 +4,8 @@
 #include <memory>
 #include <utility>
 
+#include "term/vocabulary.h"
+
 namespace hopgraph {
 
 QuadBuilder::QuadBuilder(std::string graph, std::string blank_prefix)
@@ -17,6 +19,13 @@ Term QuadBuilder::NumberedBlank(uint64_t number) {
   std::array<char, 24> label = {'-'};  // No label in a document starts with it.
   return Blank(
       {label.data(), std::to_chars(label.data() + 1, label.data() + label.size(), number).ptr});
+}
+
+void QuadBuilder::Reify(Term node, Term subject, Term predicate, Term object) {
+  Add(node, RecurringName(rdf::kType), RecurringName(rdf::kStatement));
+  Add(node, RecurringName(rdf::kSubject), subject);
+  Add(node, RecurringName(rdf::kPredicate), predicate);
+  Add(node, RecurringName(rdf::kObject), object);
 }
 
 Quads QuadBuilder::Take() {

@@ -50,6 +50,11 @@ class QuadBuilder {
     quads_.objects.Append(object);
     quads_.graphs.Append(graph);
   }
+  void Add(Term subject, Term predicate, Term object) {
+    Add(subject, predicate, object, default_graph_);
+  }
+  // Describes a statement as the rdf:Statement `node`.
+  void Reify(Term node, Term subject, Term predicate, Term object);
   bool full() const { return quads_.size() >= kFullRows || arena_->bytes() >= kFullBytes; }
   // Returns the batch and starts another.
   Quads Take();

@@ -7,12 +7,28 @@
 namespace hopgraph {
 namespace {
 
+Status CheckText(std::string_view text) {
+  if (FindInvalidUtf8(text) == std::string_view::npos) return OkStatus();
+  return InvalidArgument("an option is not valid UTF-8");
+}
+
 Status CheckOptionalIri(std::string_view iri, std::string_view role) {
-  if (iri.empty()) return OkStatus();
-  if (FindInvalidUtf8(iri) != std::string_view::npos) {
-    return InvalidArgument("{} is not valid UTF-8", role);
+  HG_RETURN_IF_ERROR(CheckText(iri));
+  return iri.empty() ? OkStatus() : WithContext(CheckIri(iri), role);
+}
+
+Status CheckTableOptions(const TableOptions& table) {
+  for (const std::string* text : {&table.iri_prefix, &table.node_type, &table.source_type,
+                                  &table.target_type, &table.edge_predicate}) {
+    HG_RETURN_IF_ERROR(CheckText(*text));
   }
-  return WithContext(CheckIri(iri), role);
+  for (const std::string& name : table.columns) HG_RETURN_IF_ERROR(CheckText(name));
+  if (const auto c = static_cast<unsigned char>(table.separator.value_or(','));
+      c == '"' || c == '\n' || c == '\r' || c >= 0x80) {
+    return InvalidArgument(
+        "the separator must be an ASCII character other than a quote or a line break");
+  }
+  return WithContext(CheckIri(table.iri_prefix), "the IRI prefix");
 }
 
 }  // namespace
@@ -28,6 +44,12 @@ Status ReadQuads(ByteSource& source, const ReadOptions& options, const EmitQuads
     case Format::kTurtle:
     case Format::kTriG:
       return ReadTurtle(source, options, emit);
+    case Format::kRdfXml:
+      return ReadRdfXml(source, options, emit);
+    case Format::kCsv:
+    case Format::kTsv:
+      HG_RETURN_IF_ERROR(CheckTableOptions(options.table));
+      return ReadTable(source, options, emit);
     default:
       return InvalidArgument("statements cannot be read from {}", MediaType(options.format));
   }

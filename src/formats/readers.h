@@ -13,5 +13,8 @@ namespace hopgraph {
 Status ReadNQuads(ByteSource& source, const ReadOptions& options, const EmitQuads& emit);
 // Turtle and TriG.
 Status ReadTurtle(ByteSource& source, const ReadOptions& options, const EmitQuads& emit);
+Status ReadRdfXml(ByteSource& source, const ReadOptions& options, const EmitQuads& emit);
+// CSV and TSV.
+Status ReadTable(ByteSource& source, const ReadOptions& options, const EmitQuads& emit);
 
 }  // namespace hopgraph

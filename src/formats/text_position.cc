@@ -23,6 +23,13 @@ Status SyntaxError(std::string_view document_name, TextPosition position, std::s
                          position.line, position.column, cause);
 }
 
+Status FatalSyntaxError(const ReadOptions& options, TextPosition position, std::string_view cause) {
+  constexpr std::string_view kCannotSkip =
+      " (bad lines cannot be skipped in this format, as later statements may depend on them)";
+  return SyntaxError(options.document_name, position,
+                     fmt::format("{}{}", cause, options.on_bad_line ? kCannotSkip : ""));
+}
+
 Status ReadError(std::string_view document_name, TextPosition position, const Status& error) {
   return absl::IsInvalidArgument(error) ? SyntaxError(document_name, position, Message(error))
                                         : error;

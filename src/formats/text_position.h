@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/status.h"
+#include "formats/rdf_reader.h"
 
 namespace hopgraph {
 
@@ -30,9 +31,8 @@ Status SyntaxError(std::string_view document_name, TextPosition position, std::s
 // Gives the place to a source's complaint about its bytes, and leaves its other errors as they are.
 Status ReadError(std::string_view document_name, TextPosition position, const Status& error);
 
-// Ends the cause of a syntax error that ReadOptions::on_bad_line would have liked to skip.
-inline constexpr std::string_view kCannotSkip =
-    " (bad lines cannot be skipped in this format, as later statements may depend on them)";
+// For the formats in which ReadOptions::on_bad_line cannot be honoured; says so if it is set.
+Status FatalSyntaxError(const ReadOptions& options, TextPosition position, std::string_view cause);
 
 // "expected `what`, found" and a description of the start of `rest`.
 std::string ExpectedButFound(std::string_view what, std::string_view rest);

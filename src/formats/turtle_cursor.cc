@@ -24,8 +24,7 @@ Status TurtleCursor::Error(std::string_view cause, size_t ahead) const {
   if (!status_.ok()) return status_;
   TextPosition position = start_;
   position.Advance(text_.substr(0, at_ + ahead));
-  return SyntaxError(options_.document_name, position,
-                     fmt::format("{}{}", cause, options_.on_bad_line ? kCannotSkip : ""));
+  return FatalSyntaxError(options_, position, cause);
 }
 
 Status TurtleCursor::Expected(std::string_view what) const {

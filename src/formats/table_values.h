@@ -1,0 +1,33 @@
+// The cells of a table as literals.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "term/text_arena.h"
+
+namespace hopgraph {
+
+enum class ValueType : uint8_t {
+  // By each cell's spelling; a string unless it is plainly something else.
+  kInferred,
+  kString,
+  kInteger,
+  kDecimal,
+  kDouble,
+  kBoolean,
+  kDate,
+  kDateTime,
+};
+
+// Knows our names and those of Neo4j's import headers, in lower case.
+std::optional<ValueType> ValueTypeOfName(std::string_view name);
+// How a value is spelled, for messages.
+std::string_view DescribeValueType(ValueType type);
+
+// Unbound if `text` is not a value of `type`.
+Term MakeCellLiteral(std::string_view text, ValueType type, std::string& scratch, TextArena& arena);
+
+}  // namespace hopgraph
