@@ -1,1 +1,1 @@
-hopgraph_library(cluster PUBLIC hopgraph::txn)
+hopgraph_library(cluster PUBLIC hopgraph::txn PRIVATE hopgraph::proto_internode)

@@ -1,6 +1,7 @@
 // The three ways to start the storage side. `budget` must outlive each.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -18,7 +19,7 @@ StatusOr<std::unique_ptr<Cluster>> OpenLocalCluster(const std::filesystem::path&
                                                     MemoryBudget& budget);
 
 // A coordinator's connection to the cluster that uses these etcd members. Returns at once and
-// connects in the background.
+// connects when it is first used.
 StatusOr<std::unique_ptr<Cluster>> ConnectToCluster(const std::vector<std::string>& etcd,
                                                     MemoryBudget& budget);
 
@@ -26,6 +27,8 @@ struct StorageServerOptions {
   std::filesystem::path data;
   std::vector<std::string> etcd;
   std::string listen;  // HOST:PORT, which the other processes also dial.
+  // The most log that etcd has to retain: a quarter of its default quota.
+  uint64_t log_capacity = 512 << 20;
 };
 
 // A storage node of a cluster. Serves from Start until it is destroyed.

@@ -1,1 +1,1 @@
-hopgraph_library(txn PUBLIC hopgraph::catalog hopgraph::dictionary hopgraph::log hopgraph_storage)
+hopgraph_library(txn PUBLIC hopgraph::catalog hopgraph::dictionary hopgraph::log hopgraph::storage)

@@ -9,6 +9,12 @@
 
 namespace hopgraph {
 
+// Refuses a write set that is too large, once encoded, for one commit or one part.
+inline Status CheckWriteSize(size_t bytes) {
+  if (bytes <= size_t{1} << 30) return OkStatus();
+  return ResourceExhausted("an update may write at most 1 GiB; use a load for more");
+}
+
 // The sequencer's writing side, in this process or another. A commit that fails with UnknownOutcome
 // may have taken effect; after any other error it has not, and never will. Thread-safe.
 class Committer {

@@ -179,9 +179,8 @@ StatusOr<LogPosition> Replica::Sync() {
   return position;
 }
 
-std::string Replica::Checkpoint() const {
-  const Progress now = progress();
-  return EncodeProgress(now) + catalog_.Changes(0, now.catalog_version);
+std::string Replica::Checkpoint(const Progress& at) const {
+  return EncodeProgress(at) + catalog_.Changes(0, at.catalog_version);
 }
 
 Status Replica::Restore(std::string_view checkpoint) {

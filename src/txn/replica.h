@@ -39,8 +39,9 @@ class Replica {
   // Makes what has been applied durable, and returns how far that is.
   StatusOr<LogPosition> Sync();
 
-  // All that a server without tablets needs in order to follow the log from progress().position.
-  std::string Checkpoint() const;
+  // All that a server without tablets needs in order to follow the log from `at`, which came
+  // from progress().
+  std::string Checkpoint(const Progress& at) const;
   // For a replica that has applied nothing.
   Status Restore(std::string_view checkpoint);
 

@@ -7,8 +7,6 @@
 namespace hopgraph {
 namespace {
 
-constexpr size_t kMaxWriteBytes = size_t{1} << 30;
-
 bool WellFormed(const Statements& statements) {
   const size_t size = statements.size();
   if (statements.graphs.size() != size || statements.objects.size() != size) return false;
@@ -29,9 +27,7 @@ StatusOr<std::string> CheckAndEncode(const WriteSet& writes) {
   }
   std::string body;
   EncodeWriteSet(writes, body);
-  if (body.size() > kMaxWriteBytes) {
-    return ResourceExhausted("an update may write at most 1 GiB; use a load for more");
-  }
+  HG_RETURN_IF_ERROR(CheckWriteSize(body.size()));
   return body;
 }
 
@@ -71,15 +67,20 @@ Status Sequencer::WriteRetriable(const GroupWriter::Options& options, GroupWrite
 }
 
 Status Sequencer::Admit(const ServerRecord& server) {
+  if (Admitted(server)) return OkStatus();
   return WriteRetriable({.alone = true}, [&](std::string& group) {
     AddAdmission(server, group);
     return OkStatus();
   });
 }
 
-void Sequencer::AddAdmission(const ServerRecord& server, std::string& group) const {
+bool Sequencer::Admitted(const ServerRecord& server) const {
   const ServerId id = replica_.catalog().FindServer(server.token);
-  if (id != 0 && replica_.catalog().Server(id) == server) return;
+  return id != 0 && replica_.catalog().Server(id) == server;
+}
+
+void Sequencer::AddAdmission(const ServerRecord& server, std::string& group) const {
+  if (Admitted(server)) return;
   std::string changes;
   EncodeServerJoined(server, changes);
   EncodeEntry({.type = Entry::Type::kCatalog, .body = changes}, group);

@@ -60,6 +60,7 @@ class Sequencer final : public Committer {
 
   // Write, within the epoch, for what is no commit and so has no outcome to be unsure of.
   Status WriteRetriable(const GroupWriter::Options& options, GroupWriter::Add add);
+  bool Admitted(const ServerRecord& server) const;
   void AddAdmission(const ServerRecord& server, std::string& group) const;
   void AddPlacements(Namespace space, const WriteSet& writes, std::string& group);
 

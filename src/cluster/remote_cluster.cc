@@ -1,0 +1,145 @@
+// A coordinator's view of a cluster of other processes. It holds only caches.
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "cluster/peers.h"
+#include "cluster/placed_snapshot.h"
+#include "cluster/roles.h"
+#include "cluster/staged_writes.h"
+#include "cluster/statistics_cache.h"
+#include "dictionary/cached_names.h"
+
+namespace hopgraph {
+namespace {
+
+class RemoteCluster final : public Cluster {
+ public:
+  RemoteCluster(std::unique_ptr<Etcd> etcd, MemoryBudget& budget)
+      : etcd_(std::move(etcd)),
+        peers_(Peers::Make(catalog_)),
+        sequencer_(SequencerClient::Make(*etcd_, catalog_, budget)),
+        names_(MakeCachedNames(peers_->names(), budget)),
+        statistics_(*peers_) {}
+
+  Status Ready() override { return sequencer_->Ping(); }
+  StatusOr<std::unique_ptr<Snapshot>> TakeSnapshot(RequestContext& context) override;
+  StatusOr<Column> Bind(RequestContext& context, const Column& terms) override;
+
+  StatusOr<Timestamp> Commit(RequestContext& context, const WriteSet& writes, const ReadSet& reads,
+                             Timestamp read_at) override {
+    return sequencer_->Commit(context, writes, reads, read_at);
+  }
+
+  StatusOr<std::unique_ptr<StagedWrites>> Stage(RequestContext& context) override {
+    return MakeStagedWrites(*sequencer_, context);
+  }
+
+  // Without a sequencer, it lists the servers that it last knew of.
+  StatusOr<std::vector<ServerStatus>> ListServers(RequestContext& context) override {
+    const Status refreshed = sequencer_->Ping();
+    const size_t count = catalog_.TabletCounts().size();
+    if (count == 0) HG_RETURN_IF_ERROR(refreshed);
+    std::vector<ServerStatus> servers;
+    for (ServerId id = 1; id <= count; ++id) servers.push_back(peers_->Report(context, id));
+    return servers;
+  }
+
+ private:
+  class RemoteSnapshot;
+
+  // Raises the limit of the ids that Bind has returned to at least `limit`, and returns it.
+  NodeId RaiseBoundLimit(Namespace space, NodeId limit) {
+    const std::lock_guard lock(mutex_);
+    return bound_limits_[space] = std::max(bound_limits_[space], limit);
+  }
+
+  const std::unique_ptr<Etcd> etcd_;
+  Catalog catalog_;
+  const std::unique_ptr<Peers> peers_;
+  const std::unique_ptr<SequencerClient> sequencer_;
+  const std::unique_ptr<Names> names_;
+  StatisticsCache statistics_;
+  std::mutex mutex_;
+  std::map<Namespace, NodeId> bound_limits_;
+};
+
+class RemoteCluster::RemoteSnapshot final : public PlacedSnapshot {
+ public:
+  RemoteSnapshot(RemoteCluster& cluster, RequestContext& context, const SnapshotPoint& point)
+      : PlacedSnapshot(cluster.catalog_, context.space(), point),
+        cluster_(cluster),
+        context_(context) {}
+
+  Names& names() override { return *cluster_.names_; }
+  const StoreView* LocalView(ServerId /*server*/) override { return nullptr; }
+  std::string ServerName(ServerId server) const override {
+    return server == 0 ? "none" : cluster_.catalog_.Server(server).address;
+  }
+
+  StatusOr<std::unique_ptr<HopCall>> StartHop(ServerId server,
+                                              std::span<const NodeId> predicates) override {
+    const WriteSet writes = PendingOn(server, predicates);
+    return cluster_.peers_->StartHop(context_, server, {timestamp(), id_limit()},
+                                     writes.empty() ? nullptr : &writes);
+  }
+
+  StatusOr<std::vector<TabletInfo>> Describe(std::span<const NodeId> predicates) override {
+    std::vector<TabletInfo> tablets = Locate(predicates);
+    HG_RETURN_IF_ERROR(cluster_.statistics_.Fill(context_, timestamp(), predicates, tablets));
+    return tablets;
+  }
+
+  void SetPendingWrites(std::shared_ptr<const WriteSet> writes) override {
+    SetPending(std::move(writes), cluster_.RaiseBoundLimit(space(), 0));
+  }
+
+ private:
+  WriteSet PendingOn(ServerId server, std::span<const NodeId> predicates) const {
+    if (!pending()) return {};
+    WriteSet writes{pending()->clear_default_graph, pending()->clear_named_graphs,
+                    pending()->clear_registry};
+    for (const auto& [predicate, tablet] : pending()->tablets) {
+      const bool read = predicates.empty() || std::ranges::count(predicates, predicate) != 0;
+      if (read && Owner(predicate) == server) writes.tablets.emplace(predicate, tablet);
+    }
+    return writes;
+  }
+
+  RemoteCluster& cluster_;
+  RequestContext& context_;
+};
+
+StatusOr<std::unique_ptr<Snapshot>> RemoteCluster::TakeSnapshot(RequestContext& context) {
+  HG_ASSIGN_OR_RETURN(const SnapshotPoint point, sequencer_->TakeSnapshot(context));
+  return std::make_unique<RemoteSnapshot>(*this, context, point);
+}
+
+StatusOr<Column> RemoteCluster::Bind(RequestContext& context, const Column& terms) {
+  Selection rows;
+  for (uint32_t row = 0; row < terms.size(); ++row) {
+    if (terms.kind(row) == Kind::kName) rows.push_back(row);
+  }
+  if (rows.empty()) return terms;
+  HG_ASSIGN_OR_RETURN(Column ids, sequencer_->Bind(context, terms.Gather(rows)));
+  if (ids.size() != rows.size()) return Internal("the sequencer bound the wrong number of names");
+  RaiseBoundLimit(context.space(), std::ranges::max(ids.payloads()) + 1);
+  if (ids.size() == terms.size()) return ids;
+  Column bound;
+  bound.Reserve(terms.size());
+  bound.RetainOwnersOf(terms);
+  for (size_t row = 0, next = 0; row < terms.size(); ++row) {
+    bound.Append(terms.kind(row) == Kind::kName ? ids[next++] : terms[row]);
+  }
+  return bound;
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Cluster>> ConnectToCluster(const std::vector<std::string>& etcd,
+                                                    MemoryBudget& budget) {
+  HG_ASSIGN_OR_RETURN(std::unique_ptr<Etcd> client, Etcd::Make(etcd));
+  return std::make_unique<RemoteCluster>(std::move(client), budget);
+}
+
+}  // namespace hopgraph

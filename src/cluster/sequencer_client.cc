@@ -1,0 +1,225 @@
+#include <atomic>
+#include <set>
+#include <thread>
+
+#include "cluster/peers.h"
+#include "cluster/rpc.h"
+#include "cluster/wire.h"
+#include "log/dial.h"
+#include "log/election.h"
+
+namespace hopgraph {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = RequestContext::Clock;
+using Stub = internode::Storage::Stub;
+using internode::WriteRequest;
+
+constexpr auto kWaitForSequencer = 15s;
+constexpr auto kConnectPatience = 300ms;
+// For calls that wait for nothing, so that a sequencer that has frozen does not hold them.
+constexpr auto kQuickCallTimeout = 2s;
+constexpr auto kTouchStagesEvery = 5s;
+
+struct Policy {
+  bool commits = false;  // Such a call is never repeated once it may have arrived.
+  bool quick = false;
+  bool wait = true;
+};
+
+class GrpcSequencerClient final : public SequencerClient {
+ public:
+  GrpcSequencerClient(Etcd& etcd, Catalog& catalog, MemoryBudget& budget)
+      : etcd_(etcd), catalog_(catalog), budget_(budget) {}
+
+  Status Ping() override {
+    RequestContext context(budget_);
+    const Policy policy{.quick = true, .wait = false};
+    // The first try may only find out that the sequencer has changed.
+    if (Snapshot(context, policy).ok()) return OkStatus();
+    return Snapshot(context, policy).status();
+  }
+
+  StatusOr<SnapshotPoint> TakeSnapshot(RequestContext& context) override {
+    return Snapshot(context, {.quick = true});
+  }
+
+  StatusOr<Column> Bind(RequestContext& context, const Column& names) override {
+    internode::TranslateRequest request;
+    HG_RETURN_IF_ERROR(Address(context, *request.mutable_header()));
+    request.set_direction(internode::TranslateRequest::BIND);
+    request.set_terms(Pack(names));
+    internode::TranslateReply reply;
+    HG_RETURN_IF_ERROR(Call(context, {}, &Stub::Translate, request, reply));
+    return UnpackColumn(reply.terms());
+  }
+
+  StatusOr<Timestamp> Commit(RequestContext& context, const WriteSet& writes, const ReadSet& reads,
+                             Timestamp read_at) override {
+    WriteRequest request = Request(WriteRequest::COMMIT);
+    request.set_writes(Pack(writes));
+    HG_RETURN_IF_ERROR(CheckWriteSize(request.writes().size()));
+    request.set_reads(Pack(reads));
+    request.set_read_at(read_at);
+    return Write(context, {.commits = true}, std::move(request));
+  }
+
+  StatusOr<StageId> OpenStage(RequestContext& context) override {
+    HG_ASSIGN_OR_RETURN(const StageId stage, Write(context, {}, Request(WriteRequest::OPEN_STAGE)));
+    const std::lock_guard lock(mutex_);
+    stages_.insert(stage);
+    return stage;
+  }
+
+  // A part that arrives twice makes the count wrong, and so cannot be committed.
+  Status AddPart(RequestContext& context, StageId stage, const WriteSet& writes) override {
+    WriteRequest request = Request(WriteRequest::ADD_PART, stage);
+    request.set_writes(Pack(writes));
+    HG_RETURN_IF_ERROR(CheckWriteSize(request.writes().size()));
+    return Write(context, {}, std::move(request)).status();
+  }
+
+  StatusOr<Timestamp> CommitStage(RequestContext& context, StageId stage, uint64_t parts) override {
+    WriteRequest request = Request(WriteRequest::COMMIT_STAGE, stage);
+    request.set_parts(parts);
+    StatusOr<Timestamp> outcome = Write(context, {.commits = true}, std::move(request));
+    Forget(stage);
+    return outcome;
+  }
+
+  void DiscardStage(StageId stage) override {
+    Forget(stage);
+    Tell(WriteRequest::DISCARD_STAGE, stage);
+  }
+
+ private:
+  static WriteRequest Request(WriteRequest::Action action, StageId stage = 0) {
+    WriteRequest request;
+    request.set_action(action);
+    request.set_stage(stage);
+    return request;
+  }
+
+  StatusOr<SnapshotPoint> Snapshot(RequestContext& context, const Policy& policy) {
+    internode::SnapshotRequest request;
+    request.set_catalog_version(catalog_.version());
+    request.mutable_header()->set_space(context.space());
+    request.mutable_header()->set_incarnation(incarnation_);
+    internode::SnapshotReply reply;
+    HG_RETURN_IF_ERROR(Call(context, policy, &Stub::Snapshot, request, reply));
+    incarnation_ = reply.incarnation();
+    HG_RETURN_IF_ERROR(catalog_.Apply(request.catalog_version(), reply.catalog_changes()));
+    return SnapshotPoint{reply.timestamp(), reply.id_limit(), reply.catalog_version()};
+  }
+
+  // Ids mean something only within one cluster, so every write names it.
+  Status Address(RequestContext& context, internode::Header& header) {
+    if (incarnation_ == 0) HG_RETURN_IF_ERROR(TakeSnapshot(context).status());
+    header.set_space(context.space());
+    header.set_incarnation(incarnation_);
+    return OkStatus();
+  }
+
+  StatusOr<uint64_t> Write(RequestContext& context, const Policy& policy, WriteRequest request) {
+    HG_RETURN_IF_ERROR(Address(context, *request.mutable_header()));
+    internode::WriteReply reply;
+    HG_RETURN_IF_ERROR(Call(context, policy, &Stub::Write, request, reply));
+    return reply.result();
+  }
+
+  void Tell(WriteRequest::Action action, StageId stage) {
+    RequestContext context(budget_);
+    Write(context, {.quick = true, .wait = false}, Request(action, stage)).IgnoreError();
+  }
+
+  void Forget(StageId stage) {
+    const std::lock_guard lock(mutex_);
+    stages_.erase(stage);
+  }
+
+  void TouchStages(const std::stop_token& stop) {
+    while (Pause(stop, kTouchStagesEvery)) {
+      std::unique_lock lock(mutex_);
+      const std::set<StageId> stages = stages_;
+      lock.unlock();
+      for (const StageId stage : stages) Tell(WriteRequest::TOUCH_STAGE, stage);
+    }
+  }
+
+  template <class Request, class Reply>
+  Status Call(RequestContext& context, const Policy& policy,
+              grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Reply*),
+              const Request& request, Reply& reply) {
+    return Retry(context, policy, [&](Stub& stub, grpc::ClientContext* call) {
+      return (stub.*method)(call, request, &reply);
+    });
+  }
+
+  using Send = absl::FunctionRef<grpc::Status(Stub&, grpc::ClientContext*)>;
+
+  Status Retry(RequestContext& context, const Policy& policy, Send send) {
+    const Clock::time_point give_up = Clock::now() + kWaitForSequencer;
+    while (true) {
+      HG_RETURN_IF_ERROR(context.Check());
+      const Status status = Attempt(context, policy, send);
+      if (!absl::IsUnavailable(status)) return status;
+      SetAddress({});
+      if (!policy.wait || Clock::now() > give_up) return status;
+      Pause(context.stop_token(), 50ms);
+    }
+  }
+
+  Status Attempt(RequestContext& context, const Policy& policy, Send send) {
+    HG_ASSIGN_OR_RETURN(const std::string address, FindSequencer(context));
+    const Connection& connection = connections_.To(address);
+    Status status = connection.Await(context, kConnectPatience);
+    if (status.ok()) {
+      context.CountCalls();
+      OutgoingCall call(context,
+                        policy.quick ? Clock::now() + kQuickCallTimeout : Clock::time_point::max());
+      status = call.Finish(send(*connection.stub, call.context()));
+      if (policy.commits && !call.answered()) {
+        SetAddress({});
+        return UnknownOutcome(
+            "the sequencer at {} did not confirm the commit, which may or may not have taken "
+            "effect: {}",
+            address, Message(status));
+      }
+    }
+    if (!absl::IsUnavailable(status)) return status;
+    return Unavailable("the sequencer at {}: {}", address, Message(status));
+  }
+
+  StatusOr<std::string> FindSequencer(RequestContext& context) {
+    if (const std::lock_guard lock(mutex_); !address_.empty()) return address_;
+    context.CountCalls();
+    HG_ASSIGN_OR_RETURN(std::string address, Election::FindSequencer(etcd_));
+    SetAddress(address);
+    return address;
+  }
+
+  void SetAddress(std::string address) {
+    const std::lock_guard lock(mutex_);
+    address_ = std::move(address);
+  }
+
+  Etcd& etcd_;
+  Catalog& catalog_;
+  MemoryBudget& budget_;
+  Connections connections_;
+  std::atomic<uint64_t> incarnation_ = 0;
+  std::mutex mutex_;
+  std::string address_;  // Empty when etcd has to be asked.
+  std::set<StageId> stages_;
+  std::jthread toucher_{[this](const std::stop_token& stop) { TouchStages(stop); }};
+};
+
+}  // namespace
+
+std::unique_ptr<SequencerClient> SequencerClient::Make(Etcd& etcd, Catalog& catalog,
+                                                       MemoryBudget& budget) {
+  return std::make_unique<GrpcSequencerClient>(etcd, catalog, budget);
+}
+
+}  // namespace hopgraph

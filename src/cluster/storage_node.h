@@ -1,0 +1,96 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "cluster/data_folder.h"
+#include "cluster/peers.h"
+#include "cluster/roles.h"
+#include "log/election.h"
+#include "log/etcd_log.h"
+#include "log/membership.h"
+#include "txn/sequencer.h"
+
+namespace hopgraph {
+
+// A storage node's part in its cluster: it follows the log, stands for sequencer, and shares in
+// trimming. Thread-safe.
+class StorageNode {
+ public:
+  StorageNode(DataFolder folder, std::unique_ptr<Etcd> etcd, StorageServerOptions options,
+              MemoryBudget& budget);
+  StorageNode(const StorageNode&) = delete;
+  StorageNode& operator=(const StorageNode&) = delete;
+  ~StorageNode() { Stop(); }
+
+  // Joins in the background, as the node at `address`.
+  void Start(const std::string& address);
+  // Finishes the writes under way and hands the sequencer's role over.
+  void Stop();
+
+  // OK until a fault that needs an operator.
+  Status health() const;
+  uint64_t token() const { return folder_.token; }
+  Replica& replica() const { return *folder_.replica; }
+  // The dictionary, here or on another node.
+  Names& names() const;
+  // Unavailable unless this node is the sequencer and within its lease.
+  StatusOr<std::shared_ptr<Sequencer>> sequencer() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  // Calls `step` until the node stops. Unavailable is waited out, and any other error is fatal.
+  void Repeat(Status (StorageNode::*step)());
+  void Fail(const Status& status);
+
+  // The steps of the thread that follows or leads.
+  Status Follow();
+  Status Join();
+  Status CatchUp();
+  Status Lead();
+  void SetSequencer(std::shared_ptr<Sequencer> sequencer);
+
+  // The steps of the thread that keeps house.
+  Status KeepHouse();
+  Status Report(const LogSurvey& survey);
+  Status Trim(const LogSurvey& survey);
+
+  // The step of the thread that does a sequencer's chores.
+  Status AdmitAndExpire();
+
+  const DataFolder folder_;
+  const std::unique_ptr<Etcd> etcd_;
+  const StorageServerOptions options_;
+  const std::unique_ptr<Peers> peers_;
+  const std::unique_ptr<Names> remote_names_;
+  std::stop_source stop_;
+  ServerRecord self_;
+  std::optional<Election> election_;
+
+  // Used only by the thread that follows.
+  Clock::time_point campaigned_;
+  // Used only by the thread that keeps house.
+  Clock::time_point reported_;
+  Clock::time_point trimmed_;
+  int64_t trimmed_revision_ = 0;
+  Clock::time_point tidied_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any hinted_;
+  bool head_moved_ = false;
+  std::unique_ptr<EtcdLog> log_;  // Set once, on joining.
+  std::shared_ptr<Sequencer> sequencer_;
+  Status health_;
+
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace hopgraph

@@ -1,0 +1,279 @@
+// The answering side of proto/internode.proto.
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include <atomic>
+
+#include "cluster/cancellation_watch.h"
+#include "cluster/roles.h"
+#include "cluster/rpc.h"
+#include "cluster/storage_node.h"
+#include "cluster/wire.h"
+#include "exec/serve_hop.h"
+
+namespace hopgraph {
+namespace {
+
+using internode::HopMessage;
+using internode::TranslateRequest;
+using internode::WriteRequest;
+using HopStream = grpc::ServerReaderWriter<HopMessage, HopMessage>;
+
+// Errors travel in trailers, which gRPC limits to 8 kB, escapes included.
+constexpr size_t kMaxErrorBytes = 2000;
+
+struct HopCounters {
+  std::atomic<uint64_t> calls = 0;
+  std::atomic<uint64_t> bytes_in = 0;
+  std::atomic<uint64_t> bytes_out = 0;
+};
+
+class ServedStream final : public MessageStream {
+ public:
+  ServedStream(HopStream& stream, std::string first, HopCounters& counters)
+      : stream_(stream), counters_(counters) {
+    incoming_.set_payload(std::move(first));
+  }
+
+  bool Read(std::string& message) override {
+    if (!std::exchange(first_, false) && !stream_.Read(&incoming_)) return false;
+    message.swap(*incoming_.mutable_payload());
+    counters_.bytes_in += message.size();
+    return true;
+  }
+
+  bool Write(std::string message, bool /*last*/) override {
+    counters_.bytes_out += message.size();
+    HopMessage outgoing;
+    outgoing.set_payload(std::move(message));
+    return stream_.Write(outgoing);
+  }
+
+ private:
+  HopStream& stream_;
+  HopCounters& counters_;
+  HopMessage incoming_;
+  bool first_ = true;
+};
+
+RequestContext::Clock::time_point DeadlineOf(const grpc::ServerContext& call) {
+  if (call.deadline() == std::chrono::system_clock::time_point::max()) {
+    return RequestContext::Clock::time_point::max();
+  }
+  return RequestContext::Clock::now() + (call.deadline() - std::chrono::system_clock::now());
+}
+
+StatusOr<uint64_t> Sequence(RequestContext& context, Sequencer& sequencer,
+                            const WriteRequest& request) {
+  switch (request.action()) {
+    case WriteRequest::COMMIT: {
+      HG_ASSIGN_OR_RETURN(const WriteSet writes, UnpackWrites(request.writes()));
+      HG_ASSIGN_OR_RETURN(const ReadSet reads, UnpackReads(request.reads()));
+      return sequencer.Commit(context, writes, reads, request.read_at());
+    }
+    case WriteRequest::OPEN_STAGE:
+      return sequencer.OpenStage(context);
+    case WriteRequest::ADD_PART: {
+      HG_ASSIGN_OR_RETURN(const WriteSet writes, UnpackWrites(request.writes()));
+      HG_RETURN_IF_ERROR(sequencer.AddPart(context, request.stage(), writes));
+      return 0;
+    }
+    case WriteRequest::TOUCH_STAGE:
+      sequencer.TouchStage(request.stage());
+      return 0;
+    case WriteRequest::COMMIT_STAGE:
+      return sequencer.CommitStage(context, request.stage(), request.parts());
+    case WriteRequest::DISCARD_STAGE:
+      sequencer.DiscardStage(request.stage());
+      return 0;
+    default:
+      return InvalidArgument("this release of hopgraph does not know that kind of write");
+  }
+}
+
+class StorageService final : public internode::Storage::Service {
+ public:
+  StorageService(StorageNode& node, MemoryBudget& budget) : node_(node), budget_(budget) {}
+
+  grpc::Status Hop(grpc::ServerContext* call, HopStream* stream) override {
+    ++hops_.calls;
+    HopMessage first;
+    if (!stream->Read(&first)) return grpc::Status::CANCELLED;
+    const internode::Header& header = first.header();
+    return Serve(*call, header, [&](RequestContext& context) -> Status {
+      std::shared_ptr<const WriteSet> pending;
+      if (!first.pending_writes().empty()) {
+        hops_.bytes_in += first.pending_writes().size();
+        HG_ASSIGN_OR_RETURN(WriteSet writes, UnpackWrites(first.pending_writes()));
+        pending = std::make_shared<const WriteSet>(std::move(writes));
+      }
+      const std::unique_ptr<StoreView> view =
+          node_.replica().store().View(header.space(), header.timestamp(), std::move(pending));
+      ServedStream messages(*stream, std::move(*first.mutable_payload()), hops_);
+      return ServeHop(context, *view, node_.names(), header.id_limit(), messages);
+    });
+  }
+
+  grpc::Status Translate(grpc::ServerContext* call, const TranslateRequest* request,
+                         internode::TranslateReply* reply) override {
+    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
+      HG_ASSIGN_OR_RETURN(const Column terms, Translate(context, *request));
+      reply->set_terms(Pack(terms));
+      return OkStatus();
+    });
+  }
+
+  grpc::Status Statistics(grpc::ServerContext* call, const internode::StatisticsRequest* request,
+                          internode::StatisticsReply* reply) override {
+    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
+      for (const NodeId predicate : request->predicates()) {
+        HG_ASSIGN_OR_RETURN(const auto statistics,
+                            node_.replica().store().Statistics(context.space(), predicate));
+        reply->add_tablets(Pack(*statistics));
+      }
+      return OkStatus();
+    });
+  }
+
+  grpc::Status Report(grpc::ServerContext* call, const internode::Header* request,
+                      internode::ReportReply* reply) override {
+    return Serve(*call, *request, [&](RequestContext& /*context*/) {
+      reply->set_sequencer(node_.sequencer().ok());
+      reply->set_applied(node_.replica().progress().timestamp);
+      reply->set_hop_calls(hops_.calls);
+      reply->set_hop_bytes_in(hops_.bytes_in);
+      reply->set_hop_bytes_out(hops_.bytes_out);
+      return OkStatus();
+    });
+  }
+
+  grpc::Status Snapshot(grpc::ServerContext* call, const internode::SnapshotRequest* request,
+                        internode::SnapshotReply* reply) override {
+    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
+      HG_RETURN_IF_ERROR(node_.sequencer().status());
+      const Progress now = node_.replica().progress();
+      reply->set_incarnation(now.position.incarnation);
+      reply->set_timestamp(now.timestamp);
+      reply->set_id_limit(now.id_limit(context.space()));
+      reply->set_catalog_version(now.catalog_version);
+      reply->set_catalog_changes(
+          node_.replica().catalog().Changes(request->catalog_version(), now.catalog_version));
+      return OkStatus();
+    });
+  }
+
+  grpc::Status Write(grpc::ServerContext* call, const WriteRequest* request,
+                     internode::WriteReply* reply) override {
+    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
+      HG_ASSIGN_OR_RETURN(const std::shared_ptr<Sequencer> sequencer, node_.sequencer());
+      HG_ASSIGN_OR_RETURN(const uint64_t result, Sequence(context, *sequencer, *request));
+      reply->set_result(result);
+      return OkStatus();
+    });
+  }
+
+ private:
+  StatusOr<Column> Translate(RequestContext& context, const TranslateRequest& request) {
+    HG_ASSIGN_OR_RETURN(const Column terms, UnpackColumn(request.terms()));
+    if (request.direction() == TranslateRequest::BIND) {
+      HG_ASSIGN_OR_RETURN(const std::shared_ptr<Sequencer> sequencer, node_.sequencer());
+      return sequencer->Bind(context, terms);
+    }
+    return request.direction() == TranslateRequest::TO_NAMES
+               ? node_.names().ToNames(context, terms)
+               : node_.names().ToIds(context, terms, request.header().id_limit());
+  }
+
+  grpc::Status Serve(grpc::ServerContext& call, const internode::Header& header,
+                     absl::FunctionRef<Status(RequestContext&)> handle) {
+    RequestContext context(budget_, DeadlineOf(call), header.space());
+    const CancellationWatch::Scope watched(watch_, context, [&] { return call.IsCancelled(); });
+    Status status = Admit(context, header);
+    if (status.ok()) status = handle(context);
+    if (!status.ok() || context.total_calls() > 0) {
+      call.AddTrailingMetadata(kCallsTrailer, std::to_string(context.total_calls()));
+    }
+    return {static_cast<grpc::StatusCode>(status.code()),
+            std::string(Message(status).substr(0, kMaxErrorBytes))};
+  }
+
+  Status Admit(const RequestContext& context, const internode::Header& header) const {
+    if (const Status health = node_.health(); !health.ok()) {
+      return Unavailable("{}", Message(health));
+    }
+    if (header.server_token() != 0 && header.server_token() != node_.token()) {
+      return Unavailable("the process at that address has another data folder");
+    }
+    const uint64_t incarnation = node_.replica().progress().position.incarnation;
+    if (header.incarnation() != 0 && incarnation != 0 && header.incarnation() != incarnation) {
+      return FailedPrecondition(
+          "etcd now holds another cluster than the one this coordinator has served; restart the "
+          "coordinator");
+    }
+    return node_.replica().Await(context, header.timestamp(), header.id_limit());
+  }
+
+  StorageNode& node_;
+  MemoryBudget& budget_;
+  CancellationWatch watch_;
+  HopCounters hops_;
+};
+
+class GrpcStorageServer final : public StorageServer {
+ public:
+  GrpcStorageServer(DataFolder folder, std::unique_ptr<Etcd> etcd,
+                    const StorageServerOptions& options, MemoryBudget& budget)
+      : node_(std::move(folder), std::move(etcd), options, budget), service_(node_, budget) {}
+  GrpcStorageServer(const GrpcStorageServer&) = delete;
+  GrpcStorageServer& operator=(const GrpcStorageServer&) = delete;
+  ~GrpcStorageServer() override {
+    node_.Stop();
+    if (server_) server_->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
+  }
+
+  Status Listen(const std::string& address) {
+    grpc::ServerBuilder builder;
+    int port = 0;
+    builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+    builder.RegisterService(&service_);
+    builder.SetMaxReceiveMessageSize(-1);
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 1000);
+    // So that the hops of a coordinator whose machine has vanished come to an end.
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+    // Idle handler threads beyond this number end, and starting one again costs more than a hop.
+    builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 32);
+    server_ = builder.BuildAndStart();
+    if (!server_) return FailedPrecondition("cannot listen on {}; is the port in use?", address);
+    node_.Start(fmt::format("{}:{}", address.substr(0, address.rfind(':')), port));
+    return OkStatus();
+  }
+
+  Status Health() const override { return node_.health(); }
+
+ private:
+  StorageNode node_;
+  StorageService service_;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+}  // namespace
+
+StatusOr<std::unique_ptr<StorageServer>> StorageServer::Start(const StorageServerOptions& options,
+                                                              MemoryBudget& budget) {
+  const std::string_view host =
+      std::string_view(options.listen).substr(0, options.listen.rfind(':'));
+  if (host.empty() || host == options.listen || host == "0.0.0.0" || host == "[::]") {
+    return InvalidArgument("\"{}\" is not a HOST:PORT that the other processes can dial",
+                           options.listen);
+  }
+  HG_ASSIGN_OR_RETURN(std::unique_ptr<Etcd> etcd, Etcd::Make(options.etcd));
+  HG_ASSIGN_OR_RETURN(DataFolder folder, OpenStorageNodeFolder(options.data, budget));
+  auto server =
+      std::make_unique<GrpcStorageServer>(std::move(folder), std::move(etcd), options, budget);
+  HG_RETURN_IF_ERROR(server->Listen(options.listen));
+  return server;
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,72 @@
+#include "log/election.h"
+
+#include <ctime>
+
+#include "log/etcd_keys.h"
+#include "log/record.h"
+
+namespace hopgraph {
+namespace {
+
+constexpr size_t kNonceBytes = 8;
+
+// Unlike the steady clock, this one goes on while the machine is suspended.
+std::chrono::nanoseconds BootClock() {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
+
+StatusOr<EtcdEntry> ReadKey(Etcd& etcd) {
+  HG_ASSIGN_OR_RETURN(EtcdResult result, etcd.Run({.then = {EtcdTxn::Get(etcd_keys::kSequencer)}}));
+  return result.found[0].empty() ? EtcdEntry{} : std::move(result.found[0][0]);
+}
+
+}  // namespace
+
+StatusOr<std::string> Election::FindSequencer(Etcd& etcd) {
+  HG_ASSIGN_OR_RETURN(const EtcdEntry key, ReadKey(etcd));
+  if (key.value.size() <= kNonceBytes) return Unavailable("no storage node has been elected yet");
+  return key.value.substr(kNonceBytes);
+}
+
+StatusOr<bool> Election::Campaign() {
+  const StatusOr<EtcdEntry> key = ReadKey(etcd_);
+  if (!key.ok()) {
+    seen_revision_ = -1;  // The holder could not renew either, and gets its chance afterwards.
+    return key.status();
+  }
+  if (key->modified != seen_revision_) {
+    seen_revision_ = key->modified;
+    seen_at_ = BootClock();
+  }
+  const auto clock_drift = lease_ / 10;
+  if (key->modified != 0 && BootClock() < seen_at_ + lease_ + clock_drift) return false;
+  term_.clear();
+  PutBigEndian(term_, RandomToken(), kNonceBytes);
+  term_ += address_;
+  return Claim(EtcdTxn::ModifiedAt(etcd_keys::kSequencer, key->modified));
+}
+
+StatusOr<bool> Election::Renew() { return Claim(EtcdTxn::ValueIs(etcd_keys::kSequencer, term_)); }
+
+StatusOr<bool> Election::Claim(EtcdTxn::Condition condition) {
+  const std::chrono::nanoseconds start = BootClock();
+  HG_ASSIGN_OR_RETURN(
+      const EtcdResult result,
+      etcd_.Run({{std::move(condition)}, {EtcdTxn::Put(etcd_keys::kSequencer, term_)}}));
+  lease_end_ = result.succeeded ? start + lease_ : std::chrono::nanoseconds{};
+  return result.succeeded;
+}
+
+void Election::Resign() {
+  lease_end_ = std::chrono::nanoseconds{};
+  etcd_
+      .Run({{EtcdTxn::ValueIs(etcd_keys::kSequencer, term_)},
+            {EtcdTxn::Erase(etcd_keys::kSequencer)}})
+      .IgnoreError();
+}
+
+bool Election::InLease() const { return BootClock() < lease_end_.load(); }
+
+}  // namespace hopgraph

@@ -1,0 +1,29 @@
+// What a cluster keeps in etcd.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/status.h"
+
+namespace hopgraph::etcd_keys {
+
+// The position of the last record.
+inline constexpr const char* kHead = "hopgraph/head";
+// The sequencer's term: a random number, then its address.
+inline constexpr const char* kSequencer = "hopgraph/sequencer";
+// The position through which records are deleted, then that of the checkpoint.
+inline constexpr const char* kTrimmed = "hopgraph/trimmed";
+
+// Each holds a LogMember.
+inline constexpr const char* kMembers = "hopgraph/members/";
+inline constexpr const char* kMembersEnd = "hopgraph/members0";
+inline std::string Member(uint64_t token) { return fmt::format("{}{:016x}", kMembers, token); }
+
+inline std::string Record(uint64_t index) { return fmt::format("hopgraph/log/{:020}", index); }
+
+inline std::string CheckpointPiece(uint64_t index, size_t piece) {
+  return fmt::format("hopgraph/checkpoint/{:020}/{:06}", index, piece);
+}
+
+}  // namespace hopgraph::etcd_keys
