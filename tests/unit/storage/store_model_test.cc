@@ -1,0 +1,167 @@
+// Seeded runs of a store against a set of statements.
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <map>
+#include <thread>
+
+#include "storage/tablet_builder.h"
+#include "store_harness.h"
+
+namespace hopgraph {
+namespace {
+
+StoreOptions OptionsFor(uint64_t seed) {
+  return {.block_entries = std::array<size_t, 4>{1, 5, 16, 4096}[seed % 4],
+          .block_text_bytes = seed % 5 == 0 ? 64U << 10 : 300U};
+}
+
+// Every other seed has too little memory to cache a block or to hold two commits' deltas.
+size_t MemoryFor(uint64_t seed) { return seed / 4 % 2 == 0 ? 256 << 20 : 16 << 10; }
+
+void BulkLoad(StoreHarness& harness, const StatementSet& model, RandomStatements& random) {
+  const auto builder = StoreBuilder::Make(*harness.database, harness.folder.path(),
+                                          kDefaultNamespace, harness.budget, harness.options);
+  for (const NodeId predicate : {NodeId{21}, kGraphRegistry, NodeId{99}, NodeId{20}}) {
+    const std::unique_ptr<TabletBuilder> tablet = builder->NewTabletBuilder();
+    for (const Family family : kFamilies) {
+      TextArena arena;
+      Entries chunk;
+      for (const Entry& entry : EntriesOf(model, predicate, family, arena)) {
+        chunk.AppendCopy(entry);
+        if (random.OneIn(20)) {
+          ASSERT_OK(tablet->Add(predicate, family, std::exchange(chunk, {})));
+        }
+      }
+      ASSERT_OK(tablet->Add(predicate, family, chunk));
+    }
+    ASSERT_OK(tablet->Finish());
+  }
+  ASSERT_OK(harness.database->Ingest(Unwrap(builder->Finish())));
+}
+
+class StoreModelTest : public testing::TestWithParam<uint64_t> {
+ protected:
+  RandomStatements random_{GetParam()};
+  StoreHarness harness_{OptionsFor(GetParam()), MemoryFor(GetParam())};
+  StatementSet model_;
+};
+
+TEST_P(StoreModelTest, ReadsEverySnapshotAsTheModelDoes) {
+  if (GetParam() % 3 == 1) {
+    while (model_.size() < 500) model_.insert(random_.Next());
+    BulkLoad(harness_, model_, random_);
+    harness_.Reopen();
+    ExpectReads(*harness_.View(0), model_, random_);
+  }
+  std::map<Timestamp, StatementSet> history = {{0, model_}};
+  Timestamp reopened = 0;
+  std::unique_ptr<StoreView> held;
+  Timestamp held_at = 0;
+  for (Timestamp at = 1; at <= 40 && !HasFailure(); ++at) {
+    SCOPED_TRACE(at);
+    for (uint64_t parts = 1 + random_.Below(2); parts > 0; --parts) {
+      const Update update = random_.NextUpdate(model_, 90);
+      update.ApplyTo(model_);
+      harness_.Commit(at, update);
+      if (random_.OneIn(6)) {
+        ASSERT_OK(harness_.store->Fold());
+      }
+    }
+    history[at] = model_;
+    if (random_.OneIn(15)) {
+      held = nullptr;
+      harness_.Reopen();
+      reopened = at;
+    }
+    if (random_.OneIn(2)) ExpectReads(*harness_.View(at), model_, random_);
+
+    const Timestamp past = at - random_.Below(std::min<Timestamp>(at + 1, 9));
+    std::unique_ptr<StoreView> view = harness_.View(past);
+    const Status status = view->Read(20, Family::kForward).status();
+    if (past < reopened && absl::IsFailedPrecondition(status)) continue;
+    if (random_.OneIn(3)) {
+      const Update update = random_.NextUpdate(history[past], 40);
+      StatementSet overlaid = history[past];
+      update.ApplyTo(overlaid);
+      const auto pending = std::make_shared<const WriteSet>(update.ToWriteSet());
+      ExpectReads(*harness_.store->View(kDefaultNamespace, past, pending), overlaid, random_);
+    } else if (random_.OneIn(2)) {
+      if (held) ExpectReads(*held, history[held_at], random_);
+      ExpectReads(*view, history[past], random_);
+      held = std::move(view);
+      held_at = past;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, StoreModelTest, testing::Range<uint64_t>(0, 16));
+
+TEST(StoreConcurrencyTest, ReadersSeeWholeCommitsWhileOthersAreWrittenAndFolded) {
+  for (const uint64_t seed : {1, 6}) {
+    RandomStatements random(seed);
+    std::vector<Update> updates(1);
+    std::vector<StatementSet> history(1);
+    while (updates.size() < 150) {
+      updates.push_back(random.NextUpdate(history.back(), 30));
+      history.push_back(history.back());
+      updates.back().ApplyTo(history.back());
+    }
+    StoreHarness harness(OptionsFor(seed), MemoryFor(seed));
+    std::atomic<Timestamp> applied = 0;
+    std::atomic<size_t> reads = 0;
+    const auto read = [&](const std::stop_token& stop, uint64_t reader_seed) {
+      RandomStatements probes(reader_seed);
+      for (; !stop.stop_requested(); ++reads) {
+        Timestamp at = applied;
+        at -= std::min(at, probes.Below(3));
+        ExpectReads(*harness.View(at), history[at], probes);
+        EXPECT_OK(harness.store->Statistics(kDefaultNamespace, 20));
+      }
+    };
+    const std::jthread first(read, seed + 3);
+    const std::jthread second(read, seed + 6);
+    const std::jthread folder([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) {
+        EXPECT_OK(harness.store->Fold());
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      }
+    });
+    for (Timestamp at = 1; at < updates.size(); ++at) {
+      harness.Commit(at, updates[at]);
+      applied = at;
+      while (reads < at / 4) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+}
+
+// A fold that dies between two batches leaves deltas over blocks that already include them.
+TEST(StoreRecoveryTest, DeltasThatWereAlreadyFoldedChangeNothing) {
+  RandomStatements random(2);
+  StoreHarness harness(OptionsFor(2));
+  StatementSet model;
+  for (Timestamp at = 1; at <= 30; ++at) {
+    const Update update = random.NextUpdate(model, 60);
+    update.ApplyTo(model);
+    harness.Commit(at, update);
+    if (at == 15) {
+      ASSERT_OK(harness.store->Fold());
+    }
+  }
+  kv::Batch deltas;
+  ASSERT_OK(harness.database->Scan(kv::KeyPrefix(kv::Area::kDeltas, kDefaultNamespace),
+                                   [&](std::string_view key, std::string_view value) {
+                                     deltas.Put(key, value);
+                                     return OkStatus();
+                                   }));
+  ASSERT_OK(harness.store->Fold());
+  ASSERT_OK(harness.database->Write(deltas));
+  harness.Reopen();
+  ExpectReads(*harness.View(30), model, random);
+  ASSERT_OK(harness.store->Fold());
+  ExpectReads(*harness.View(30), model, random);
+  EXPECT_EQ(harness.CountKeys(kv::Area::kDeltas), 0);
+}
+
+}  // namespace
+}  // namespace hopgraph
