@@ -5,7 +5,6 @@ namespace hopgraph::expr {
 namespace {
 
 std::optional<Moment> AsMoment(Term term) {
-  if (term.kind == Kind::kDateTime || term.kind == Kind::kDate) return MomentOf(term);
   const Value value(term);
   if (value.moment() == nullptr) return std::nullopt;
   return *value.moment();
@@ -27,14 +26,22 @@ bool HasField(MomentType type, Op field) {
 }
 
 template <Op kField>
-Term Field(Term term) {
-  const auto moment = AsMoment(term);
-  if (!moment || !HasField(moment->type, kField)) return {};
-  if constexpr (kField == Op::kYear) return Term::Integer(DateOf(*moment).year);
-  if constexpr (kField == Op::kMonth) return Term::Integer(DateOf(*moment).month);
-  if constexpr (kField == Op::kDay) return Term::Integer(DateOf(*moment).day);
-  const int64_t minutes = SecondOfDay(*moment) / 60;
+Term FieldAt(int64_t seconds) {
+  const Moment moment{.seconds = seconds};
+  if constexpr (kField == Op::kYear) return Term::Integer(DateOf(moment).year);
+  if constexpr (kField == Op::kMonth) return Term::Integer(DateOf(moment).month);
+  if constexpr (kField == Op::kDay) return Term::Integer(DateOf(moment).day);
+  const int64_t minutes = SecondOfDay(moment) / 60;
   return Term::Integer(kField == Op::kHours ? minutes / 60 : minutes % 60);
+}
+
+template <Op kField>
+Term Field(Term term) {
+  if (term.kind == Kind::kDateTime || (term.kind == Kind::kDate && kField <= Op::kDay)) {
+    return FieldAt<kField>(MomentOf(term).seconds);
+  }
+  const auto moment = AsMoment(term);
+  return moment && HasField(moment->type, kField) ? FieldAt<kField>(moment->seconds) : Term{};
 }
 
 Term Seconds(Row row, Workspace& work) {

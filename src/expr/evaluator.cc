@@ -28,9 +28,9 @@ bool NeedsNames(const Expression& expression) {
 
 bool IsLanguageTest(const Expression& expression) {
   const auto& sides = expression.arguments;
-  return expression.op == Op::kEqual && sides[0].op == Op::kLang &&
-         sides[0].arguments.size() == 1 && sides[1].op == Op::kConstant &&
-         sides[1].constant.kind() == Kind::kString;
+  return (expression.op == Op::kEqual || expression.op == Op::kLangMatches) &&
+         sides[0].op == Op::kLang && sides[0].arguments.size() == 1 &&
+         sides[1].op == Op::kConstant && sides[1].constant.kind() == Kind::kString;
 }
 
 // Empty for a function that does not exist.
@@ -112,7 +112,7 @@ class CompiledExpression final : public Evaluator {
       HG_ASSIGN_OR_RETURN(arguments.back(), Named(std::move(arguments.back())));
     }
     const bool constant = !IsVolatileOp(op) && AllConstant(arguments);
-    NodePtr node = language_test ? MakeFunction(HasLanguageKernel(), std::move(arguments))
+    NodePtr node = language_test ? MakeFunction(LanguageTestKernel(op), std::move(arguments))
                                  : MakeOperator(expression, std::move(arguments));
     if (constant) return Fold(*node);
     return node;

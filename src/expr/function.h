@@ -101,8 +101,8 @@ Kernel TermKernel(Op op);
 Kernel IriKernel(std::string base);
 // Empty if there is no cast to `datatype`.
 Kernel CastKernel(std::string_view datatype);
-// LANG(first) = second, for a second that is a string, without making the tag.
-Kernel HasLanguageKernel();
+// kEqual or kLangMatches of LANG(first) and a second that is a kString, without making the tag.
+Kernel LanguageTestKernel(Op op);
 // Replaces each kNode of its argument with its kName.
 Kernel NamesKernel();
 

@@ -78,6 +78,10 @@ struct Parts {
 
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
+bool AllDigits(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return IsDigit(c); });
+}
+
 std::optional<Number> ParseFloating(std::string_view text, NumberType type) {
   const bool named = text == "INF" || text == "+INF" || text == "-INF" || text == "NaN";
   const auto is_numeric = [](char c) {
@@ -210,8 +214,7 @@ const NumericDatatype* FindNumericDatatype(std::string_view name) {
 std::optional<Number> ParseNumber(std::string_view text, NumberType type) {
   if (type >= NumberType::kFloat) return ParseFloating(text, type);
   const Parts parts(text);
-  if (!parts.has_digits || !std::ranges::all_of(parts.whole, IsDigit) ||
-      !std::ranges::all_of(parts.fraction, IsDigit) ||
+  if (!parts.has_digits || !AllDigits(parts.whole) || !AllDigits(parts.fraction) ||
       (type == NumberType::kInteger && text.find('.') != std::string_view::npos)) {
     return std::nullopt;
   }
@@ -320,13 +323,16 @@ std::string_view Digits(const Number& number, DigitsBuffer& buffer) {
             std::to_chars(out, buffer.end(), number.approximate, std::chars_format::fixed).ptr};
   }
   if (number.units < 0) *out++ = '-';
-  out = fmt::format_to(out, "{:0{}}", Magnitude(number.units), number.scale + 1);
-  char* const point = out - number.scale;
-  while (out > point && out[-1] == '0') --out;
-  if (out > point) {
-    std::copy_backward(point, out, out + 1);
+  const auto one = static_cast<uint64_t>(kPowersOfTen[number.scale]);
+  const Uint128 whole = Magnitude(number.units) / one;
+  out = whole >> 64 == 0 ? std::to_chars(out, buffer.end(), static_cast<uint64_t>(whole)).ptr
+                         : fmt::format_to(out, "{}", whole);
+  if (const auto fraction = static_cast<uint64_t>(Magnitude(number.units) - whole * one)) {
+    // A leading 1 keeps the fraction's zeros, and then gives its place to the point.
+    char* const point = out;
+    out = std::to_chars(point, buffer.end(), one + fraction).ptr;
     *point = '.';
-    ++out;
+    while (out[-1] == '0') --out;
   }
   return {buffer.data(), out};
 }

@@ -40,7 +40,8 @@ size_t Find(std::string_view text, std::string_view part) {
 
 Term StrLen(Term string) {
   if (!IsString(string)) return {};
-  return Term::Integer(std::ranges::count_if(Chars(string), StartsCodePoint));
+  return Term::Integer(
+      std::ranges::count_if(Chars(string), [](char c) { return StartsCodePoint(c); }));
 }
 
 Term StrStarts(Term a, Term b) {
@@ -56,13 +57,36 @@ Term Contains(Term a, Term b) {
   return Term::Boolean(Find(Chars(a), Chars(b)) != std::string_view::npos);
 }
 
-Term LangMatches(Term tag_term, Term range_term) {
-  if (tag_term.kind != Kind::kString || range_term.kind != Kind::kString) return {};
-  const std::string_view tag = Chars(tag_term);
-  const std::string_view range = Chars(range_term);
+Term MatchesRange(std::string_view tag, std::string_view range) {
   if (range == "*") return Term::Boolean(!tag.empty());
   return Term::Boolean(SameIgnoringCase(tag.substr(0, range.size()), range) &&
                        (tag.size() == range.size() || tag[range.size()] == '-'));
+}
+
+Term LangMatches(Term tag, Term range) {
+  if (tag.kind != Kind::kString || range.kind != Kind::kString) return {};
+  return MatchesRange(Chars(tag), Chars(range));
+}
+
+std::string_view LanguageTag(Term literal) {
+  return literal.kind == Kind::kLangString ? literal.text().annotation() : "";
+}
+
+Term Lang(Row row, Workspace& work) {
+  if (!row[0].is_literal()) return {};
+  work.scratch = LanguageTag(row[0]);
+  absl::AsciiStrToLower(&work.scratch);
+  return work.String(work.scratch);
+}
+
+Term LanguageEquals(Term literal, Term tag) {
+  if (!literal.is_literal()) return {};
+  return Term::Boolean(std::ranges::equal(LanguageTag(literal), Chars(tag), {},
+                                          [](char c) { return absl::ascii_tolower(c); }));
+}
+
+Term LanguageMatches(Term literal, Term range) {
+  return literal.is_literal() ? MatchesRange(LanguageTag(literal), Chars(range)) : Term{};
 }
 
 // An integer argument, brought within a range where sums cannot overflow.
@@ -164,8 +188,14 @@ Kernel HashKernel(const char* algorithm) {
 
 }  // namespace
 
+Kernel LanguageTestKernel(Op op) {
+  return op == Op::kEqual ? Inlined<LanguageEquals> : Inlined<LanguageMatches>;
+}
+
 Kernel StringKernel(Op op) {
   switch (op) {
+    case Op::kLang:
+      return PerRow<Lang>;
     case Op::kStrLen:
       return Inlined<StrLen>;
     case Op::kStrStarts:

@@ -26,23 +26,6 @@ Term IsLiteral(Term term) { return IfBound(term, term.is_literal()); }
 Term IsNumeric(Term term) { return IfBound(term, Value(term).number() != nullptr); }
 Term SameTerm(Term a, Term b) { return b.bound() ? IfBound(a, a == b) : Term{}; }
 
-std::string_view LanguageTag(Term literal) {
-  return literal.kind == Kind::kLangString ? literal.text().annotation() : "";
-}
-
-Term Lang(Row row, Workspace& work) {
-  if (!row[0].is_literal()) return {};
-  work.scratch = LanguageTag(row[0]);
-  absl::AsciiStrToLower(&work.scratch);
-  return work.String(work.scratch);
-}
-
-Term HasLanguage(Term literal, Term tag) {
-  if (!literal.is_literal()) return {};
-  return Term::Boolean(std::ranges::equal(LanguageTag(literal), tag.text().value(), {},
-                                          [](char c) { return absl::ascii_tolower(c); }));
-}
-
 StatusOr<Operand> StrKernel(const Call& call) {
   if (call.arguments[0].kind() == Kind::kString) return call.arguments[0];
   return MapRows(call, [](Row row, Workspace& work) { return Str(row[0], work.arena); });
@@ -157,8 +140,6 @@ Kernel TermKernel(Op op) {
       return Inlined<IsNumeric>;
     case Op::kStr:
       return StrKernel;
-    case Op::kLang:
-      return PerRow<Lang>;
     case Op::kDatatype:
       return DatatypeKernel;
     case Op::kBlankNode:
@@ -192,8 +173,6 @@ Kernel IriKernel(std::string base) {
     return Operand(std::move(ids));
   };
 }
-
-Kernel HasLanguageKernel() { return Inlined<HasLanguage>; }
 
 Kernel NamesKernel() {
   return [](const Call& call) -> StatusOr<Operand> {

@@ -1,7 +1,5 @@
 #include "expr/value.h"
 
-#include <absl/strings/match.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -144,10 +142,6 @@ Term Value::Canonical(TextArena& arena) const {
 
 std::string_view XsdName(std::string_view iri) {
   return iri.starts_with(xsd::kPrefix) ? iri.substr(xsd::kPrefix.size()) : "";
-}
-
-bool SameIgnoringCase(std::string_view a, std::string_view b) {
-  return absl::EqualsIgnoreCase({a.data(), a.size()}, {b.data(), b.size()});
 }
 
 Truth EffectiveBoolean(Term term) {

@@ -1,6 +1,9 @@
 // What terms mean to SPARQL's operators. Every fast path must agree with this file.
 #pragma once
 
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -76,7 +79,10 @@ constexpr bool IsString(Term term) {
 }
 
 // Ignores the case of ASCII letters, as language tags do.
-bool SameIgnoringCase(std::string_view a, std::string_view b);
+inline bool SameIgnoringCase(std::string_view a, std::string_view b) {
+  return std::ranges::equal(
+      a, b, [](char x, char y) { return absl::ascii_tolower(x) == absl::ascii_tolower(y); });
+}
 // Both must be strings.
 inline bool SameLanguage(Term a, Term b) {
   return SameIgnoringCase(a.text().annotation(), b.text().annotation());
