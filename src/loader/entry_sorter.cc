@@ -54,9 +54,23 @@ Status EntrySorter::Add(const Entry& entry) {
   return held_bytes_ > memory_bytes_ ? SpillHeld() : OkStatus();
 }
 
-Status EntrySorter::SpillHeld() {
+Status EntrySorter::SortHeld(Sink sink) {
   held_bytes_ = 0;
-  return WriteRun([&](Sink sink) { return sink(SortDistinct(std::exchange(held_, {}))); });
+  const Entries sorted = SortDistinct(std::exchange(held_, {}));
+  const size_t limit = ChunkBytes(memory_bytes_);
+  for (size_t begin = 0, end = 0; begin < sorted.size(); begin = end) {
+    for (size_t bytes = 0; end < sorted.size() && bytes <= limit; ++end) {
+      bytes += BytesOf(sorted[end]);
+    }
+    Entries chunk;
+    chunk.AppendRange(sorted, begin, end);
+    HG_RETURN_IF_ERROR(sink(chunk));
+  }
+  return OkStatus();
+}
+
+Status EntrySorter::SpillHeld() {
+  return WriteRun([&](Sink sink) { return SortHeld(sink); });
 }
 
 Status EntrySorter::WriteRun(absl::FunctionRef<Status(Sink)> produce) {
@@ -64,15 +78,9 @@ Status EntrySorter::WriteRun(absl::FunctionRef<Status(Sink)> produce) {
     HG_ASSIGN_OR_RETURN(file_, ScratchFile::Create(workspace_.folder));
   }
   SpillWriter writer(file_, workspace_.piece_bytes);
-  HG_RETURN_IF_ERROR(produce([&](const Entries& entries) {
-    for (size_t begin = 0, end = 0; begin < entries.size(); begin = end) {
-      for (size_t bytes = 0; end < entries.size() && bytes <= ChunkBytes(memory_bytes_); ++end) {
-        bytes += BytesOf(entries[end]);
-      }
-      EncodeEntries(entries, begin, end, writer.out());
-      HG_RETURN_IF_ERROR(writer.EndRecord());
-    }
-    return OkStatus();
+  HG_RETURN_IF_ERROR(produce([&](const Entries& chunk) {
+    EncodeEntries(chunk, writer.out());
+    return writer.EndRecord();
   }));
   HG_ASSIGN_OR_RETURN(runs_.emplace_back(), writer.Finish());
   return OkStatus();
@@ -95,7 +103,7 @@ Status EntrySorter::Merge(std::span<const Spill> runs, Sink sink) const {
 }
 
 Status EntrySorter::Drain(Sink sink) {
-  if (runs_.empty()) return held_.empty() ? OkStatus() : sink(SortDistinct(std::move(held_)));
+  if (runs_.empty()) return SortHeld(sink);
   HG_RETURN_IF_ERROR(SpillHeld());
   while (runs_.size() > kMergeWidth) {
     const size_t count = std::min(kMergeWidth, runs_.size() - kMergeWidth + 1);

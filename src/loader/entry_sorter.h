@@ -27,6 +27,7 @@ class EntrySorter {
   Status Drain(Sink sink);
 
  private:
+  Status SortHeld(Sink sink);
   Status SpillHeld();
   // Stores what `produce` passes to its sink as one more run.
   Status WriteRun(absl::FunctionRef<Status(Sink)> produce);

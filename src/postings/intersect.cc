@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 // Highway compiles this file once for each SIMD target.
 #undef HWY_TARGET_INCLUDE
@@ -18,13 +19,14 @@ namespace hn = hwy::HWY_NAMESPACE;
 using List = std::span<const uint64_t>;
 
 // The size ratios from which each kernel beats the one before, by bench/kernels.
-constexpr size_t kWideBlockRatio = 4;
-constexpr size_t kGallopRatio = 32;
+constexpr size_t kProbeRatio = 2;
+constexpr size_t kWideProbeRatio = 8;
+constexpr size_t kGallopRatio = 192;
 
 // Gallops past a group of values at a time, then bisects for all of the group in step. The
 // searches have no branches and do not depend on each other, so their cache misses overlap.
 size_t Gallop(List few, List many, uint64_t* HWY_RESTRICT out) {
-  constexpr size_t kGroup = 16;
+  constexpr size_t kGroup = 64;
   size_t found = 0;
   while (!few.empty() && !many.empty()) {
     const size_t count = std::min(kGroup, few.size());
@@ -50,30 +52,49 @@ size_t Gallop(List few, List many, uint64_t* HWY_RESTRICT out) {
   return found;
 }
 
+// For each set of eight lanes, its members' numbers, four bits each.
+constexpr auto kLanesOfMask = [] {
+  std::array<uint64_t, 256> table = {};
+  for (size_t mask = 1; mask < table.size(); ++mask) {
+    table[mask] = table[mask & (mask - 1)] << 4 | std::countr_zero(mask);
+  }
+  return table;
+}();
+
+// Stores a whole vector that starts with the chosen lanes, and returns their number. In Highway 1.0
+// CompressStore is microcoded on some processors, and Compress copies a table on every call.
+template <class Tag>
+HWY_INLINE size_t StoreChosen(Tag tag, hn::Vec<Tag> values, hn::Mask<Tag> chosen, uint64_t* out) {
+  std::array<uint8_t, 8> bits;
+  hn::StoreMaskBits(tag, chosen, bits.data());
+  const auto lanes = hn::Set(tag, kLanesOfMask[bits[0]]) >> hn::ShiftLeft<2>(hn::Iota(tag, 0));
+  const auto indices = hn::IndicesFromVec(tag, hn::And(lanes, hn::Set(tag, 7)));
+  hn::StoreU(hn::TableLookupLanes(values, indices), tag, out);
+  return hn::CountTrue(tag, chosen);
+}
+
 // Compares all pairs of a block of each list, then steps past the block that ends lower.
-template <size_t FewBlock, size_t ManyBlock>
 size_t CompareBlocks(List few, List many, uint64_t* HWY_RESTRICT out) {
+  constexpr size_t kBlock = 8;
   const hn::CappedTag<uint64_t, 8> tag;
   size_t found = 0;
   size_t i = 0;
   size_t j = 0;
-  while (i + FewBlock <= few.size() && j + ManyBlock <= many.size()) {
+  while (i + kBlock <= few.size() && j + kBlock <= many.size()) {
 #pragma GCC unroll 16
-    for (size_t lane = 0; lane < ManyBlock; lane += hn::Lanes(tag)) {
+    for (size_t lane = 0; lane < kBlock; lane += hn::Lanes(tag)) {
       const auto values = hn::LoadU(tag, &many[j + lane]);
       auto common = hn::Eq(values, hn::Set(tag, few[i]));
 #pragma GCC unroll 8
-      for (size_t k = 1; k < FewBlock; ++k) {
+      for (size_t k = 1; k < kBlock; ++k) {
         common = hn::Or(common, hn::Eq(values, hn::Set(tag, few[i + k])));
       }
-      // CompressStore is microcoded, and far slower, on some AMD processors.
-      hn::StoreU(hn::Compress(values, common), tag, out + found);
-      found += hn::CountTrue(tag, common);
+      found += StoreChosen(tag, values, common, out + found);
     }
-    const uint64_t few_last = few[i + FewBlock - 1];
-    const uint64_t many_last = many[j + ManyBlock - 1];
-    i += static_cast<size_t>(few_last <= many_last) * FewBlock;
-    j += static_cast<size_t>(many_last <= few_last) * ManyBlock;
+    // As arithmetic, because a branch here would be mispredicted half the time.
+    const size_t many_ends_lower = -static_cast<size_t>(many[j + kBlock - 1] < few[i + kBlock - 1]);
+    i += kBlock & ~many_ends_lower;
+    j += kBlock & many_ends_lower;
   }
   few = few.subspan(i);
   many = many.subspan(j);
@@ -81,10 +102,51 @@ size_t CompareBlocks(List few, List many, uint64_t* HWY_RESTRICT out) {
   return found + Gallop(few, many, out + found);
 }
 
+// Takes `many` a window of blocks at a time. For each of `few`, one comparison with the blocks'
+// last values picks a block and another searches it. No value waits for the one before.
+template <size_t BlockSize>
+size_t ProbeWindows(List few, List many, uint64_t* HWY_RESTRICT out) {
+  constexpr size_t kBlocks = 8;
+  constexpr size_t kWindow = kBlocks * BlockSize;
+  constexpr size_t kPerCacheLine = 8;
+  constexpr size_t kLookAhead = 768;
+  const hn::CappedTag<uint64_t, 8> tag;
+  size_t found = 0;
+  size_t i = 0;
+  for (; many.size() >= kWindow && i < few.size(); many = many.subspan(kWindow)) {
+    if (many.size() >= kLookAhead + kWindow) {
+#pragma GCC unroll 16
+      for (size_t k = 0; k < kWindow; k += kPerCacheLine) __builtin_prefetch(&many[kLookAhead + k]);
+    }
+    std::array<uint64_t, kBlocks> lasts;
+#pragma GCC unroll 32
+    for (size_t block = 0; block < kBlocks; ++block)
+      lasts[block] = many[(block + 1) * BlockSize - 1];
+    for (; i < few.size() && few[i] <= lasts.back(); ++i) {
+      const auto value = hn::Set(tag, few[i]);
+      size_t block = 0;
+#pragma GCC unroll 16
+      for (size_t lane = 0; lane < kBlocks; lane += hn::Lanes(tag)) {
+        block += hn::CountTrue(tag, hn::Lt(hn::LoadU(tag, &lasts[lane]), value));
+      }
+      const uint64_t* candidates = &many[block * BlockSize];
+      auto equal = hn::Eq(hn::LoadU(tag, candidates), value);
+#pragma GCC unroll 16
+      for (size_t lane = hn::Lanes(tag); lane < BlockSize; lane += hn::Lanes(tag)) {
+        equal = hn::Or(equal, hn::Eq(hn::LoadU(tag, candidates + lane), value));
+      }
+      out[found] = few[i];
+      found += hn::CountTrue(tag, equal);
+    }
+  }
+  return found + Gallop(few.subspan(i), many, out + found);
+}
+
 size_t Intersect(List few, List many, uint64_t* out) {
   if (many.size() >= few.size() * kGallopRatio) return Gallop(few, many, out);
-  if (many.size() >= few.size() * kWideBlockRatio) return CompareBlocks<4, 16>(few, many, out);
-  return CompareBlocks<8, 8>(few, many, out);
+  if (many.size() >= few.size() * kWideProbeRatio) return ProbeWindows<16>(few, many, out);
+  if (many.size() >= few.size() * kProbeRatio) return ProbeWindows<8>(few, many, out);
+  return CompareBlocks(few, many, out);
 }
 
 }  // namespace

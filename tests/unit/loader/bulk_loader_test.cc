@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "cluster/seed.h"
 #include "dictionary/dictionary.h"
+#include "postings/entries.h"
 #include "status_matchers.h"
 #include "storage/index_key.h"
 #include "storage/store.h"

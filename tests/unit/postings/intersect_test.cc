@@ -41,9 +41,9 @@ TEST(IntersectTest, AgreesWithTheStandardLibraryOnEveryTarget) {
     SCOPED_TRACE(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);
     std::mt19937_64 random(1);
-    for (int round = 0; round < 1000; ++round) {
-      const size_t few = random() % 70;
-      const size_t many = (few << (random() % 8)) + random() % 20;
+    for (int round = 0; round < 600; ++round) {
+      const size_t few = random() % 100;
+      const size_t many = (few << (random() % 9)) + random() % 20;
       const uint64_t range = many << (random() % 3) >> 1;
       // Lists start at zero, or cross the 32-bit boundary or the sign bit.
       const uint64_t starts[] = {0, (uint64_t{1} << 32) - many, (uint64_t{1} << 63) - many};

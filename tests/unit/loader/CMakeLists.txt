@@ -1,0 +1,1 @@
+hopgraph_test(loader hopgraph::loader hopgraph::cluster hopgraph::dictionary hopgraph::storage)
