@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "formats/rdf_reader.h"
+#include "formats/limits.h"
 
 namespace hopgraph {
 namespace {
@@ -47,11 +47,6 @@ Status ChunkReader::FillTo(Buffer<char>& chunk, size_t size) {
     ended_ = added == 0;
   }
   return OkStatus();
-}
-
-Status RecordTooLong() {
-  return InvalidArgument("a line, row or term is longer than the limit of {} MiB",
-                         kMaxRecordBytes >> 20);
 }
 
 size_t CutAfterLastOf(std::string_view text, std::string_view delimiters) {

@@ -40,9 +40,6 @@ class ChunkReader {
   bool ended_ = false;
 };
 
-// The error for a record of more than kMaxRecordBytes.
-Status RecordTooLong();
-
 inline std::string_view AsText(const Buffer<char>& bytes) { return {bytes.data(), bytes.size()}; }
 
 // The offset after the last of `delimiters`. A final CR does not count, as an LF may follow it.

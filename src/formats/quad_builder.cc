@@ -40,7 +40,13 @@ Quads QuadBuilder::Take() {
   return taken;
 }
 
+Term QuadBuilder::CarryOver(Term term) {
+  if (HasText(term.kind)) full_bytes_ += term.text().footprint();
+  return arena_->Copy(term);
+}
+
 void QuadBuilder::Start() {
+  full_bytes_ = kFullBytes;
   arena_ = &quads_.objects.arena();
   recent_.fill({});
   default_graph_ = graph_.empty() ? Term() : Name(graph_);

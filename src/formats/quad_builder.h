@@ -55,9 +55,11 @@ class QuadBuilder {
   }
   // Describes a statement as the rdf:Statement `node`.
   void Reify(Term node, Term subject, Term predicate, Term object);
-  bool full() const { return quads_.size() >= kFullRows || arena_->bytes() >= kFullBytes; }
+  bool full() const { return quads_.size() >= kFullRows || arena_->bytes() >= full_bytes_; }
   // Returns the batch and starts another.
   Quads Take();
+  // Copies a term of the batch just taken. Its text does not count towards a full batch.
+  Term CarryOver(Term term);
 
  private:
   static constexpr size_t kFullRows = 8192;
@@ -70,6 +72,7 @@ class QuadBuilder {
   std::string blank_name_;
   Quads quads_;
   TextArena* arena_ = nullptr;
+  size_t full_bytes_ = 0;
   Term default_graph_;
   std::array<Term, 256> recent_;
 };

@@ -7,15 +7,11 @@
 #include "base/byte_stream.h"
 #include "base/status.h"
 #include "formats/format.h"
+#include "formats/limits.h"
 #include "formats/table_options.h"
 #include "term/quads.h"
 
 namespace hopgraph {
-
-// The most bytes that one line, table row or term may take.
-inline constexpr size_t kMaxRecordBytes = size_t{64} << 20;
-// How deep blank nodes, collections and XML elements may nest.
-inline constexpr size_t kMaxNesting = 512;
 
 struct ReadOptions {
   Format format = Format::kTurtle;

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "formats/chunk_reader.h"
+#include "formats/limits.h"
 #include "formats/rdf_xml_names.h"
 #include "term/iri.h"
 #include "term/literal.h"
@@ -19,6 +19,7 @@ bool IsBlankText(std::string_view text) {
 
 StatusOr<std::string> IriOf(const XmlName& name) {
   if (name.space.empty()) return InvalidArgument("the name '{}' has no namespace", name.local);
+  if (name.space.size() > kMaxNamespaceBytes) return NamespaceTooLong();
   std::string iri = std::string(name.space).append(name.local);
   HG_RETURN_IF_ERROR(CheckIri(iri));
   return iri;
@@ -37,9 +38,7 @@ RdfXmlGrammar::RdfXmlGrammar(const std::string& base_iri, QuadBuilder& out) : ou
 }
 
 Status RdfXmlGrammar::Open(const XmlName& name, std::span<XmlAttribute> attributes) {
-  if (frames_.size() + xml_.depth() > kMaxNesting) {
-    return InvalidArgument("nesting is deeper than the limit of {}", kMaxNesting);
-  }
+  if (frames_.size() + xml_.depth() > kMaxNesting) return NestingTooDeep();
   const Frame& parent = frames_.back();
   const Content content = parent.content;
   if (content == Content::kXml) {
@@ -112,6 +111,7 @@ StatusOr<RdfXmlGrammar::Attributes> RdfXmlGrammar::SortAttributes(
     const std::string_view start = name.prefix.empty() ? name.local : name.prefix;
     if (name.prefix == "xml" && name.local == "base") {
       HG_ASSIGN_OR_RETURN(std::string base, Resolve(value));
+      if (base.size() > kMaxNamespaceBytes) return NamespaceTooLong();
       frames_.back().base = std::make_shared<std::string>(std::move(base));
     } else if (name.prefix == "xml" && name.local == "lang") {
       if (!value.empty() && !IsLanguageTag(value)) {

@@ -29,7 +29,16 @@ StatusOr<char> FindSeparator(std::string_view line) {
                          found[1]);
 }
 
+std::vector<std::string> NamesOf(const std::vector<Cell>& cells) {
+  std::vector<std::string> names;
+  names.reserve(cells.size());
+  std::string scratch;
+  for (const Cell& cell : cells) names.emplace_back(TrimSpaces(cell.Value(scratch)));
+  return names;
+}
+
 bool IsInteger(std::string_view text) {
+  text = WithoutPointZero(text);
   return !text.empty() && text.find_first_not_of("0123456789") == kNone;
 }
 
@@ -65,22 +74,44 @@ class HeaderReader {
     header_.dialect.padded = std::ranges::any_of(cells_, [this](const Cell& cell) {
       return cell.offset > 0 && rest_[cell.offset - 1] == ' ';
     });
-    if (!table.columns.empty()) {
-      HG_ASSIGN_OR_RETURN(header_.layout, PlanTable(table.columns, options_.document_name, table));
-    } else if (is_edge_list) {
-      // Such lists mix tabs and spaces.
-      if (!table.separator && separator_ == '\t' && cells_.size() == 2)
-        header_.dialect.separator = ' ';
-      HG_ASSIGN_OR_RETURN(header_.layout, PlanEdgeList(cells_.size(), table));
-    } else {
-      std::vector<std::string> names;
-      std::string scratch;
-      for (const Cell& cell : cells_) names.emplace_back(TrimSpaces(cell.Value(scratch)));
-      HG_ASSIGN_OR_RETURN(header_.layout,
-                          PlanTable(std::move(names), options_.document_name, table));
+    StatusOr<TableLayout> layout = PlanTable(
+        table.columns.empty() ? NamesOf(cells_) : table.columns, options_.document_name, table);
+    if (table.columns.empty() && layout.ok() && !is_edge_list) {
       Skip(row_size);
+    } else if (table.columns.empty()) {
+      layout = PlanWithoutHeader(is_edge_list, layout.status());
+    }
+    HG_ASSIGN_OR_RETURN(header_.layout, std::move(layout));
+    // Lists of pairs mix tabs and spaces.
+    if (is_edge_list && !table.separator && separator_ == '\t' && cells_.size() == 2 &&
+        header_.layout.object) {
+      header_.dialect.separator = ' ';
     }
     return true;
+  }
+
+  // For a first row that is no header, for the reason `problem`. The comment before it may be one.
+  StatusOr<TableLayout> PlanWithoutHeader(bool is_edge_list, const Status& problem) const {
+    const TableOptions& table = options_.table;
+    std::vector<Cell> cells;
+    size_t at = 0;
+    // With spaces between the cells, any few words would pass for a header.
+    if (separator_ != ' ' && FindInvalidUtf8(last_comment_) == kNone &&
+        SplitRow({.separator = *separator_, .padded = true}, last_comment_, at, cells) ==
+            RowEnd::kWhole &&
+        cells.size() == cells_.size()) {
+      StatusOr<TableLayout> layout = PlanTable(NamesOf(cells), options_.document_name, table);
+      if (layout.ok()) return layout;
+      layout = PlanEdgeList(NamesOf(cells), table);
+      if (layout.ok() && layout->object) return layout;
+    }
+    if (!is_edge_list) return problem;
+    if (table.kind == TableKind::kNodes) {
+      return InvalidArgument("the table has no header; give the names of its columns");
+    }
+    std::vector<std::string> names = {"source", "target"};
+    names.resize(cells_.size());
+    return PlanEdgeList(std::move(names), table);
   }
 
   // Skips to the first line that holds cells and returns it; empty if there is none.
@@ -90,7 +121,9 @@ class HeaderReader {
       const std::string_view line = rest_.substr(0, FindByte(rest_, 0, kIsLineBreak));
       if (line.size() == kSeparatorHint.size() + 1 && line.starts_with(kSeparatorHint)) {
         separator_ = separator_.value_or(line.back());
-      } else if (!IsCommentLine(line) && line.find_first_not_of(" ,;|\t") != kNone) {
+      } else if (IsCommentLine(line)) {
+        last_comment_ = line.substr(1);
+      } else if (line.find_first_not_of(" ,;|\t") != kNone) {
         HG_RETURN_IF_ERROR(CheckEncoding(line));
         return line;
       }
@@ -140,6 +173,7 @@ class HeaderReader {
   std::string_view rest_;
   TextPosition position_;  // Of rest_.
   std::vector<Cell> cells_;
+  std::string last_comment_;  // Without its mark.
   TableHeader header_;
 };
 

@@ -92,7 +92,8 @@ HeaderCell ParseHeaderCell(std::string_view text) {
   for (const auto& [word, role] : kRoles) {
     // "rdfs:label" and "dc:type" are plain names.
     if (cell.name.empty() ? Lower(mark) == Lower(word) : mark == word) {
-      return {cell.name, role, std::string(node_type)};
+      const bool is_key = role == Role::kId || role == Role::kSource || role == Role::kTarget;
+      return {is_key && cell.name.empty() ? "id" : cell.name, role, std::string(node_type)};
     }
   }
   cell.is_list = mark.ends_with("[]");
@@ -136,6 +137,7 @@ class TablePlanner {
   }
 
   StatusOr<TableLayout> Run() && {
+    HG_RETURN_IF_ERROR(ApplyColumnTypes());
     if (With(Role::kId).empty() && With(Role::kSource).empty() && With(Role::kTarget).empty()) {
       HG_RETURN_IF_ERROR(FindKeys());
     }
@@ -167,6 +169,23 @@ class TablePlanner {
   }
   std::vector<size_t> With(Role role) const {
     return Where([role](const HeaderCell& cell) { return cell.role == role; });
+  }
+
+  // A name that this table lacks is no error, as one set of options serves all files of a load.
+  Status ApplyColumnTypes() {
+    for (const auto& [name, type_name] : options_.column_types) {
+      const std::optional<ValueType> type = ValueTypeOfName(Lower(type_name));
+      if (!type) {
+        return InvalidArgument(
+            "'{}' is not a column type; use string, integer, decimal, double, boolean, date or "
+            "datetime",
+            type_name);
+      }
+      for (HeaderCell& cell : cells_) {
+        if (Lower(cell.name) == Lower(name)) cell.type = *type;
+      }
+    }
+    return OkStatus();
   }
 
   // Gives roles to the key columns of a header that marks none.
@@ -281,17 +300,6 @@ class TablePlanner {
       if (cell.name.empty()) cell.name = fmt::format("column{}", column + 1);
       if (!names.insert(cell.name).second)
         return InvalidArgument("two columns are named '{}'", cell.name);
-      if (const auto given = options_.column_types.find(cell.name);
-          given != options_.column_types.end()) {
-        const std::optional<ValueType> type = ValueTypeOfName(Lower(given->second));
-        if (!type) {
-          return InvalidArgument(
-              "'{}' is not a column type; use string, integer, decimal, double, boolean, date or "
-              "datetime",
-              given->second);
-        }
-        cell.type = *type;
-      }
       layout_.properties.push_back({column, IriOf(cell.name), cell.type, cell.is_list});
       HG_RETURN_IF_ERROR(CheckIri(layout_.properties.back().predicate));
     }
@@ -303,7 +311,7 @@ class TablePlanner {
     if (IsIri(type)) type = type.substr(type.find_last_of(":/#") + 1);
     std::string start = options_.iri_prefix;
     AppendIriSegment(type.empty() ? "node" : Lower(type), start);
-    return {column, start + '/'};
+    return {column, start + '/', cells_[column].type};
   }
 
   std::string IriOf(std::string_view name) const {
@@ -327,11 +335,7 @@ StatusOr<TableLayout> PlanTable(std::vector<std::string> header, std::string_vie
   return TablePlanner(std::move(header), TableName(file_name), options).Run();
 }
 
-StatusOr<TableLayout> PlanEdgeList(size_t columns, const TableOptions& options) {
-  if (options.kind == TableKind::kNodes)
-    return InvalidArgument("the table has no header; give the names of its columns");
-  std::vector<std::string> header = {"source", "target"};
-  header.resize(columns);
+StatusOr<TableLayout> PlanEdgeList(std::vector<std::string> header, const TableOptions& options) {
   return TablePlanner(std::move(header), "edges", options).Run();
 }
 

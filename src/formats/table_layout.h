@@ -18,6 +18,7 @@ struct TableLayout {
   struct Key {
     size_t column = 0;
     std::string iri_start;
+    ValueType type = ValueType::kInferred;
   };
   struct Property {
     size_t column = 0;
@@ -39,8 +40,8 @@ struct TableLayout {
 // Fails with InvalidArgument, saying what to give, where the table leaves doubt.
 StatusOr<TableLayout> PlanTable(std::vector<std::string> header, std::string_view file_name,
                                 const TableOptions& options);
-// For a list of edges that has no header.
-StatusOr<TableLayout> PlanEdgeList(size_t columns, const TableOptions& options);
+// For a list of edges between nodes that have no type.
+StatusOr<TableLayout> PlanEdgeList(std::vector<std::string> header, const TableOptions& options);
 
 // Appends a name or an id as one segment of an IRI, percent-encoding what would break it.
 void AppendIriSegment(std::string_view name, std::string& iri);

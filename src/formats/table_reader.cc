@@ -63,7 +63,7 @@ class TableParser final : public RecordParser {
       return Fault{cells_[0].offset, fmt::format("expected {} cells in this row, found {}",
                                                  layout_.header.size(), cells_.size())};
     }
-    if (Trimmed(layout_.subject.column).empty()) return EmptyCell(layout_.subject.column);
+    if (std::optional<Fault> fault = CheckId(layout_.subject)) return fault;
     if (std::optional<Fault> fault = ParseValues()) return fault;
     if (!last_subject_.bound() || cells_[layout_.subject.column].raw != last_subject_id_) {
       last_subject_ = NodeOf(layout_.subject);
@@ -87,7 +87,7 @@ class TableParser final : public RecordParser {
 
   std::optional<Fault> AddEdge(Term source, const TableLayout::Key& target_key,
                                uint64_t row_number) {
-    if (Trimmed(target_key.column).empty()) return EmptyCell(target_key.column);
+    if (std::optional<Fault> fault = CheckId(target_key)) return fault;
     std::string_view predicate_iri = layout_.type_iri;
     for (const size_t column : layout_.type_columns) {
       if (Trimmed(column).empty()) return EmptyCell(column);
@@ -132,6 +132,18 @@ class TableParser final : public RecordParser {
     for (const auto& [predicate, value] : values_) out_->Add(subject, predicate, value);
   }
 
+  std::optional<Fault> CheckId(const TableLayout::Key& key) {
+    const std::string_view id = Trimmed(key.column);
+    if (id.empty()) return EmptyCell(key.column);
+    const std::string_view whole = WithoutPointZero(id);
+    if (key.type != ValueType::kInferred || whole.size() == id.size()) return std::nullopt;
+    return Fault{
+        cells_[key.column].offset,
+        fmt::format(
+            "the id {} may or may not mean {}; give the column '{}' the type integer or string", id,
+            whole, layout_.header[key.column])};
+  }
+
   Fault EmptyCell(size_t column) const {
     return {cells_[column].offset,
             fmt::format("the column '{}' cannot be empty", layout_.header[column])};
@@ -141,7 +153,9 @@ class TableParser final : public RecordParser {
     return TrimSpaces(cells_[column].Value(cell_scratch_));
   }
   Term NodeOf(const TableLayout::Key& key) {
-    return out_->Name(IriOf(key.iri_start, Trimmed(key.column)));
+    const std::string_view id = Trimmed(key.column);
+    return out_->Name(
+        IriOf(key.iri_start, key.type == ValueType::kInteger ? WithoutPointZero(id) : id));
   }
   std::string_view IriOf(const std::string& start, std::string_view segment) {
     iri_ = start;

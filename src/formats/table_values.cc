@@ -100,6 +100,7 @@ Term BooleanLiteral(std::string_view text) {
 }
 
 Term NumberLiteral(std::string_view text, ValueType type, TextArena& arena) {
+  if (type == ValueType::kInteger) text = WithoutPointZero(text);
   const std::string_view found = NumberDatatype(text);
   if (type == ValueType::kDouble) {
     const bool valid = !found.empty() || text == "NaN" || text == "INF" || text == "-INF";
@@ -151,6 +152,12 @@ std::string_view DescribeValueType(ValueType type) {
     default:
       return "text";
   }
+}
+
+std::string_view WithoutPointZero(std::string_view text) {
+  if (!text.ends_with(".0")) return text;
+  const std::string_view whole = text.substr(0, text.size() - 2);
+  return NumberDatatype(whole) == xsd::kInteger ? whole : text;
 }
 
 Term MakeCellLiteral(std::string_view text, ValueType type, std::string& scratch,

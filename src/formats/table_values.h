@@ -27,6 +27,10 @@ std::optional<ValueType> ValueTypeOfName(std::string_view name);
 // How a value is spelled, for messages.
 std::string_view DescribeValueType(ValueType type);
 
+// "12" for "12.0", which is how data frames save a column of integers that has gaps; any other
+// text as it is.
+std::string_view WithoutPointZero(std::string_view text);
+
 // Unbound if `text` is not a value of `type`.
 Term MakeCellLiteral(std::string_view text, ValueType type, std::string& scratch, TextArena& arena);
 

@@ -77,7 +77,7 @@ class TurtleParser {
     in_.Skip(prefix.size());
     if (!in_.rest().starts_with(':')) return in_.Expected("a prefix that ends with ':'");
     in_.Skip(1);
-    HG_RETURN_IF_ERROR(ParseIriRef());
+    HG_RETURN_IF_ERROR(ParseNamespace());
     auto entry = prefixes_.find(prefix);
     if (entry == prefixes_.end())
       entry = prefixes_.try_emplace(prefix_names_.emplace_back(prefix)).first;
@@ -86,9 +86,15 @@ class TurtleParser {
   }
 
   Status ParseBase() {
-    HG_RETURN_IF_ERROR(ParseIriRef());
+    HG_RETURN_IF_ERROR(ParseNamespace());
     base_ = std::string(iri_);
     return OkStatus();
+  }
+
+  // Sets iri_.
+  Status ParseNamespace() {
+    HG_RETURN_IF_ERROR(ParseIriRef());
+    return iri_.size() <= kMaxNamespaceBytes ? OkStatus() : in_.Error(Message(NamespaceTooLong()));
   }
 
   Status ParseGraphAfterKeyword() {
@@ -296,9 +302,7 @@ class TurtleParser {
   }
 
   Status PushFrame(Term subject) {
-    if (frames_.size() > kMaxNesting) {
-      return in_.Error(fmt::format("nesting is deeper than the limit of {}", kMaxNesting));
-    }
+    if (frames_.size() > kMaxNesting) return in_.Error(Message(NestingTooDeep()));
     frames_.push_back({subject, {}});
     return OkStatus();
   }
@@ -307,9 +311,9 @@ class TurtleParser {
     if (!out_.full()) [[likely]]
       return OkStatus();
     Quads batch = out_.Take();
-    TextArena& arena = out_.arena();
-    graph_ = arena.Copy(graph_);
-    for (Frame& frame : frames_) frame = {arena.Copy(frame.subject), arena.Copy(frame.predicate)};
+    graph_ = out_.CarryOver(graph_);
+    for (Frame& frame : frames_)
+      frame = {out_.CarryOver(frame.subject), out_.CarryOver(frame.predicate)};
     return emitter_.Emit(std::move(batch));
   }
 

@@ -165,6 +165,9 @@ TEST(RdfReaderTest, RefusesInputPastTheLimits) {
   EXPECT_OK(ReadBatches(nested(kMaxNesting), {}));
   EXPECT_THAT(Read(nested(kMaxNesting + 1), {}), HasSubstr("nesting is deeper"));
 
+  EXPECT_THAT(Read("BASE <a:/> " + Repeat("BASE <" + std::string(1000, 'x') + "/> ", 9), {}),
+              HasSubstr("limit of 8 KiB"));
+
   const std::string long_term = "#\n<a:s> <a:p> \"" +
                                 Repeat(std::string(1023, 'x') + ' ', kMaxRecordBytes / 1024 + 1) +
                                 "\" .";
