@@ -84,7 +84,7 @@ class Intake::Worker {
     if (predicate >= counts_.size()) counts_.resize(predicate + 1);
     Counts& counts = counts_[predicate];
     ++(graph.bound() ? counts.named_rows : counts.default_rows);
-    if (HasText(object.kind)) counts.text_bytes += object.text().footprint();
+    counts.text_bytes += TextBytes(object);
   }
 
   Status AddSlice(const Quads& quads) {
@@ -150,7 +150,6 @@ StatusOr<std::unique_ptr<Intake::Worker>> Intake::TakeWorker() {
     ++worker_count_;
     return std::make_unique<Worker>(*this, std::move(statements), std::move(names));
   }
-  // Each thread tends to get back the worker whose table is in its cache.
   std::unique_ptr<Worker> worker = std::move(idle_workers_.back());
   idle_workers_.pop_back();
   return worker;

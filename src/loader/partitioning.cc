@@ -67,7 +67,7 @@ class Partitioner {
         Chunk& chunk = chunks[partition];
         chunk.quads.Append(global(quads.subjects[row]), Term::Node(predicates_[number].id), object,
                            global(quads.graphs[row]));
-        chunk.bytes += kRowBytes + (HasText(object.kind) ? object.text().footprint() : 0);
+        chunk.bytes += kRowBytes + TextBytes(object);
         if (chunk.bytes >= chunk_bytes_) HG_RETURN_IF_ERROR(Flush(chunk, partition));
       }
       progress.Advance(quads.size());

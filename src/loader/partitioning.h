@@ -12,7 +12,8 @@
 
 namespace hopgraph::loader {
 
-// One predicate of any size, or several with neighbouring ids that fit in half a worker's memory.
+// One predicate of any size, or several with neighbouring ids that are small enough to be sorted in
+// memory together.
 struct Partition {
   size_t predicate_count = 0;
   uint64_t default_rows = 0;
