@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Moves to the root of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# With paths relative to the checkout, clones in other folders share ccache's objects.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+
+# install_packages JOB...: installs what packages.txt lists for these jobs, if any is missing.
+install_packages() {
+  local job packages package missing=() as_root=()
+  while read -r job packages; do
+    [[ " $* " == *" $job "* ]] || continue
+    for package in $packages; do
+      if [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>&1) != installed* ]]; then
+        missing+=("$package")
+      fi
+    done
+  done <scripts/packages.txt
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# Puts the pinned Python tools, in .venv, first on the PATH.
+use_python_tools() {
+  if ! cmp -s requirements-dev.txt .venv/installed.txt; then
+    python3 -m venv --clear .venv
+    .venv/bin/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+    cp requirements-dev.txt .venv/installed.txt
+  fi
+  export PATH=$PWD/.venv/bin:$PATH
+}
+
+# build PRESET TARGET...
+build() {
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --build --preset "$1" --parallel "$(nproc)" --target "${@:2}"
+}

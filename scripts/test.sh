@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# usage: scripts/test.sh [release|asan|tsan]
+# Installs what is missing, builds everything, and runs the unit and integration tests.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+preset=${1:-release}
+install_packages build test
+use_python_tools
+build "$preset" all
+
+export HOPGRAPH_BINARY=$PWD/build/hopgraph
+[[ $preset == release ]] || HOPGRAPH_BINARY=$PWD/build-$preset/hopgraph
+export UBSAN_OPTIONS=print_stacktrace=1
+export TSAN_OPTIONS="halt_on_error=1 suppressions='$PWD/tests/tsan-suppressions.txt'"
+
+ctest --preset "$preset" --parallel "$(nproc)"
+pytest --durations=5
