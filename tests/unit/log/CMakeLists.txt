@@ -1,0 +1,1 @@
+hopgraph_test(log hopgraph::log hopgraph::term)
