@@ -30,7 +30,7 @@ class NodeTable {
   size_t bytes() const { return own_table_.capacity() * sizeof(uint32_t); }
   bool direct() const { return keys_ == nullptr; }
 
-  RowRange Find(NodeId node) const {
+  [[gnu::always_inline]] RowRange Find(NodeId node) const {
     const uint64_t distance = node - first_;
     if (distance > span_) return {};
     if (direct()) return {table_[distance], table_[distance + 1]};
@@ -44,11 +44,12 @@ class NodeTable {
     return {offsets_[list], offsets_[list + static_cast<size_t>(keys_[list] == node)]};
   }
 
-  // The two steps that bring what Find reads into the cache.
-  void PrefetchTable(NodeId node) const {
+  // The two steps that bring what Find reads into the cache. Unless they are inlined early, GCC
+  // takes them for having no effect and drops the calls.
+  [[gnu::always_inline]] void PrefetchTable(NodeId node) const {
     __builtin_prefetch(&table_[std::min(node - first_, span_) >> shift_]);
   }
-  void PrefetchKeys(NodeId node) const {
+  [[gnu::always_inline]] void PrefetchKeys(NodeId node) const {
     if (direct()) return;
     const uint32_t list = table_[std::min(node - first_, span_) >> shift_];
     __builtin_prefetch(&keys_[list]);

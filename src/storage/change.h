@@ -49,7 +49,7 @@ Entries ApplyPieces(Entries base, std::span<const Piece> pieces);
 struct Delta {
   Delta(MemoryBudget& budget, uint64_t sequence, Timestamp at, bool clears, Change change);
 
-  uint64_t sequence;  // Its place among all the store's deltas, from 1.
+  uint64_t sequence;  // Its place among the store's deltas, from 1. Families may share a clear.
   Timestamp at;
   bool clears;  // If so, it empties the family and its change is empty.
   Change change;

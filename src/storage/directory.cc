@@ -85,7 +85,7 @@ StatusOr<std::shared_ptr<Directory>> Directory::Load(Resources resources, const 
 }
 
 StatusOr<std::shared_ptr<Directory>> Directory::LoadPast(
-    const Directory& newer, std::shared_ptr<const kv::Snapshot> snapshot) {
+    const Directory& newer, std::shared_ptr<const kv::Snapshot> snapshot, Timestamp end) {
   const Resources resources = newer.resources_;
   HG_ASSIGN_OR_RETURN(StoredBlocks blocks, LoadBlocks(resources, newer.id_, snapshot.get()));
   absl::flat_hash_map<uint64_t, const std::shared_ptr<StoredBlock>*> surviving;
@@ -96,14 +96,16 @@ StatusOr<std::shared_ptr<Directory>> Directory::LoadPast(
     }
   }
   auto directory = std::make_shared<Directory>(resources, newer.id_, std::move(blocks));
-  HG_RETURN_IF_ERROR(resources.database.Scan(
+  const Status scanned = resources.database.Scan(
       RecordPrefix(newer.id_, Record::kDelta),
       [&](std::string_view key, std::string_view value) -> Status {
         HG_ASSIGN_OR_RETURN(DeltaPtr delta, DecodeDelta(resources.budget, NumberOfKey(key), value));
+        if (delta->at >= end) return Cancelled("the rest are later still");
         directory->Add(std::move(delta));
         return OkStatus();
       },
-      snapshot.get()));
+      snapshot.get());
+  if (!absl::IsCancelled(scanned)) HG_RETURN_IF_ERROR(scanned);
   directory->KeepReadable(std::move(snapshot));
   return directory;
 }

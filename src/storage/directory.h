@@ -59,9 +59,11 @@ class Directory {
 
   // Reads the family's outlines, but no block and no delta.
   static StatusOr<std::shared_ptr<Directory>> Load(Resources resources, const FamilyId& id);
-  // The family, with its deltas, as `snapshot` has it. Shares the blocks that `newer` still has.
-  static StatusOr<std::shared_ptr<Directory>> LoadPast(
-      const Directory& newer, std::shared_ptr<const kv::Snapshot> snapshot);
+  // The family as `snapshot` has it, with its deltas before `end`. Shares the blocks that `newer`
+  // still has.
+  static StatusOr<std::shared_ptr<Directory>> LoadPast(const Directory& newer,
+                                                       std::shared_ptr<const kv::Snapshot> snapshot,
+                                                       Timestamp end);
 
   const SlotIndex& slots() const { return slots_; }
   const StoredBlocks& blocks() const { return blocks_; }

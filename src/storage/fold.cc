@@ -16,13 +16,12 @@ constexpr size_t kBatchFamilies = 1024;
 
 class Folder {
  public:
-  Folder(Tablets& tablets, const StoreOptions& options, const Backlog& backlog,
-         std::vector<std::shared_ptr<Directory>>* replaced)
+  Folder(Tablets& tablets, const StoreOptions& options, const Backlog& backlog, bool keep_warm)
       : tablets_(tablets),
         resources_(tablets.resources()),
         options_(options),
         backlog_(backlog),
-        replaced_(replaced),
+        keep_warm_(keep_warm),
         snapshot_(resources_.database.TakeSnapshot()),
         memory_(resources_.budget) {}
 
@@ -59,7 +58,7 @@ class Folder {
     if (!version.listed) batch_.Delete(ListingKey(id));
     version.directory = std::make_shared<Directory>(resources_, id, std::move(blocks));
     folded_.push_back({&tablet, id.family, std::move(version)});
-    if (replaced_ != nullptr) replaced_->push_back(old);
+    if (keep_warm_) tablets_.history().KeepWarm(old);
     return OkStatus();
   }
 
@@ -127,7 +126,7 @@ class Folder {
   const Resources resources_;
   const StoreOptions& options_;
   const Backlog& backlog_;
-  std::vector<std::shared_ptr<Directory>>* const replaced_;
+  const bool keep_warm_;
   const std::shared_ptr<const kv::Snapshot> snapshot_;
 
   Reservation memory_;
@@ -139,8 +138,8 @@ class Folder {
 }  // namespace
 
 Status FoldBacklog(Tablets& tablets, const StoreOptions& options, const Backlog& backlog,
-                   std::vector<std::shared_ptr<Directory>>* replaced) {
-  return Folder(tablets, options, backlog, replaced).Run();
+                   bool keep_warm) {
+  return Folder(tablets, options, backlog, keep_warm).Run();
 }
 
 }  // namespace hopgraph::storage

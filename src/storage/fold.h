@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <set>
-#include <vector>
 
 #include "base/ids.h"
 #include "base/status.h"
@@ -23,9 +21,9 @@ struct Backlog {
 };
 
 // Rewrites the blocks that the backlog touches and deletes its deltas, while reads and writes go
-// on. One fold may run at a time, and none after one has failed. Adds the directories that it
-// replaces to `replaced`, unless that is null.
+// on. One fold may run at a time, and none after one has failed. If `keep_warm`, the directories
+// that it replaces go to History::KeepWarm, for the queries that began just before it.
 Status FoldBacklog(Tablets& tablets, const StoreOptions& options, const Backlog& backlog,
-                   std::vector<std::shared_ptr<Directory>>* replaced);
+                   bool keep_warm);
 
 }  // namespace hopgraph::storage

@@ -14,6 +14,7 @@ constexpr size_t kBudgetShare = 8;
 constexpr size_t kMostFoldBytes = 256 << 20;
 constexpr milliseconds kTick(500);
 constexpr milliseconds kDeltaAge(1500);
+constexpr milliseconds kWarmTime(1000);
 // Unless memory runs short, a fold is followed by a rest this many times as long. That bounds the
 // share of a core, and the disk writes, that scattered small commits cause.
 constexpr int kRestWhenCrowded = 4;
@@ -73,17 +74,17 @@ Status FoldScheduler::FoldNow() {
   lock.unlock();
 
   const Clock::time_point start = Clock::now();
-  replaced_.clear();
+  tablets_.history().CoolBefore(start);
   const bool little = backlog.bytes < fold_bytes_ / 2;
-  Status status = FoldBacklog(tablets_, options_, backlog, little ? &replaced_ : nullptr);
+  const Status status = FoldBacklog(tablets_, options_, backlog, /*keep_warm=*/little);
   if (!status.ok()) Fail(WithContext(status, "folding deltas into blocks"));
-  replaced_at_ = Clock::now();
-  tablets_.history().ForgetBefore(replaced_at_ - options_.history);
+  const Clock::time_point end = Clock::now();
+  tablets_.history().ForgetBefore(end - options_.history);
 
   lock.lock();
   folding_bytes_ = 0;
-  last_fold_end_ = replaced_at_;
-  last_fold_duration_ = last_fold_end_ - start;
+  last_fold_end_ = end;
+  last_fold_duration_ = end - start;
   room_.notify_all();
   return failure_;
 }
@@ -99,9 +100,8 @@ bool FoldScheduler::FoldIsDue() const {
 }
 
 void FoldScheduler::Tidy() {
-  const std::lock_guard folding(folding_);
   const Clock::time_point now = Clock::now();
-  if (now - replaced_at_ >= kTick) replaced_.clear();
+  tablets_.history().CoolBefore(now - kWarmTime);
   tablets_.history().ForgetBefore(now - options_.history);
   tablets_.Trim();
 }

@@ -3,10 +3,8 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
-#include <memory>
 #include <mutex>
 #include <thread>
-#include <vector>
 
 #include "base/status.h"
 #include "storage/fold.h"
@@ -42,10 +40,7 @@ class FoldScheduler {
   const StoreOptions options_;
   const size_t fold_bytes_;  // Deltas of this size start a fold, and twice as many stop the writer.
 
-  std::mutex folding_;  // Held throughout a fold, and taken before mutex_. Guards the next two.
-  // Spares the queries that began just before the last fold from loading their directories again.
-  std::vector<std::shared_ptr<Directory>> replaced_;
-  Clock::time_point replaced_at_;
+  std::mutex folding_;  // Held throughout a fold, and taken before mutex_.
 
   std::mutex mutex_;  // Guards what follows.
   std::condition_variable work_;

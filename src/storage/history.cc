@@ -19,6 +19,16 @@ void History::ForgetBefore(Clock::time_point time) {
   while (!eras_.empty() && eras_.front().ended <= time) eras_.pop_front();
 }
 
+void History::KeepWarm(std::shared_ptr<const void> directory) {
+  const std::lock_guard lock(mutex_);
+  warm_.emplace_back(Clock::now(), std::move(directory));
+}
+
+void History::CoolBefore(Clock::time_point time) {
+  const std::lock_guard lock(mutex_);
+  while (!warm_.empty() && warm_.front().first <= time) warm_.pop_front();
+}
+
 StatusOr<History::Era> History::Find(Timestamp at) const {
   const std::lock_guard lock(mutex_);
   const Timestamp horizon = eras_.empty() ? end_ : eras_.front().begin;

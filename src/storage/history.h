@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "base/ids.h"
 #include "base/status.h"
@@ -33,9 +34,15 @@ class History {
   // `at` must be less than some fold's `through`. Fails with FailedPrecondition if it is too old.
   StatusOr<Era> Find(Timestamp at) const;
 
+  // Holds on to a directory of the past, which the next queries are likely to want as well.
+  void KeepWarm(std::shared_ptr<const void> directory);
+  // Lets go of those that were given before `time`.
+  void CoolBefore(Clock::time_point time);
+
  private:
   mutable std::mutex mutex_;
   std::deque<Era> eras_;
+  std::deque<std::pair<Clock::time_point, std::shared_ptr<const void>>> warm_;
   Timestamp end_;  // Of the last era, whether or not it is forgotten.
 };
 

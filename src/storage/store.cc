@@ -103,13 +103,14 @@ class BlockStore final : public Store {
     DeltaPtr delta;
   };
 
-  // Only families that may hold something get a delta, so clearing again is nearly free.
+  // Only families that may hold something get the delta, so clearing again is nearly free.
   void StageClears(Namespace space, const WriteSet& writes) {
+    const DeltaPtr clear = NextDelta(/*clears=*/true, {});
     tablets_.ForEach(space, [&](NodeId predicate, Tablet& tablet) {
       if (!tablet.MayHaveStatementsAt(newest_)) return;
       for (const Family family : kFamilies) {
         if (Clears(writes, predicate, family) && tablet.MayHaveEntries(family)) {
-          Stage(tablet, family, NextDelta(/*clears=*/true, {}));
+          Stage(tablet, family, clear);
         }
       }
     });

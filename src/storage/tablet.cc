@@ -33,7 +33,7 @@ Status Tablet::Open(Family family) {
 }
 
 StatusOr<std::shared_ptr<Directory>> Tablet::DirectoryAt(Family family, Timestamp at,
-                                                         const History& history) {
+                                                         History& history) {
   std::unique_lock lock(mutex_);
   State& state = StateOf(family);
   if (at >= state.empty_since) return std::shared_ptr<Directory>();
@@ -48,7 +48,8 @@ StatusOr<std::shared_ptr<Directory>> Tablet::DirectoryAt(Family family, Timestam
   }
   lock.unlock();
   HG_ASSIGN_OR_RETURN(std::shared_ptr<Directory> directory,
-                      Directory::LoadPast(*current, era.snapshot));
+                      Directory::LoadPast(*current, era.snapshot, era.end));
+  history.KeepWarm(directory);
   lock.lock();
   Remember(state, {era.begin, era.end, directory});
   return directory;

@@ -33,8 +33,7 @@ class Tablet {
   void MarkListed(Family family);
 
   // The directory that can answer at `at`, or null if the family is empty then.
-  StatusOr<std::shared_ptr<Directory>> DirectoryAt(Family family, Timestamp at,
-                                                   const History& history);
+  StatusOr<std::shared_ptr<Directory>> DirectoryAt(Family family, Timestamp at, History& history);
   bool MayHaveStatementsAt(Timestamp at) const;
   StatusOr<std::shared_ptr<const TabletStatistics>> Statistics();
 
