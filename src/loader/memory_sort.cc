@@ -35,6 +35,12 @@ bool SameText(WideKey a, WideKey b) {
 
 void SortWideKeys(std::span<WideKey> keys) {
   static_assert(sizeof(WideKey) == sizeof(hwy::uint128_t));
+  // Highway asks the kernel for random bytes on each call, which outweighs a small sort.
+  constexpr size_t kFewestForVectors = 48;
+  if (keys.size() < kFewestForVectors) {
+    std::ranges::sort(keys, {}, [](WideKey key) { return __uint128_t{key.high} << 64 | key.low; });
+    return;
+  }
   thread_local const hwy::Sorter sorter;
   sorter(reinterpret_cast<hwy::uint128_t*>(keys.data()), keys.size(), hwy::SortAscending());
 }

@@ -12,13 +12,19 @@ namespace {
 constexpr size_t kWord = sizeof(uint64_t);
 constexpr size_t kFirstSlots = 1024;
 // A larger table would save few repeats of names, and miss the processor's caches more.
-constexpr size_t kLargestTable = size_t{256} << 20;
+constexpr size_t kLargestTable = size_t{64} << 20;
 // Up to four slots, and an item and a key while sorting.
 constexpr size_t kBytesPerName = 4 * kWord + sizeof(uint32_t) + sizeof(WideKey);
 constexpr size_t kLookAhead = 12;
 
 constexpr size_t RecordWords(size_t name_size) {
   return (sizeof(NameTable::Record) + name_size + kWord - 1) / kWord;
+}
+
+// A record and a usual name span two cache lines.
+[[gnu::always_inline]] inline void PrefetchRecord(const uint64_t& first_word) {
+  __builtin_prefetch(&first_word);
+  __builtin_prefetch(&first_word + 8);
 }
 
 }  // namespace
@@ -78,11 +84,7 @@ void NameTable::Intern(const Column& terms, Buffer<Handle>& handles) {
   for (size_t row = 0; row < terms.size(); ++row) {
     // A lookup misses the cache at its slot and then at its record, so both are fetched ahead.
     if (is_name(row + 2 * kLookAhead)) __builtin_prefetch(home(row + 2 * kLookAhead));
-    if (is_name(row + kLookAhead)) {
-      const uint64_t* record = &heap_[home(row + kLookAhead)->handle];
-      __builtin_prefetch(record);
-      __builtin_prefetch(record + 8);
-    }
+    if (is_name(row + kLookAhead)) PrefetchRecord(heap_[home(row + kLookAhead)->handle]);
     if (is_name(row)) handles[row] = FindOrAdd(terms[row].text());
   }
 }
@@ -97,7 +99,7 @@ Status NameTable::WriteSorted(SpillWriter& writer) {
 
   std::string_view previous;
   for (size_t i = 0; i < order.size(); ++i) {
-    if (i + kLookAhead < order.size()) __builtin_prefetch(&heap_[order[i + kLookAhead]]);
+    if (i + kLookAhead < order.size()) PrefetchRecord(heap_[order[i + kLookAhead]]);
     const NameFacts& facts = (*this)[order[i]].facts;
     const std::string_view name = NameOf(order[i]);
     PutFrontCoded(writer.out(), name, std::exchange(previous, name));

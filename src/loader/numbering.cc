@@ -17,6 +17,21 @@ namespace {
 // No later document can name a blank node of this load, so its label is neither kept nor indexed.
 constexpr std::string_view kBlankName = "_:";
 
+// Counts single steps of one thread, and passes them on in batches.
+class StepCounter {
+ public:
+  explicit StepCounter(PhaseProgress& progress) : progress_(progress) {}
+
+  void Step() {
+    if (++steps_ % kBatch == 0) progress_.Advance(kBatch);
+  }
+
+ private:
+  static constexpr uint64_t kBatch = 4096;
+  PhaseProgress& progress_;
+  uint64_t steps_ = 0;
+};
+
 // Gives predicate sets their sort keys. The commonest predicate takes the highest bit, which puts
 // its subjects in one range, and the order in which threads met the predicates no longer shows.
 class PredicateSetOrder {
@@ -47,7 +62,7 @@ class PredicateSetOrder {
 
 // Merges the runs' names and gives `nodes` one record for each distinct name: the name, then a run,
 // a local id and a predicate number plus one for each run that has it.
-Status MergeNames(Input& input, RecordSorter& nodes, PhaseProgress& progress) {
+Status MergeNames(Input& input, RecordSorter& nodes, StepCounter& progress) {
   std::vector<Spill> spills;
   for (Run& run : input.runs) spills.push_back(std::move(run.names));
   const PredicateSetOrder order(input.predicates);
@@ -66,7 +81,7 @@ Status MergeNames(Input& input, RecordSorter& nodes, PhaseProgress& progress) {
     PutVarint(record, run);
     PutVarint(record, cursor.facts().local_id);
     PutVarint(record, cursor.facts().predicate + 1U);
-    progress.Advance(1);
+    progress.Step();
     return OkStatus();
   }));
   return end_record();
@@ -75,7 +90,7 @@ Status MergeNames(Input& input, RecordSorter& nodes, PhaseProgress& progress) {
 // Gives each of `nodes` the next id, and tells that to the name table, to `hashes`, and to the runs
 // and the predicate that have the name. Returns the first id left.
 StatusOr<NodeId> AssignIds(const Workspace& workspace, RecordSorter nodes, Input& input,
-                           kv::TableWriter& table, RecordSorter& hashes, PhaseProgress& progress) {
+                           kv::TableWriter& table, RecordSorter& hashes, StepCounter& progress) {
   HG_ASSIGN_OR_RETURN(const SpillWriter id_file, workspace.NewSpillFile());
   std::vector<SpillWriter> run_ids(input.runs.size(), id_file);
   const auto put = [&](std::string_view key, std::string_view value) {
@@ -97,7 +112,7 @@ StatusOr<NodeId> AssignIds(const Workspace& workspace, RecordSorter nodes, Input
       ids.out() += id_bytes;
       HG_RETURN_IF_ERROR(ids.EndRecord());
       if (const uint64_t predicate = in.Varint()) input.predicates[predicate - 1].id = id;
-      progress.Advance(1);
+      progress.Step();
     }
     ++id;
     return OkStatus();
@@ -129,10 +144,11 @@ StatusOr<Numbering> NumberNodes(const Workspace& workspace, Input& input,
   uint64_t names = 0;
   for (const Run& run : input.runs) names += run.name_count;
   PhaseProgress phase(progress, "numbering nodes", 2 * names);
+  StepCounter steps(phase);
 
   HG_ASSIGN_OR_RETURN(SpillWriter node_file, workspace.NewSpillFile());
   RecordSorter nodes(std::move(node_file), workspace.total_bytes() / 4 * 3);
-  HG_RETURN_IF_ERROR(MergeNames(input, nodes, phase));
+  HG_RETURN_IF_ERROR(MergeNames(input, nodes, steps));
 
   Numbering numbering = {.tables = {workspace.folder / "names.sst", workspace.folder / "ids.sst"}};
   HG_ASSIGN_OR_RETURN(const auto name_table, workspace.database.NewTable(numbering.tables[0]));
@@ -140,7 +156,7 @@ StatusOr<Numbering> NumberNodes(const Workspace& workspace, Input& input,
   HG_ASSIGN_OR_RETURN(SpillWriter hash_file, workspace.NewSpillFile());
   RecordSorter hashes(std::move(hash_file), workspace.total_bytes() / 4);
   HG_ASSIGN_OR_RETURN(numbering.next_id,
-                      AssignIds(workspace, std::move(nodes), input, *name_table, hashes, phase));
+                      AssignIds(workspace, std::move(nodes), input, *name_table, hashes, steps));
   HG_RETURN_IF_ERROR(name_table->Finish());
   HG_RETURN_IF_ERROR(WriteIndex(hashes, numbering.next_id, *id_table));
   return numbering;
