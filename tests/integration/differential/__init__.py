@@ -1,0 +1,1 @@
+"""Compares answers to random queries between plans, deployments and Oxigraph."""
