@@ -1,0 +1,215 @@
+#include "cli/command_line.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cstdint>
+
+#include "cli/commands.h"
+#include "cli/process.h"
+#include "cli/terminal.h"
+
+namespace hopgraph {
+namespace {
+
+enum ExitStatus : uint8_t { kSucceeded = 0, kFailed = 1, kMisused = 2, kOutcomeUnknown = 3 };
+
+// An option that may be repeated but never swallows the arguments after its value.
+template <class T>
+CLI::Option* AddList(CLI::App& app, const std::string& name, std::vector<T>& values,
+                     const std::string& description) {
+  return app.add_option(name, values, description)->delimiter(',')->allow_extra_args(false);
+}
+
+void AddMemory(CLI::App& app, size_t& memory) {
+  memory = UsableMemory() / 2;
+  app.add_option("--memory", memory, "Memory budget, such as 4G (default: half of what there is)")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
+}
+
+CLI::Option* AddData(CLI::App& app, std::string& data) {
+  const auto named = [](const std::string& path) { return path.empty() ? "is empty" : ""; };
+  return app.add_option("--data", data, "Data folder")->type_name("DIR")->check(named);
+}
+
+void AddEtcd(CLI::App& app, std::vector<std::string>& etcd) {
+  AddList(app, "--etcd", etcd, "The cluster's etcd members")->type_name("HOST:PORT")->required();
+}
+
+CLI::Option* AddAllowedHosts(CLI::App& app, DatabaseOptions& database) {
+  return AddList(app, "--allow-host", database.allowed_hosts,
+                 "A host that SERVICE and LOAD may reach (default: none)")
+      ->type_name("HOST[:PORT]");
+}
+
+void AddTimeout(CLI::App& app, double& seconds, const std::string& description) {
+  app.add_option("--timeout", seconds, description)
+      ->check(CLI::NonNegativeNumber)
+      ->type_name("SECONDS");
+}
+
+// Returns --server.
+CLI::Option* AddDataOrServer(CLI::App& app, DatabaseOptions& database) {
+  CLI::App& place = *app.add_option_group("Database");
+  place.require_option(1);
+  AddData(place, database.data);
+  AddMemory(app, database.memory);
+  return place.add_option("--server", database.server, "gRPC address of a running server")
+      ->type_name("HOST:PORT");
+}
+
+void AddListeners(CLI::App& app, ServeCommand& command) {
+  app.add_option("--http", command.http, "HTTP address")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  app.add_option("--grpc", command.grpc, "gRPC address")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  AddMemory(app, command.database.memory);
+  AddTimeout(app, command.timeout_seconds,
+             fmt::format("Deadline of a query that brings none (default: {}; 0: none)",
+                         command.timeout_seconds));
+  AddAllowedHosts(app, command.database);
+}
+
+void DefineServe(CLI::App& app, ServeCommand& command) {
+  AddData(app, command.database.data)->required();
+  AddListeners(app, command);
+}
+
+void DefineCoordinator(CLI::App& app, ServeCommand& command) {
+  AddEtcd(app, command.database.etcd);
+  AddListeners(app, command);
+}
+
+void DefineStorage(CLI::App& app, StorageCommand& command) {
+  AddData(app, command.data)->required();
+  AddEtcd(app, command.etcd);
+  app.add_option("--listen", command.listen, "Address that the other processes dial")
+      ->type_name("HOST:PORT")
+      ->required();
+  app.add_option("--replicas", "Copies of each tablet; only 1 is supported")
+      ->type_name("N")
+      ->check([](const std::string& count) { return count == "1" ? "" : "only 1 is supported"; });
+  AddMemory(app, command.memory);
+}
+
+void AddTableOptions(CLI::App& app, TableOptions& table) {
+  using Text = const std::string&;
+  CLI::App& group = *app.add_option_group("CSV and TSV tables");
+  group.add_option("--iri-prefix", table.iri_prefix, "Starts every IRI made of a name")
+      ->capture_default_str();
+  group
+      .add_option_function<std::string>(
+          "--table",
+          [&table](Text kind) {
+            table.kind = kind == "nodes" ? TableKind::kNodes : TableKind::kEdges;
+          },
+          "What the rows are")
+      ->check(CLI::IsMember({"nodes", "edges"}));
+  group.add_option("--node-type", table.node_type, "Type of the rows, or of both ends of an edge");
+  group.add_option("--source-type", table.source_type, "Type of an edge's source");
+  group.add_option("--target-type", table.target_type, "Type of an edge's target");
+  group.add_option("--edge-predicate", table.edge_predicate, "Name or IRI of the edges");
+  group
+      .add_option_function<std::string>(
+          "--separator", [&table](Text text) { table.separator = text == "tab" ? '\t' : text[0]; },
+          "One character, or 'tab'")
+      ->check(
+          [](Text text) { return text.size() == 1 || text == "tab" ? "" : "is one character"; });
+  AddList(group, "--columns", table.columns, "Header of a table that has none")
+      ->type_name("NAME,...");
+  group
+      .add_option_function<std::vector<std::string>>(
+          "--column-type",
+          [&table](const std::vector<std::string>& pairs) {
+            for (Text pair : pairs) {
+              const size_t split = pair.rfind('=');
+              table.column_types[pair.substr(0, split)] = pair.substr(split + 1);
+            }
+          },
+          "string, integer, decimal, double, boolean, date or datetime")
+      ->check([](Text pair) { return pair.find('=') != std::string::npos ? "" : "is NAME=TYPE"; })
+      ->type_name("NAME=TYPE")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+void DefineLoad(CLI::App& app, LoadCommand& command) {
+  AddDataOrServer(app, command.database);
+  app.add_option("FILE", command.files, "Plain, .gz or .zst; - is standard input")->required();
+  app.add_option("--format", command.format,
+                 "nt, nq, ttl, trig, rdfxml, csv or tsv (default: by name; nq for standard input)");
+  app.add_option("--graph", command.graph, "Graph for statements that name none")->type_name("IRI");
+  app.add_option("--base", command.base, "Base IRI (default: each file's own)")->type_name("IRI");
+  app.add_flag("--skip-bad-lines", command.skip_bad_lines, "List bad lines and load the rest");
+  AddTableOptions(app, command.table);
+}
+
+void DefineQuery(CLI::App& app, QueryCommand& command) {
+  CLI::Option* server = AddDataOrServer(app, command.database);
+  CLI::App& source = *app.add_option_group("Request");
+  source.require_option(1);
+  source.add_option("TEXT", command.text, "A SPARQL query or update");
+  source.add_option("--file", command.file, "A file that holds one; - is standard input")
+      ->type_name("FILE");
+  app.add_option("--format", command.format,
+                 "table, json, csv, tsv or xml; for graphs, table, nt, nq, ttl, trig or rdfxml")
+      ->capture_default_str();
+  app.add_option("--base", command.base, "Base IRI")->type_name("IRI");
+  CLI::Option* explain = app.add_flag("--explain", command.explain, "Show the plan; run nothing");
+  app.add_flag("--profile", command.profile, "Run it, then show the measured plan")
+      ->excludes(explain);
+  AddTimeout(app, command.timeout_seconds, "Deadline (default: the server's; none with --data)");
+  AddAllowedHosts(app, command.database)->excludes(server);
+}
+
+void DefineExport(CLI::App& app, ExportCommand& command) {
+  AddDataOrServer(app, command.database);
+  app.add_option("FILE,-o,--output", command.file,
+                 "Its name gives the format and any .gz or .zst (default: standard output)");
+  app.add_option("--format", command.format, "nq or trig; for one graph also nt, ttl or rdfxml");
+  CLI::Option* graph =
+      app.add_option("--graph", command.graph, "Only this named graph")->type_name("IRI");
+  app.add_flag("--default-graph", command.default_graph, "Only the default graph")->excludes(graph);
+}
+
+// Makes `run` the subcommand, if it is the one chosen.
+template <class Command>
+void AddCommand(CLI::App& app, std::function<Status()>& run, const std::string& name,
+                void (*define)(CLI::App&, Command&), const std::string& description) {
+  const auto command = std::make_shared<Command>();
+  CLI::App& subcommand = *app.add_subcommand(name, description);
+  define(subcommand, *command);
+  subcommand.final_callback([&run, command] { run = [command] { return Run(*command); }; });
+}
+
+}  // namespace
+
+int RunCommandLine(int argc, char** argv) {
+  CLI::App app("A distributed graph database that answers multi-hop queries in one call per hop",
+               "hopgraph");
+  app.set_version_flag("--version", "hopgraph " HOPGRAPH_VERSION);
+  app.require_subcommand(1);
+  std::function<Status()> run;
+  AddCommand(app, run, "serve", DefineServe, "Run the whole database in one process");
+  AddCommand(app, run, "storage", DefineStorage, "Run a storage node of a cluster");
+  AddCommand(app, run, "coordinator", DefineCoordinator, "Run a coordinator of a cluster");
+  AddCommand(app, run, "load", DefineLoad, "Load files, all or nothing");
+  AddCommand(app, run, "query", DefineQuery, "Run a SPARQL query or update");
+  AddCommand(app, run, "export", DefineExport, "Write out one snapshot");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kSucceeded : kMisused;
+  }
+
+  PrepareProcess();
+  const Status status = run();
+  if (status.ok()) return kSucceeded;
+  PrintNote(fmt::format("hopgraph: {}", Message(status)));
+  return absl::IsUnknown(status) ? kOutcomeUnknown : kFailed;
+}
+
+}  // namespace hopgraph

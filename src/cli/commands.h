@@ -1,0 +1,74 @@
+// The subcommands, and their options as the user typed them. docs/cli.md describes them.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+#include "formats/table_options.h"
+
+namespace hopgraph {
+
+// Where the data is: exactly one of `data`, `server` and `etcd` is set.
+struct DatabaseOptions {
+  std::string data;
+  std::string server;
+  std::vector<std::string> etcd;
+  size_t memory = 0;
+  std::vector<std::string> allowed_hosts;
+};
+
+struct ServeCommand {
+  DatabaseOptions database;
+  std::string http = "127.0.0.1:8080";
+  std::string grpc = "127.0.0.1:9080";
+  double timeout_seconds = 300;
+};
+
+struct StorageCommand {
+  std::string data;
+  std::vector<std::string> etcd;
+  std::string listen;
+  size_t memory = 0;
+};
+
+struct LoadCommand {
+  DatabaseOptions database;
+  std::vector<std::string> files;
+  std::string format;
+  std::optional<std::string> graph;
+  std::string base;
+  bool skip_bad_lines = false;
+  TableOptions table;
+};
+
+struct QueryCommand {
+  DatabaseOptions database;
+  std::string text;
+  std::string file;
+  std::string format = "table";
+  std::string base;
+  bool explain = false;
+  bool profile = false;
+  double timeout_seconds = 0;
+};
+
+struct ExportCommand {
+  DatabaseOptions database;
+  std::string file = "-";
+  std::string format;
+  std::optional<std::string> graph;
+  bool default_graph = false;
+};
+
+// These two return after SIGTERM or SIGINT. No other thread may have started before them.
+Status Run(const ServeCommand& command);
+Status Run(const StorageCommand& command);
+
+Status Run(const LoadCommand& command);
+Status Run(const QueryCommand& command);
+Status Run(const ExportCommand& command);
+
+}  // namespace hopgraph

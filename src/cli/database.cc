@@ -1,0 +1,56 @@
+#include "cli/database.h"
+
+#include <filesystem>
+
+#include "client/remote_coordinator.h"
+#include "cluster/roles.h"
+#include "server/web_sources.h"
+#include "term/iri.h"
+
+namespace hopgraph {
+
+StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& budget) {
+  Database database;
+  if (options.data.empty() && options.etcd.empty()) {
+    HG_ASSIGN_OR_RETURN(const Address address, ParseAddressWithPort(options.server));
+    database.coordinator = MakeRemoteCoordinator(address);
+    return database;
+  }
+  std::vector<Address> allowed;
+  for (const std::string& host : options.allowed_hosts) {
+    HG_ASSIGN_OR_RETURN(allowed.emplace_back(), ParseAddress(host));
+  }
+  HG_RETURN_IF_ERROR(CheckAddresses(options.etcd));
+  HG_ASSIGN_OR_RETURN(database.cluster, options.etcd.empty()
+                                            ? OpenLocalCluster(options.data, budget)
+                                            : ConnectToCluster(options.etcd, budget));
+  database.sources = MakeWebSources(std::move(allowed));
+  database.coordinator = Coordinator::Make(*database.cluster, database.sources.get());
+  return database;
+}
+
+StatusOr<Database> OpenExistingDatabase(const DatabaseOptions& options, MemoryBudget& budget) {
+  const std::filesystem::path data = options.data;
+  std::error_code ignored;
+  if (!data.empty() && !exists(data / "store", ignored) &&
+      !(is_directory(data, ignored) && is_empty(data, ignored))) {
+    return NotFound("{} is not a data folder; 'hopgraph load' and 'hopgraph serve' create one",
+                    options.data);
+  }
+  return OpenDatabase(options, budget);
+}
+
+StatusOr<GraphTarget> TargetOfOption(const std::optional<std::string>& graph) {
+  if (!graph) return GraphTarget{};
+  HG_RETURN_IF_ERROR(WithContext(CheckIri(*graph), "--graph"));
+  return GraphTarget{GraphTarget::Type::kNamed, *graph};
+}
+
+Status CheckAddresses(const std::vector<std::string>& addresses) {
+  for (const std::string& address : addresses) {
+    HG_RETURN_IF_ERROR(ParseAddressWithPort(address).status());
+  }
+  return OkStatus();
+}
+
+}  // namespace hopgraph

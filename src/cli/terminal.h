@@ -1,0 +1,20 @@
+// Showing text that others wrote.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace hopgraph {
+
+// Replaces what could drive a terminal or reorder a line with escapes such as \u001B: control
+// characters other than tabs and line ends, bidirectional controls, and bytes that are not UTF-8.
+std::string Printable(std::string_view text);
+
+// The columns that printable text takes.
+size_t DisplayWidth(std::string_view text);
+
+// Writes printable text and a line end to standard error.
+void PrintNote(std::string_view text);
+
+}  // namespace hopgraph

@@ -1,0 +1,9 @@
+if(NOT TARGET hopgraph::coordinator)
+  return()
+endif()
+find_package(Boost 1.81 CONFIG REQUIRED)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
+
+hopgraph_library(server
+  PUBLIC hopgraph::coordinator hopgraph::cluster hopgraph::formats
+  PRIVATE hopgraph::proto_hopgraph absl::cord Boost::headers PkgConfig::CURL)

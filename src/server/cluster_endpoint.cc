@@ -1,0 +1,61 @@
+// The storage nodes and their tablets, as JSON.
+#include "server/http_call.h"
+#include "term/literal.h"
+
+namespace hopgraph {
+namespace {
+
+constexpr Seconds kTimeout{10};
+
+// N-Triples writes a string as JSON does.
+std::string Quote(std::string_view text) { return ToString(OwnedTerm(Kind::kString, text).get()); }
+
+// Naming tablets needs other servers, and the listing matters most when some are down.
+std::string PrintTablets(RequestContext& context,
+                         const StatusOr<std::unique_ptr<Snapshot>>& snapshot,
+                         const ServerStatus& server) {
+  Column ids;
+  for (const NodeId predicate : server.tablets) {
+    if (predicate >= kFirstNodeId) ids.Append(Term::Node(predicate));
+  }
+  const StatusOr<Column> iris =
+      snapshot.ok() ? (*snapshot)->names().ToNames(context, ids) : snapshot.status();
+  if (!iris.ok()) {
+    return fmt::format(R"("tablets": null, "tablets_error": {})", Quote(Message(iris.status())));
+  }
+  std::string list = R"("tablets": [)";
+  for (size_t row = 0; row < iris->size(); ++row) {
+    list.append(row > 0 ? ", " : "").append(Quote((*iris)[row].text().value()));
+  }
+  return list + "]";
+}
+
+std::string PrintHealth(const ServerStatus& server) {
+  if (!server.health.ok()) {
+    return fmt::format(R"("healthy": false, "error": {})", Quote(Message(server.health)));
+  }
+  return fmt::format(
+      R"("healthy": true, "applied": {}, "hop_calls": {}, "hop_bytes_in": {}, "hop_bytes_out": {})",
+      server.applied, server.hop_calls, server.hop_bytes_in, server.hop_bytes_out);
+}
+
+}  // namespace
+
+Status ServeClusterStatus(HttpCall& call) {
+  HG_RETURN_IF_ERROR(call.AllowMethods({"GET", "HEAD"}));
+  HG_RETURN_IF_ERROR(call.Start(kTimeout));
+  Cluster& cluster = call.backend().cluster;
+  HG_ASSIGN_OR_RETURN(const auto servers, cluster.ListServers(call.context()));
+  const auto snapshot = cluster.TakeSnapshot(call.context());
+  std::string json = R"({"servers": [)";
+  for (const ServerStatus& server : servers) {
+    json += &server == servers.data() ? "\n  " : ",\n  ";
+    json += fmt::format(R"({{"id": {}, "address": {}, "sequencer": {}, {}, {}}})", server.id,
+                        Quote(server.address), server.sequencer, PrintHealth(server),
+                        PrintTablets(call.context(), snapshot, server));
+  }
+  call.reply().SetContentType("application/json");
+  return call.reply().Write(json + "\n]}\n");
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,82 @@
+#include "server/http_call.h"
+
+#include <fmt/format.h>
+
+#include "server/bounded_input.h"
+#include "server/limits.h"
+#include "server/text.h"
+
+namespace hopgraph {
+
+std::string HttpCall::Url() const {
+  const std::string_view host = request().Field("Host");
+  return fmt::format("http://{}{}", host.empty() ? "localhost" : host, request().path);
+}
+
+Status HttpCall::AllowMethods(std::initializer_list<std::string_view> methods) {
+  if (std::ranges::find(methods, request().method) != methods.end()) return OkStatus();
+  const std::string list = fmt::format("{}", fmt::join(methods, ", "));
+  reply_.head().Add("Allow", list);
+  return HttpError(HttpCode::kMethodNotAllowed,
+                   fmt::format("this request needs the method {}, not {}", list, request().method));
+}
+
+std::string_view HttpCall::BodyType() const {
+  std::string_view type = request().Field("Content-Type");
+  return TrimBlanks(TakeUntil(type, ';'));
+}
+
+Status HttpCall::RequireUtf8() const {
+  for (std::string_view rest = request().Field("Content-Type"); !rest.empty();) {
+    std::string_view value = TakeUntil(rest, ';');
+    if (!EqualsIgnoringCase(TrimBlanks(TakeUntil(value, '=')), "charset")) continue;
+    value = TrimBlanks(value);
+    if (value.starts_with('"')) value = value.substr(1, value.size() - 2);
+    if (!EqualsIgnoringCase(value, "utf-8") && !EqualsIgnoringCase(value, "utf8") &&
+        !EqualsIgnoringCase(value, "us-ascii")) {
+      return HttpError(HttpCode::kUnsupportedMediaType,
+                       fmt::format("the body must be in UTF-8, not {}", value));
+    }
+  }
+  return OkStatus();
+}
+
+StatusOr<ByteSource*> HttpCall::OpenBody() {
+  const std::string_view coding = request().Field("Content-Encoding");
+  if (coding.empty() || EqualsIgnoringCase(coding, "identity")) return &exchange_;
+  if (!EqualsIgnoringCase(coding, "gzip") && !EqualsIgnoringCase(coding, "x-gzip")) {
+    reply_.head().Add("Accept-Encoding", "gzip");
+    return HttpError(HttpCode::kUnsupportedMediaType,
+                     fmt::format("the only Content-Encoding is gzip, not {}", coding));
+  }
+  inflated_body_ = Decompress(exchange_, Compression::kGzip);
+  return inflated_body_.get();
+}
+
+StatusOr<std::string> HttpCall::ReadBody() {
+  static const Status too_large = HttpError(
+      HttpCode::kContentTooLarge,
+      fmt::format("the request passes {} MiB; send data to /store", limits::kRequestBytes >> 20));
+  if (ParseWhole<uint64_t>(request().Field("Content-Length")) > limits::kRequestBytes) {
+    return too_large;
+  }
+  HG_ASSIGN_OR_RETURN(ByteSource* const body, OpenBody());
+  BoundedSource bounded(*body, limits::kRequestBytes, too_large);
+  return ReadAll(bounded, body_memory_);
+}
+
+Status HttpCall::Start(Seconds default_timeout) {
+  Seconds timeout = default_timeout;
+  HG_ASSIGN_OR_RETURN(const auto text, parameters_.One("timeout"));
+  if (text && !text->empty()) {
+    const double seconds = ParseWhole<double>(*text, std::chars_format::fixed).value_or(-1);
+    if (!(seconds >= 0)) return InvalidArgument("timeout is a number of seconds, not '{}'", *text);
+    if (seconds > 0) timeout = Seconds(seconds);
+  }
+  RequestContext& context = context_.emplace(backend_.budget, DeadlineAfter(timeout));
+  on_abandoned_.emplace(exchange_.abandoned(), [&context] { context.Cancel(); });
+  reply_.ReportCallsOf(context);
+  return OkStatus();
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "server/backend.h"
+#include "server/http.h"
+#include "server/parameters.h"
+#include "server/reply.h"
+
+namespace hopgraph {
+
+// One HTTP request as an endpoint sees it.
+class HttpCall {
+ public:
+  HttpCall(HttpExchange& exchange, const Backend& backend)
+      : exchange_(exchange), backend_(backend), body_memory_(backend.budget), reply_(exchange) {}
+
+  const Backend& backend() const { return backend_; }
+  const HttpRequest& request() const { return exchange_.request(); }
+  Parameters& parameters() { return parameters_; }
+  Reply& reply() { return reply_; }
+  // The address that the client used, without parameters. The Host field must have been checked.
+  std::string Url() const;
+
+  Status AllowMethods(std::initializer_list<std::string_view> methods);
+  // The body's media type, without parameters.
+  std::string_view BodyType() const;
+  // Fails if the body's type names a character set other than UTF-8.
+  Status RequireUtf8() const;
+  // The body, decompressed.
+  StatusOr<ByteSource*> OpenBody();
+  // The same as a whole, within limits::kRequestBytes and the memory budget.
+  StatusOr<std::string> ReadBody();
+
+  // Makes context(), which is cancelled if the client leaves. The `timeout` parameter overrides
+  // `default_timeout`.
+  Status Start(Seconds default_timeout);
+  RequestContext& context() { return *context_; }
+
+ private:
+  HttpExchange& exchange_;
+  const Backend& backend_;
+  Parameters parameters_;
+  std::unique_ptr<ByteSource> inflated_body_;
+  Reservation body_memory_;
+  std::optional<RequestContext> context_;
+  std::optional<std::stop_callback<std::function<void()>>> on_abandoned_;
+  Reply reply_;
+};
+
+// The endpoints. Each fills the reply and leaves finishing it to its caller.
+Status ServeSparql(HttpCall& call);
+Status ServeGraphStore(HttpCall& call);
+Status ServeClusterStatus(HttpCall& call);
+
+}  // namespace hopgraph

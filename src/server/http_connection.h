@@ -1,0 +1,16 @@
+#pragma once
+
+#include <stop_token>
+
+#include "base/status.h"
+#include "server/http.h"
+
+namespace hopgraph {
+
+// Serves HTTP/1.0 and 1.1 requests on this thread until the connection should be closed.
+void ServeHttpConnection(int socket, const std::stop_token& abandoned, const HttpHandler& handler);
+
+// Answers with `error` without waiting for a request.
+void RefuseHttpConnection(int socket, const Status& error);
+
+}  // namespace hopgraph

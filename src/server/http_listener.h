@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "base/status.h"
+#include "server/address.h"
+#include "server/http.h"
+
+namespace hopgraph {
+
+// An HTTP server with a thread for each connection, so that a request is read, run and answered
+// without a hand-off. Destroying it abandons the running requests and waits for their handlers.
+class HttpListener {
+ public:
+  // Port 0 picks a free one.
+  static StatusOr<std::unique_ptr<HttpListener>> Start(const Address& address, HttpHandler handler);
+  virtual ~HttpListener() = default;
+
+  virtual uint16_t port() const = 0;
+};
+
+}  // namespace hopgraph

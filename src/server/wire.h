@@ -1,0 +1,41 @@
+// Between our types and the messages of proto/hopgraph.proto, for both ends of the native API.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "coordinator/coordinator.h"
+#include "term/quads.h"
+
+namespace hopgraph {
+
+namespace v1 {
+class SparqlRequest;
+class Target;
+}  // namespace v1
+
+// The trailer on an error that the server itself gave. Without it, the call broke on the way, and
+// a write may have taken effect.
+inline constexpr char kVerdictTrailer[] = "hopgraph-verdict";
+
+void ToWire(const SparqlRequest& request, v1::SparqlRequest& message);
+// The result points into `message`.
+StatusOr<SparqlRequest> FromWire(const v1::SparqlRequest& message);
+void ToWire(const GraphTarget& target, v1::Target& message);
+StatusOr<GraphTarget> FromWire(const v1::Target& message);
+
+// Packs rows in pieces that fit gRPC's default limit on a message, unless one row does not.
+using PieceConsumer = absl::FunctionRef<Status(std::string bytes, size_t rows)>;
+Status PackRows(std::span<const Column> columns, size_t count, PieceConsumer consume);
+Status PackQuads(const Quads& quads, PieceConsumer consume);
+
+StatusOr<std::vector<Column>> UnpackRows(std::string_view bytes, size_t columns, size_t count);
+StatusOr<Quads> UnpackQuads(std::string_view bytes);
+
+}  // namespace hopgraph
