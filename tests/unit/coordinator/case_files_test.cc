@@ -93,7 +93,9 @@ TEST_P(CaseFileTest, GivesTheExpectedLinesWithAndWithoutOptimising) {
   for (const Case& c : file.cases) {
     for (const bool optimize : {true, false}) {
       SCOPED_TRACE(c.name + (optimize ? "" : ", unoptimised"));
-      if (!is_fresh) ASSERT_OK(store.LoadTriG(file.data, {}, /*replace=*/true));
+      if (!is_fresh) {
+        ASSERT_OK(store.LoadTriG(file.data, {}, /*replace=*/true));
+      }
       RunCase(store, c, optimize);
       is_fresh = c.check.ends_with("rows");
     }
