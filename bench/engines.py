@@ -72,6 +72,8 @@ class Engine(ABC):
 
 
 class Hopgraph(Engine):
+    parameters = {"timeout": "86400"}  # The benchmark keeps its own limit.
+
     def __init__(self, folder: Path, megabytes: int) -> None:
         super().__init__(folder, megabytes)
         self.deployment = self._deploy()
