@@ -35,7 +35,8 @@ struct Match {
 };
 
 // Binds `variable` to the nodes that all the patterns allow, by intersecting their lists. Each has
-// a constant predicate, the default graph, `variable` at one end and a bound term at the other.
+// a constant predicate, the default graph, `variable` at one end and a bound term at the other. No
+// row binds `variable`, and it is the subject of at least one.
 struct Intersection {
   Var variable = 0;
   std::vector<TriplePattern> patterns;
@@ -113,7 +114,7 @@ struct Step {
                               Bind, Group, Compact, Project, Deduplicate, TopSort, Slice, Hop>;
 
   Action action;
-  std::vector<Var> outputs;  // What later steps read. The step drops every other column.
+  std::vector<Var> outputs;  // What later steps read, ascending. The step drops the rest.
   uint32_t id = 0;           // Dense within a plan; indexes its profile.
   double estimated_rows = 0;
 };

@@ -90,6 +90,8 @@ class Column {
     if (owner && (owners_.empty() || owners_.back() != owner)) owners_.push_back(owner);
   }
   void RetainOwnersOf(const Column& other);
+  // For a column that turned out to borrow no text.
+  void DropOwners() { owners_.clear(); }
 
   friend bool operator==(const Column& a, const Column& b);
 

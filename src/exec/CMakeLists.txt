@@ -1,0 +1,1 @@
+hopgraph_library(exec PUBLIC hopgraph::plan hopgraph::storage hopgraph::expr)

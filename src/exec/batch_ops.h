@@ -1,0 +1,62 @@
+// The ways in which stages derive one batch from another.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <span>
+
+#include "base/parallel.h"
+#include "exec/stage.h"
+
+namespace hopgraph {
+
+// Only the columns of `variables`, shared.
+Batch Keep(const Batch& batch, std::span<const Var> variables);
+
+// The given rows, with their weights, of the columns of `variables`.
+Batch GatherRows(const Batch& batch, std::span<const uint32_t> rows,
+                 std::span<const Var> variables);
+
+// The variables that have a column.
+std::vector<Var> VariablesOf(const Batch& batch);
+
+// The column of a variable or constant; unbound throughout for a variable that has none.
+ColumnPtr ColumnOf(const Batch& batch, const Operand& operand);
+std::vector<ColumnPtr> ColumnsOf(const Batch& batch, std::span<const Var> variables);
+
+// Multiplies each row's weight by its factor. Fails if a product passes 2^63.
+Status MultiplyWeights(Batch& batch, Buffer<uint64_t> factors);
+
+// Hands over the same rows without weights, in batches of bounded size.
+Status Flatten(const Batch& batch, const RequestContext& request,
+               absl::FunctionRef<Status(const Batch&)> consume);
+
+// The numbers in [begin, end).
+Selection RowRange(size_t begin, size_t end);
+
+// A column that numbers `count` rows from `first`.
+ColumnPtr RowNumbers(uint64_t first, size_t count);
+
+// Calls `emit` for consecutive runs of at most kBatchRows out of `rows`; in order, unless the site
+// allows threads.
+Status ForEachRun(const Site& site, size_t rows,
+                  absl::FunctionRef<Status(size_t begin, size_t end)> emit);
+
+// The output of one Push of a stage that multiplies rows. Once that has proved to be large, batches
+// go to idle cores, which is how a query that starts from one node comes to use them all.
+class Fanout {
+ public:
+  explicit Fanout(const StageSetup& setup) : setup_(setup) {}
+
+  // Also checks for cancellation, and skips an empty batch.
+  Status Push(const Batch& batch);
+  // Must follow the last Push, unless one failed.
+  Status Wait() { return helpers_.Wait(); }
+
+ private:
+  const StageSetup& setup_;
+  size_t rows_ = 0;
+  TaskGroup helpers_;
+};
+
+}  // namespace hopgraph

@@ -1,0 +1,114 @@
+#include "exec/chain.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace hopgraph {
+namespace {
+
+// Stages call each other, so this bounds the stack.
+constexpr size_t kMaxDepth = 2000;
+
+// Times a stage and counts its output.
+class MeteredStage final : public Stage {
+ public:
+  MeteredStage(StepMetrics& metrics, Sink& next)
+      : metrics_(metrics), output_([&metrics, &next](const Batch& batch) {
+          metrics.rows += batch.rows;
+          const TimedScope pause(nullptr);
+          return next.Push(batch);
+        }) {}
+
+  Sink& output() { return output_; }
+  void Wrap(std::unique_ptr<Stage> stage) { stage_ = std::move(stage); }
+
+  Status Push(const Batch& batch) override {
+    const TimedScope scope(&metrics_);
+    return stage_->Push(batch);
+  }
+  Status Finish() override {
+    const TimedScope scope(&metrics_);
+    return stage_->Finish();
+  }
+  bool streams() const override { return stage_->streams(); }
+  bool satisfied() const override { return stage_->satisfied(); }
+
+ private:
+  StepMetrics& metrics_;
+  FunctionSink output_;
+  std::unique_ptr<Stage> stage_;
+};
+
+StageOr MakeStageOf(const Step& step, const Site& site, Sink& next) {
+  const auto make = [&](Sink& output) {
+    const StageSetup setup{site, step, output};
+    return std::visit([&](const auto& action) { return MakeStage(action, setup); }, step.action);
+  };
+  if (site.runtime.profile == nullptr) return make(next);
+  auto metered = std::make_unique<MeteredStage>((*site.runtime.profile)[step.id], next);
+  HG_ASSIGN_OR_RETURN(std::unique_ptr<Stage> stage, make(metered->output()));
+  metered->Wrap(std::move(stage));
+  return metered;
+}
+
+// Whether the steps before `step` may run on several threads, given that those after it may.
+bool ParallelBefore(const Step& step, bool parallel_after) {
+  if (const auto* hop = std::get_if<Hop>(&step.action)) {
+    for (const Step& inner : std::views::reverse(hop->fragment.steps)) {
+      parallel_after = ParallelBefore(inner, parallel_after);
+    }
+    return parallel_after;
+  }
+  if (std::holds_alternative<Slice>(step.action)) return false;
+  return parallel_after || std::holds_alternative<TopSort>(step.action) ||
+         std::holds_alternative<Group>(step.action);
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Chain>> Chain::Make(const Pipeline& pipeline, const Site& site,
+                                             Sink& output) {
+  Site inner = site;
+  inner.depth += pipeline.steps.size();
+  if (inner.depth > kMaxDepth) {
+    return InvalidArgument("the query needs more than {} steps in a row", kMaxDepth);
+  }
+  std::unique_ptr<Chain> chain(new Chain(output));
+  for (const Step& step : std::views::reverse(pipeline.steps)) {
+    HG_ASSIGN_OR_RETURN(std::unique_ptr<Stage> stage, MakeStageOf(step, inner, *chain->head_));
+    chain->head_ = chain->stages_.emplace_back(std::move(stage)).get();
+    inner.parallel = ParallelBefore(step, inner.parallel);
+  }
+  return chain;
+}
+
+Chain::~Chain() {
+  // Upstream first: a stage may have a thread that still pushes to the next.
+  while (!stages_.empty()) stages_.pop_back();
+}
+
+Status Chain::Finish() {
+  // The stages before a satisfied one have nothing left to contribute.
+  const auto last_satisfied = [&] {
+    return static_cast<size_t>(std::ranges::find_if(stages_, &Stage::satisfied) - stages_.begin());
+  };
+  for (size_t left = std::min(stages_.size(), last_satisfied() + 1); left > 0;) {
+    const Status status = stages_[--left]->Finish();
+    if (status.ok()) continue;
+    if (!IsEnough(status) || last_satisfied() >= left) return status;
+    left = last_satisfied() + 1;
+  }
+  return OkStatus();
+}
+
+bool Chain::satisfied() const { return std::ranges::any_of(stages_, &Stage::satisfied); }
+
+bool Chain::streams() const { return std::ranges::all_of(stages_, &Stage::streams); }
+
+Status RunPipeline(const Pipeline& pipeline, const Site& site, Sink& output) {
+  HG_ASSIGN_OR_RETURN(const std::unique_ptr<Chain> chain, Chain::Make(pipeline, site, output));
+  const Status status = chain->Push(Batch{.rows = 1});
+  return status.ok() || IsEnough(status) ? chain->Finish() : status;
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,118 @@
+// The caller's end of a hop.
+#include <algorithm>
+#include <thread>
+
+#include "exec/chain.h"
+#include "exec/hop_frames.h"
+
+namespace hopgraph {
+namespace {
+
+// Input that fits one message is sent at Finish, and the same thread reads the reply. More input
+// starts the call early, with a thread that reads the reply meanwhile, so that neither end buffers.
+class RemoteHopStage final : public Stage {
+ public:
+  RemoteHopStage(const Hop& hop, const StageSetup& setup)
+      : setup_(setup), runtime_(setup.site.runtime), hop_(hop) {
+    if (runtime_.profile != nullptr) metrics_ = &(*runtime_.profile)[setup.step.id];
+  }
+
+  ~RemoteHopStage() override {
+    if (!reader_.joinable()) return;
+    call_->Cancel();
+    reader_.join();
+  }
+
+  Status Push(const Batch& batch) override {
+    std::string frame;
+    PutBatchFrame(batch, frame);
+    const std::lock_guard lock(mutex_);
+    if (outcome_) return outcome_->ok() ? Enough() : *outcome_;
+    if (!call_ && message_.empty()) Open();
+    message_ += frame;
+    if (message_.size() < kHopMessageBytes) return OkStatus();
+    HG_ASSIGN_OR_RETURN(const bool sent, Send(/*last=*/false));
+    if (!reader_.joinable()) reader_ = std::thread([this] { Receive(); });
+    if (sent) return OkStatus();
+    // The other end has stopped: it failed, or a limit there or after this stage was reached.
+    HG_RETURN_IF_ERROR(Close());
+    satisfied_ = true;
+    return Enough();
+  }
+
+  Status Finish() override {
+    if (outcome_) return *outcome_;
+    if (!call_ && message_.empty()) {
+      // No row came. Only an aggregate makes something of none.
+      const auto is_group = [](const Step& step) {
+        return std::holds_alternative<Group>(step.action);
+      };
+      if (std::ranges::none_of(hop_.fragment.steps, is_group)) return OkStatus();
+      Open();
+    }
+    HG_RETURN_IF_ERROR(Send(/*last=*/true).status());
+    if (!reader_.joinable()) Receive();
+    return Close();
+  }
+
+  bool streams() const override { return false; }
+  bool satisfied() const override { return satisfied_; }
+
+ private:
+  void Open() { PutOpening(hop_.fragment, setup_.site.parallel, metrics_ != nullptr, message_); }
+
+  StatusOr<bool> Send(bool last) {
+    if (!call_) {
+      HG_ASSIGN_OR_RETURN(call_, runtime_.data->StartHop(hop_.server, hop_.predicates));
+      runtime_.request().CountHop();
+      if (metrics_ != nullptr) ++metrics_->calls;
+    }
+    if (metrics_ != nullptr) metrics_->bytes_sent += message_.size();
+    return call_->Write(std::exchange(message_, {}), last);
+  }
+
+  void Receive() {
+    std::string message;
+    while (received_.ok() && call_->Read(message)) {
+      if (metrics_ != nullptr) metrics_->bytes_received += message.size();
+      ByteReader in(message);
+      received_ = ReadFrames(in, runtime_.profile,
+                             [this](const Batch& batch) { return setup_.next.Push(batch); });
+    }
+    if (!received_.ok()) call_->Cancel();
+  }
+
+  Status Close() {
+    if (reader_.joinable()) reader_.join();
+    outcome_ = received_.ok() ? call_->Finish() : received_;
+    return *outcome_;
+  }
+
+  const StageSetup setup_;
+  const Runtime& runtime_;
+  const Hop& hop_;
+  StepMetrics* metrics_ = nullptr;
+  std::mutex mutex_;  // Serialises Push.
+  std::string message_;
+  std::unique_ptr<HopCall> call_;
+  std::thread reader_;
+  Status received_;  // Belongs to reader_ while that runs.
+  std::optional<Status> outcome_;
+  std::atomic<bool> satisfied_ = false;
+};
+
+}  // namespace
+
+StageOr MakeStage(const Hop& hop, const StageSetup& setup) {
+  DataSource* data = setup.site.runtime.data;
+  if (data == nullptr) return Internal("a hop cannot make another");
+  Site site = setup.site;
+  site.view = data->LocalView(hop.server);
+  if (site.view == nullptr) return std::make_unique<RemoteHopStage>(hop, setup);
+  HG_ASSIGN_OR_RETURN(std::unique_ptr<Chain> fragment, Chain::Make(hop.fragment, site, setup.next));
+  site.runtime.request().CountHop();
+  if (site.runtime.profile != nullptr) ++(*site.runtime.profile)[setup.step.id].calls;
+  return fragment;  // In this process a hop is its stages, with nothing serialised.
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,202 @@
+#include "exec/key_table.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "exec/batch_ops.h"
+#include "exec/row_store.h"
+
+namespace hopgraph {
+namespace {
+
+// An array may have this many entries for each key; clearing them costs less than hashing.
+constexpr uint64_t kSparseness = 32;
+constexpr size_t kPrefetchDistance = 8;
+constexpr uint64_t kTagMask = 0xffff'ffff'0000'0000;
+
+void MixInto(const Column& column, Buffer<uint64_t>& hashes) {
+  for (size_t row = 0; row < hashes.size(); ++row) {
+    hashes[row] = std::rotl(hashes[row], 23) * 3 + Hash(column[row]);
+  }
+}
+
+Buffer<uint64_t> HashRows(KeyTable::Keys keys, size_t rows) {
+  Buffer<uint64_t> hashes(rows, 0);
+  for (const ColumnPtr& column : keys) MixInto(*column, hashes);
+  return hashes;
+}
+
+// A slot's position comes from its tag alone, so that growing needs no key.
+size_t HomeOf(uint64_t hash, size_t slots) { return (hash >> 32) & (slots - 1); }
+
+}  // namespace
+
+std::vector<ColumnPtr> KeyTable::KeysBetween(size_t begin, size_t end) const {
+  std::vector<ColumnPtr> columns;
+  columns.reserve(keys_.size());
+  for (const Column& column : keys_) columns.push_back(Share(column.Slice(begin, end)));
+  return columns;
+}
+
+Selection KeyTable::InLookupOrder() const {
+  if (array_.empty()) return RowRange(0, size_);
+  Selection numbers(size_ + 1);
+  size_t count = 0;
+  for (const uint32_t number : array_) {
+    numbers[count] = number;
+    count += number != kAbsent ? 1 : 0;
+  }
+  numbers.resize(size_);
+  return numbers;
+}
+
+Status KeyTable::Insert(Keys keys, size_t rows, Buffer<uint32_t>& numbers) {
+  if (keys.empty() || rows == 0) {
+    numbers.assign(rows, 0);
+    if (rows > 0) size_ = 1;
+    return OkStatus();
+  }
+  HG_RETURN_IF_ERROR(CheckRowCount(size_ + rows));
+  numbers.resize(rows);
+  if (keys.size() == 1) {
+    HG_ASSIGN_OR_RETURN(const bool fits, FitArray(*keys[0]));
+    if (fits) {
+      InsertIntoArray(*keys[0], numbers);
+      return memory_.Resize(bytes());
+    }
+  }
+  HG_RETURN_IF_ERROR(FitSlots(size_ + rows));
+  const Buffer<uint64_t> hashes = HashRows(keys, rows);
+  for (size_t row = 0; row < rows; ++row) {
+    if (row + kPrefetchDistance < rows) {
+      __builtin_prefetch(&slots_[HomeOf(hashes[row + kPrefetchDistance], slots_.size())]);
+    }
+    uint64_t& slot = slots_[Probe(keys, row, hashes[row])];
+    if (slot == 0) {
+      for (size_t part = 0; part < keys.size(); ++part) keys_[part].AppendCopy((*keys[part])[row]);
+      slot = (hashes[row] & kTagMask) | ++size_;
+    }
+    numbers[row] = static_cast<uint32_t>(slot) - 1;
+  }
+  return memory_.Resize(bytes());
+}
+
+void KeyTable::Find(Keys keys, size_t rows, Buffer<uint32_t>& numbers) const {
+  if (keys.empty() || size_ == 0) {
+    numbers.assign(rows, size_ == 0 ? kAbsent : 0);
+    return;
+  }
+  numbers.resize(rows);
+  if (!array_.empty()) {
+    const Kind kind = keys_[0].kind(0);
+    for (size_t row = 0; row < rows; ++row) {
+      const Term key = (*keys[0])[row];
+      const uint64_t index = key.payload - base_;
+      numbers[row] = key.kind == kind && index < array_.size() ? array_[index] : kAbsent;
+    }
+    return;
+  }
+  const Buffer<uint64_t> hashes = HashRows(keys, rows);
+  for (size_t row = 0; row < rows; ++row) {
+    if (row + kPrefetchDistance < rows) {
+      __builtin_prefetch(&slots_[HomeOf(hashes[row + kPrefetchDistance], slots_.size())]);
+    }
+    numbers[row] = static_cast<uint32_t>(slots_[Probe(keys, row, hashes[row])]) - 1;
+  }
+}
+
+StatusOr<bool> KeyTable::FitArray(const Column& column) {
+  const Kind kind = column.kind(0);
+  if (!column.uniform() || HasText(kind) || (size_ > 0 && !keys_[0].Is(kind))) {
+    lowest_ = 0;
+    highest_ = UINT64_MAX;
+  } else {
+    uint64_t lowest = lowest_;
+    uint64_t highest = highest_;
+    for (const uint64_t payload : column.payloads()) {
+      lowest = std::min(lowest, payload);
+      highest = std::max(highest, payload);
+    }
+    lowest_ = lowest;
+    highest_ = highest;
+  }
+  if (!array_.empty() && lowest_ >= base_ && highest_ - base_ < array_.size()) return true;
+
+  const uint64_t span = highest_ - lowest_;
+  const size_t keys = size_ + column.size();
+  // A hash table turns into an array only when it would have to grow anyway.
+  if (span > kSparseness * keys || 2 * keys <= slots_.size()) {
+    array_ = {};
+    return false;
+  }
+  // Slack on both sides keeps a widening range from rebuilding the array for every batch.
+  const uint64_t slack = size_ == 0 ? 0 : span / 2;
+  base_ = lowest_ - std::min(lowest_, slack);
+  const size_t entries = highest_ - base_ + std::min(slack, UINT64_MAX - highest_) + 1;
+  HG_RETURN_IF_ERROR(memory_.Resize(bytes() + entries * sizeof(uint32_t)));
+  slots_ = {};
+  array_ = Buffer<uint32_t>(entries, kAbsent);
+  const std::span<const uint64_t> payloads = keys_[0].payloads();
+  for (uint32_t number = 0; number < size_; ++number) array_[payloads[number] - base_] = number;
+  return true;
+}
+
+void KeyTable::InsertIntoArray(const Column& column, Buffer<uint32_t>& numbers) {
+  const std::span<const uint64_t> payloads = column.payloads();
+  Buffer<uint64_t> added(payloads.size());
+  uint32_t* const array = array_.data();
+  const uint64_t base = base_;
+  const auto first = static_cast<uint32_t>(size_);
+  uint32_t next = first;
+  // Without branches: whether a key is new is as good as random.
+  for (size_t row = 0; row < payloads.size(); ++row) {
+    uint32_t& entry = array[payloads[row] - base];
+    const uint32_t number = std::min(entry, next);
+    added[next - first] = payloads[row];
+    next += number == next ? 1 : 0;
+    numbers[row] = entry = number;
+  }
+  std::copy_n(added.data(), next - first, keys_[0].Extend(column.kind(0), next - first));
+  size_ = next;
+}
+
+Status KeyTable::FitSlots(size_t keys) {
+  if (2 * keys <= slots_.size()) return OkStatus();
+  const size_t count = std::bit_ceil(2 * keys);
+  HG_RETURN_IF_ERROR(memory_.Resize(bytes() + count * sizeof(uint64_t)));
+  Buffer<uint64_t> old = std::exchange(slots_, Buffer<uint64_t>(count, 0));
+  if (old.empty()) {  // The keys so far were in the array.
+    old.assign(size_, 0);
+    if (size_ > 0) MixInto(keys_[0], old);
+    for (size_t number = 0; number < size_; ++number) {
+      old[number] = (old[number] & kTagMask) | (number + 1);
+    }
+  }
+  for (const uint64_t slot : old) {
+    if (slot == 0) continue;
+    size_t index = HomeOf(slot, count);
+    while (slots_[index] != 0) index = (index + 1) & (count - 1);
+    slots_[index] = slot;
+  }
+  return OkStatus();
+}
+
+inline size_t KeyTable::Probe(Keys keys, size_t row, uint64_t hash) const {
+  for (size_t index = HomeOf(hash, slots_.size());; index = (index + 1) & (slots_.size() - 1)) {
+    const uint64_t slot = slots_[index];
+    if (slot == 0) return index;
+    if (((slot ^ hash) & kTagMask) != 0) continue;
+    const uint32_t number = static_cast<uint32_t>(slot) - 1;
+    size_t part = 0;
+    while (part < keys.size() && (*keys[part])[row] == keys_[part][number]) ++part;
+    if (part == keys.size()) return index;
+  }
+}
+
+size_t KeyTable::bytes() const {
+  size_t bytes = array_.capacity() * sizeof(uint32_t) + slots_.capacity() * sizeof(uint64_t);
+  for (const Column& column : keys_) bytes += column.bytes();
+  return bytes;
+}
+
+}  // namespace hopgraph

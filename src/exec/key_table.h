@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/memory_budget.h"
+#include "plan/batch.h"
+
+namespace hopgraph {
+
+// Numbers distinct tuples of terms from 0, in order of first appearance: the one table behind
+// grouping, DISTINCT, hash joins and graph searches. While the keys are single values in a dense
+// range, as node ids mostly are, it is a plain array; otherwise it is a hash table.
+//
+// It copies the text of its keys and charges the budget. Const methods are thread-safe.
+class KeyTable {
+ public:
+  static constexpr uint32_t kAbsent = UINT32_MAX;
+  using Keys = std::span<const ColumnPtr>;
+
+  KeyTable(size_t width, MemoryBudget& budget) : keys_(width), memory_(budget) {}
+
+  size_t size() const { return size_; }
+  // One column for each part of the key, with a row for each number.
+  const Column& keys(size_t part) const { return keys_[part]; }
+  // The keys numbered [begin, end), in the form that Insert takes.
+  std::vector<ColumnPtr> KeysBetween(size_t begin, size_t end) const;
+  // Every number, by ascending key if the table is an array, which makes later lookups sequential.
+  Selection InLookupOrder() const;
+
+  // Sets numbers[i] for each of `rows` tuples, adding those that are new.
+  Status Insert(Keys keys, size_t rows, Buffer<uint32_t>& numbers);
+  // Sets numbers[i] to the tuple's number, or to kAbsent.
+  void Find(Keys keys, size_t rows, Buffer<uint32_t>& numbers) const;
+
+ private:
+  // Makes the array cover `column` and returns true, or gives the array up.
+  StatusOr<bool> FitArray(const Column& column);
+  void InsertIntoArray(const Column& column, Buffer<uint32_t>& numbers);
+  Status FitSlots(size_t keys);
+  // The slot that holds the tuple, or else the empty one where it belongs.
+  size_t Probe(Keys keys, size_t row, uint64_t hash) const;
+  size_t bytes() const;
+
+  std::vector<Column> keys_;
+  size_t size_ = 0;
+  // As an array: the number of the key whose payload is base_ + i, or kAbsent.
+  Buffer<uint32_t> array_;
+  uint64_t base_ = 0;
+  // The range of the payloads so far, while the keys are of one kind without text.
+  uint64_t lowest_ = UINT64_MAX;
+  uint64_t highest_ = 0;
+  // As a hash table: 32 bits of the hash above the number + 1, or 0.
+  Buffer<uint64_t> slots_;
+  Reservation memory_;
+};
+
+}  // namespace hopgraph

@@ -1,0 +1,323 @@
+// Triple patterns. Which lists are read depends on what each row binds, so the stage splits its
+// input into runs that bind alike.
+#include <algorithm>
+#include <map>
+
+#include "exec/batch_ops.h"
+#include "exec/expansion.h"
+#include "exec/list_readers.h"
+#include "exec/value_ranges.h"
+
+namespace hopgraph {
+namespace {
+
+// From this many rows on, work per batch is nothing beside work per row.
+constexpr size_t kManyRows = 64;
+// The blocks that one task of a scan reads.
+constexpr size_t kScanTaskBlocks = 4;
+
+bool IsBound(const Batch& batch, const Operand& operand) {
+  const Var* variable = std::get_if<Var>(&operand);
+  return variable == nullptr || batch.column(*variable) != nullptr;
+}
+
+bool AscendsStrictly(std::span<const uint64_t> values) {
+  return std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
+}
+
+// Digests sort last, so the last key tells.
+StatusOr<bool> HasDigests(ListReader& reader) {
+  for (size_t index = reader.block_count(); index-- > 0;) {
+    HG_ASSIGN_OR_RETURN(const auto block, reader.BlockAt(index));
+    if (!block->keys.empty()) return block->keys.kind(block->keys.size() - 1) == Kind::kDigest;
+  }
+  return false;
+}
+
+class MatchStage final : public Stage {
+ public:
+  MatchStage(const Match& match, const StageSetup& setup)
+      : setup_(setup), pattern_(match.pattern), bounds_(match.bounds) {
+    for (const Operand* operand : {&pattern_.subject, &pattern_.predicate, &pattern_.object}) {
+      if (const Var* variable = std::get_if<Var>(operand)) variables_.push_back(*variable);
+    }
+    if (scope() == GraphScope::Type::kNamed) {
+      if (const Var* graph = std::get_if<Var>(&pattern_.graph.name)) variables_.push_back(*graph);
+    }
+    if (scope() != GraphScope::Type::kDefault && pattern_.graph.among) {
+      graphs_.emplace();
+      for (const OwnedTerm& graph : *pattern_.graph.among) {
+        if (graph.kind() == Kind::kNode) graphs_->push_back(graph.get().payload);
+      }
+      std::ranges::sort(*graphs_);
+    }
+  }
+
+  Status Push(const Batch& batch) override {
+    return WithReaders([&](ListReaders& readers) { return Split(batch, 0, readers); });
+  }
+
+ private:
+  GraphScope::Type scope() const { return pattern_.graph.type; }
+  bool Reads(const Operand& operand) const {
+    return std::ranges::binary_search(setup_.step.outputs, std::get<Var>(operand));
+  }
+
+  Status WithReaders(absl::FunctionRef<Status(ListReaders&)> use) {
+    return readers_.With([this] { return std::make_unique<ListReaders>(*setup_.site.view); }, use);
+  }
+
+  // Goes on with batches in which each variable from variables_[index] on either has no column or
+  // is bound in every row.
+  Status Split(const Batch& batch, size_t index, ListReaders& readers) {
+    if (index == variables_.size()) return MatchPredicates(batch, readers);
+    const Var variable = variables_[index];
+    const Column* column = batch.column(variable);
+    if (column == nullptr || (column->kinds() & KindBit(Kind::kUnbound)) == 0) {
+      return Split(batch, index + 1, readers);
+    }
+    for (const bool bound : {true, false}) {
+      Selection rows;
+      for (uint32_t row = 0; row < batch.rows; ++row) {
+        if ((*column)[row].bound() == bound) rows.push_back(row);
+      }
+      if (rows.empty()) continue;
+      Batch part = GatherRows(batch, rows, VariablesOf(batch));
+      if (!bound) part.Set(variable, nullptr);
+      HG_RETURN_IF_ERROR(Split(part, index + 1, readers));
+    }
+    return OkStatus();
+  }
+
+  Status MatchPredicates(const Batch& batch, ListReaders& readers) {
+    if (const auto* constant = std::get_if<OwnedTerm>(&pattern_.predicate)) {
+      if (constant->kind() != Kind::kNode) return OkStatus();
+      return MatchTablet(batch, constant->get().payload, readers);
+    }
+    const Var variable = std::get<Var>(pattern_.predicate);
+    const auto match = [&](Batch part, NodeId predicate) {
+      HG_RETURN_IF_ERROR(setup_.site.runtime.request().Check());
+      readers.Trim();
+      part.Set(variable, Share(Column(Kind::kNode, Buffer<uint64_t>(part.rows, predicate))));
+      return MatchTablet(part, predicate, readers);
+    };
+    std::map<NodeId, Selection> rows_by_predicate;
+    Selection rows_for_all;
+    HG_RETURN_IF_ERROR(FindCandidates(batch, rows_by_predicate, rows_for_all));
+    const std::vector<Var> variables = VariablesOf(batch);
+    for (const auto& [predicate, rows] : rows_by_predicate) {
+      HG_RETURN_IF_ERROR(match(GatherRows(batch, rows, variables), predicate));
+    }
+    if (rows_for_all.empty()) return OkStatus();
+    const Batch rest = GatherRows(batch, rows_for_all, variables);
+    HG_ASSIGN_OR_RETURN(const std::vector<NodeId> predicates, setup_.site.view->Predicates());
+    for (const NodeId predicate : predicates) HG_RETURN_IF_ERROR(match(rest, predicate));
+    return OkStatus();
+  }
+
+  // Says which tablets each row of a pattern with a variable predicate must be tried on.
+  Status FindCandidates(const Batch& batch, std::map<NodeId, Selection>& rows_by_predicate,
+                        Selection& rows_for_all) const {
+    if (const Column* predicates = batch.column(std::get<Var>(pattern_.predicate))) {
+      for (uint32_t row = 0; row < batch.rows; ++row) {
+        const Term predicate = (*predicates)[row];
+        if (predicate.kind == Kind::kNode) rows_by_predicate[predicate.payload].push_back(row);
+      }
+      return OkStatus();
+    }
+    const StoreView& view = *setup_.site.view;
+    const Operand* known = nullptr;
+    Position position = Position::kSubject;
+    if (IsBound(batch, pattern_.subject)) {
+      known = &pattern_.subject;
+    } else if (IsBound(batch, pattern_.object)) {
+      known = &pattern_.object;
+      position = Position::kObject;
+    } else if (scope() == GraphScope::Type::kNamed && IsBound(batch, pattern_.graph.name)) {
+      known = &pattern_.graph.name;
+      position = Position::kGraph;
+    }
+    if (known != nullptr && batch.rows >= kManyRows) {
+      HG_ASSIGN_OR_RETURN(const std::vector<NodeId> all, view.Predicates());
+      // Probing a few tablets a batch at a time beats asking the index about each row.
+      if (all.size() <= kManyRows) known = nullptr;
+    }
+    if (known == nullptr) {
+      rows_for_all = RowRange(0, batch.rows);
+      return OkStatus();
+    }
+    const ColumnPtr terms = ColumnOf(batch, *known);
+    for (uint32_t row = 0; row < batch.rows; ++row) {
+      const Term term = (*terms)[row];
+      if (term.is_literal() && position == Position::kObject) rows_for_all.push_back(row);
+      if (term.kind != Kind::kNode) continue;
+      HG_ASSIGN_OR_RETURN(const auto predicates, view.PredicatesOf(term.payload, position));
+      for (const NodeId predicate : predicates) rows_by_predicate[predicate].push_back(row);
+    }
+    return OkStatus();
+  }
+
+  Status MatchTablet(const Batch& batch, NodeId predicate, ListReaders& readers) {
+    const bool subject = IsBound(batch, pattern_.subject);
+    const bool object = IsBound(batch, pattern_.object);
+    if (scope() == GraphScope::Type::kDefault) {
+      if (subject && object) return Test(batch, predicate, readers);
+      if (subject) return LookUp(batch, predicate, Family::kForward, readers);
+      if (object) return LookUp(batch, predicate, Family::kReverse, readers);
+      return ScanDefaultGraph(batch, predicate, readers);
+    }
+    if (subject) return LookUp(batch, predicate, Family::kNamedForward, readers);
+    if (object) return LookUp(batch, predicate, Family::kNamedReverse, readers);
+    if (scope() == GraphScope::Type::kNamed && IsBound(batch, pattern_.graph.name)) {
+      return LookUp(AllowedGraphs(batch), predicate, Family::kByGraph, readers);
+    }
+    return Scan(batch, predicate, Family::kNamedForward, nullptr, readers);
+  }
+
+  Batch AllowedGraphs(const Batch& batch) const {
+    if (!graphs_) return batch;
+    const ColumnPtr names = ColumnOf(batch, pattern_.graph.name);
+    Selection rows;
+    for (uint32_t row = 0; row < batch.rows; ++row) {
+      if (std::ranges::binary_search(*graphs_, (*names)[row].payload)) rows.push_back(row);
+    }
+    return GatherRows(batch, rows, VariablesOf(batch));
+  }
+
+  ListRoles RolesIn(Family family) const {
+    if (family == Family::kByGraph)
+      return {&pattern_.graph.name, &pattern_.subject, &pattern_.object};
+    ListRoles roles{&pattern_.subject, &pattern_.object};
+    if (family == Family::kReverse || family == Family::kNamedReverse) {
+      std::swap(roles.key, roles.target);
+    }
+    if (scope() == GraphScope::Type::kNamed) roles.extra = &pattern_.graph.name;
+    if (graphs_) roles.graphs = &*graphs_;
+    roles.merge_graphs = scope() == GraphScope::Type::kMerged;
+    return roles;
+  }
+
+  // Both ends are bound, in the default graph.
+  Status Test(const Batch& batch, NodeId predicate, ListReaders& readers) const {
+    const ColumnPtr subjects = ColumnOf(batch, pattern_.subject);
+    const auto* object = std::get_if<OwnedTerm>(&pattern_.object);
+    Selection rows;
+    if (object != nullptr && batch.rows >= kManyRows && subjects->Is(Kind::kNode) &&
+        AscendsStrictly(subjects->payloads())) {
+      // A sorted frontier is intersected with the one list of the object.
+      HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, Family::kReverse));
+      Buffer<NodeId> common;
+      HG_RETURN_IF_ERROR(reader->Intersect(object->get(), subjects->payloads(), common));
+      rows.resize(common.size());
+      for (uint32_t row = 0, found = 0; found < common.size(); ++row) {
+        rows[found] = row;
+        found += subjects->payloads()[row] == common[found] ? 1 : 0;
+      }
+    } else {
+      HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, Family::kForward));
+      HG_RETURN_IF_ERROR(reader->Contains(*subjects, *ColumnOf(batch, pattern_.object), rows));
+    }
+    HG_RETURN_IF_ERROR(setup_.site.runtime.request().Check());
+    if (rows.empty()) return OkStatus();
+    return setup_.next.Push(GatherRows(batch, rows, setup_.step.outputs));
+  }
+
+  Status LookUp(const Batch& batch, NodeId predicate, Family family, ListReaders& readers) const {
+    const ListRoles roles = RolesIn(family);
+    HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, family));
+    Buffer<ListRef> lists;
+    HG_ASSIGN_OR_RETURN(const Column::Owner blocks,
+                        reader->Find(*ColumnOf(batch, *roles.key), lists));
+    if (lists.empty()) return setup_.site.runtime.request().Check();
+
+    Expansion expansion(batch, roles, setup_);
+    for (std::span<const ListRef> rest = lists; !rest.empty();) {
+      // Up to and including the next list that spans blocks.
+      const auto spanning = std::find_if(rest.begin(), rest.end() - 1,
+                                         [](const ListRef& list) { return list.more_blocks > 0; });
+      expansion.SetOwner(blocks);
+      HG_RETURN_IF_ERROR(expansion.AddLists({rest.begin(), spanning + 1}));
+      HG_RETURN_IF_ERROR(ForEachFurtherPiece(*reader, *spanning, [&](const auto& block) {
+        expansion.SetOwner(block);
+        return expansion.AddEntries(spanning->row, *block, 0, block->offsets[1]);
+      }));
+      rest = {spanning + 1, rest.end()};
+    }
+    return expansion.Finish();
+  }
+
+  // The value index serves bounds, and counts by object, unless it hides long literals that matter.
+  Status ScanDefaultGraph(const Batch& batch, NodeId predicate, ListReaders& readers) {
+    const bool by_object = !Reads(pattern_.subject) && Reads(pattern_.object);
+    if (bounds_.empty() && !by_object) {
+      return Scan(batch, predicate, Family::kForward, nullptr, readers);
+    }
+    std::vector<TermRange> ranges;
+    if (!bounds_.empty()) ranges = RangesWithin(bounds_);
+    if (bounds_.empty() || (!ranges.empty() && ranges.back().high.kind() >= Kind::kDigest)) {
+      HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, Family::kReverse));
+      HG_ASSIGN_OR_RETURN(const bool has_digests, HasDigests(*reader));
+      if (has_digests) return Scan(batch, predicate, Family::kForward, nullptr, readers);
+    }
+    if (bounds_.empty()) return Scan(batch, predicate, Family::kReverse, nullptr, readers);
+    for (const TermRange& range : ranges) {
+      HG_RETURN_IF_ERROR(Scan(batch, predicate, Family::kReverse, &range, readers));
+    }
+    return OkStatus();
+  }
+
+  // Joins every row with every list, or with those whose key is in `range`.
+  Status Scan(const Batch& batch, NodeId predicate, Family family, const TermRange* range,
+              ListReaders& readers) {
+    const ListRoles roles = RolesIn(family);
+    const auto scan = [&](ListReader& reader, BlockRange blocks) {
+      Expansion expansion(batch, roles, setup_);
+      for (uint32_t row = 0; row < batch.rows; ++row) {
+        for (size_t index = blocks.begin; index < blocks.end; ++index) {
+          HG_RETURN_IF_ERROR(setup_.site.runtime.request().Check());
+          HG_ASSIGN_OR_RETURN(const auto block, reader.BlockAt(index));
+          uint32_t first = 0;
+          auto last = static_cast<uint32_t>(block->keys.size());
+          if (range != nullptr) {
+            first = LowerBound(block->keys, first, last, range->low.get());
+            last = UpperBound(block->keys, first, last, range->high.get());
+          }
+          expansion.SetOwner(block);
+          HG_RETURN_IF_ERROR(expansion.AddKeys(row, *block, first, last));
+        }
+      }
+      return expansion.Finish();
+    };
+
+    HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, family));
+    const BlockRange blocks = range != nullptr
+                                  ? reader->BlocksBetween(range->low.get(), range->high.get())
+                                  : BlockRange{0, reader->block_count()};
+    if (blocks.begin >= blocks.end) return OkStatus();
+    const size_t tasks = (blocks.end - blocks.begin + kScanTaskBlocks - 1) / kScanTaskBlocks;
+    if (!setup_.site.parallel || tasks == 1 || roles.merge_graphs) return scan(*reader, blocks);
+    return ParallelFor(tasks, [&](size_t task) {
+      return WithReaders([&](ListReaders& own_readers) {
+        HG_ASSIGN_OR_RETURN(ListReader * own, own_readers.Get(predicate, family));
+        const size_t begin = blocks.begin + task * kScanTaskBlocks;
+        return scan(*own, {begin, std::min(blocks.end, begin + kScanTaskBlocks)});
+      });
+    });
+  }
+
+  const StageSetup setup_;
+  const TriplePattern& pattern_;
+  const std::vector<ValueBound>& bounds_;
+  std::vector<Var> variables_;
+  std::optional<std::vector<NodeId>> graphs_;
+  StatePool<ListReaders> readers_;
+};
+
+}  // namespace
+
+StageOr MakeStage(const Match& match, const StageSetup& setup) {
+  if (setup.site.view == nullptr) return Internal("a pattern was planned outside a hop");
+  return std::make_unique<MatchStage>(match, setup);
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,1 @@
+hopgraph_library(planner PUBLIC hopgraph::exec)

@@ -1,0 +1,240 @@
+#include "planner/builder.h"
+
+#include <algorithm>
+
+#include "expr/evaluator.h"
+#include "planner/cardinality.h"
+
+namespace hopgraph {
+namespace {
+
+// True if the first modifier that looks at all rows, if any does, comes after a LIMIT.
+bool StopsEarly(std::span<const Clause> clauses) {
+  for (const Clause& clause : clauses) {
+    if (std::holds_alternative<Group>(clause) || std::holds_alternative<Sort>(clause)) return false;
+    if (const Slice* slice = std::get_if<Slice>(&clause)) return slice->limit.has_value();
+  }
+  return false;
+}
+
+// How many rows of a sort the clauses after it can use.
+std::optional<uint64_t> RowsWanted(std::span<const Clause> after) {
+  const auto next = std::ranges::find_if_not(
+      after, [](const Clause& clause) { return std::holds_alternative<Project>(clause); });
+  const Slice* slice = next == after.end() ? nullptr : std::get_if<Slice>(&*next);
+  if (slice == nullptr || !slice->limit || !slice->partition.empty()) return std::nullopt;
+  return slice->offset + std::min(*slice->limit, UINT64_MAX - slice->offset);
+}
+
+// Keeps the estimates of the variables that may be bound, and adds one for each that lacks it.
+void AlignEstimate(Frame& frame) {
+  Estimate& estimate = frame.estimate;
+  const double rows = std::max(estimate.rows, 1.0);
+  decltype(estimate.variables) aligned;
+  for (const Var variable : frame.bindings.possible.List()) {
+    const VariableEstimate* known = estimate.Find(variable);
+    aligned.push_back(known != nullptr ? *known : VariableEstimate{variable, rows, rows});
+  }
+  estimate.variables = std::move(aligned);
+}
+
+void LimitToCombinations(Frame& frame, std::span<const Var> variables) {
+  double combinations = 1;
+  for (const Var variable : variables) {
+    if (const VariableEstimate* known = frame.estimate.Find(variable)) {
+      combinations *= known->distinct;
+    }
+  }
+  frame.estimate.cost += frame.estimate.rows;
+  frame.estimate.rows = std::min(std::max(frame.estimate.rows, 1.0), combinations);
+}
+
+}  // namespace
+
+void Builder::AddClauses(std::span<const Clause> clauses, const VarSet& needed, Frame& frame) {
+  // Filters are left out: they run early, and the join order accounts for them itself.
+  std::vector<VarSet> needed_from(clauses.size() + 1, needed);
+  for (size_t i = clauses.size(); i-- > 0;) {
+    needed_from[i] = needed_from[i + 1];
+    if (!std::holds_alternative<Filter>(clauses[i])) needed_from[i] |= Mentioned(clauses[i]);
+  }
+  const bool may_block = std::exchange(frame.may_block, frame.may_block && !StopsEarly(clauses));
+
+  PendingFilters filters = FiltersBeforeModifier(clauses, frame.bindings);
+  size_t next_filter = 0;
+  for (size_t i = 0, next = 1; i < clauses.size(); i = next++) {
+    const Clause& clause = clauses[i];
+    if (!frame.unit) AddReadyFilters(filters, /*costly_too=*/!IsJoin(clause), frame);
+    if (IsJoin(clause)) {
+      while (next < clauses.size() && IsJoin(clauses[next])) ++next;
+      AddJoins(clauses.subspan(i, next - i), filters, needed_from[next], frame);
+    } else if (IsModifier(clause)) {
+      AddModifier(clauses.subspan(i), frame);
+      filters = FiltersBeforeModifier(clauses.subspan(next), frame.bindings);
+      next_filter = 0;
+    } else if (const auto* optional = std::get_if<Optional>(&clause)) {
+      AddOptional(*optional, needed_from[next], frame);
+    } else if (const auto* minus = std::get_if<Minus>(&clause)) {
+      AddMinus(*minus, frame);
+    } else if (const auto* bind = std::get_if<Bind>(&clause)) {
+      AddBind(*bind, frame);
+    } else if (PendingFilter& filter = filters[next_filter++]; !std::exchange(filter.done, true)) {
+      AddFilter(*filter.condition, frame);
+    }
+    AlignEstimate(frame);
+  }
+  frame.may_block = may_block;
+}
+
+Builder::PendingFilters Builder::FiltersBeforeModifier(std::span<const Clause> clauses,
+                                                       Bindings bindings) {
+  clauses = {clauses.begin(), std::ranges::find_if(clauses, IsModifier)};
+  while (!clauses.empty() && !std::holds_alternative<Filter>(clauses.back())) {
+    clauses = clauses.first(clauses.size() - 1);
+  }
+  PendingFilters filters;
+  for (const Clause& clause : clauses) {
+    if (const Filter* filter = std::get_if<Filter>(&clause)) {
+      filters.push_back({&filter->condition, Mentioned(filter->condition) & bindings.possible,
+                         !IsVolatile(filter->condition)});
+    }
+    bindings.Apply(clause);
+  }
+  return filters;
+}
+
+void Builder::AddReadyFilters(PendingFilters& filters, bool costly_too, Frame& frame) {
+  if (!context_.optimize) return;
+  for (const bool costly : {false, true}) {
+    for (PendingFilter& filter : filters) {
+      if (filter.done || !filter.movable || !filter.required.Within(frame.bindings.certain) ||
+          HasExists(*filter.condition) != costly) {
+        continue;
+      }
+      filter.done = true;
+      AddFilter(*filter.condition, frame);
+    }
+    if (!costly_too) return;
+  }
+}
+
+void Builder::AddFilter(const Expression& condition, Frame& frame) {
+  if (condition.op == Op::kExists) {
+    AddExists(*condition.pattern, Correlate::Mode::kSemi, {}, frame);
+  } else if (condition.op == Op::kNot && condition.arguments[0].op == Op::kExists) {
+    AddExists(*condition.arguments[0].pattern, Correlate::Mode::kAnti, {}, frame);
+  } else {
+    Expression marked = MarkExists(condition, frame);
+    frame.estimate.rows *= Selectivity(condition);
+    frame.Add(Filter{std::move(marked)});
+  }
+}
+
+void Builder::AddBind(const Bind& bind, Frame& frame) {
+  Bind marked{bind.variable, MarkExists(bind.value, frame)};
+  frame.bindings.Apply(bind);
+  frame.Add(std::move(marked));
+}
+
+void Builder::AddOptional(const Optional& optional, const VarSet& needed, Frame& frame) {
+  Relation filters;
+  for (const Expression& condition : optional.conditions) {
+    filters.clauses.emplace_back(Filter{condition});
+  }
+  const Relation& conditions = Own(std::move(filters));
+  const VarSet results = BindingsOf(optional.right).possible - frame.bindings.certain;
+  AddCorrelate(
+      Correlate::Mode::kOptional, results.List(),
+      [&](Frame& right) { AddRelation(optional.right, conditions.clauses, needed, right); }, frame);
+}
+
+void Builder::AddMinus(const Minus& minus, Frame& frame) {
+  const Bindings right = BindingsOf(minus.right);
+  const VarSet shared = (right.possible & frame.bindings.possible) - VarSet(minus.ignored);
+  if (shared.empty()) return;
+  const bool always_shares = shared.Intersects(right.certain & frame.bindings.certain);
+  AddCorrelate(
+      Correlate::Mode::kAnti, {},
+      [&](Frame& inner) {
+        if (always_shares && context_.optimize) {
+          AddRelation(minus.right, {}, {}, inner);
+        } else {
+          AddHashJoin(minus.right, {}, shared.List(), inner);
+        }
+      },
+      frame);
+}
+
+void Builder::AddModifier(std::span<const Clause> clauses, Frame& frame) {
+  frame.bindings.Apply(clauses[0]);
+  frame.in_default_graph &= frame.bindings.possible;
+  std::visit(Overloaded{
+                 [&](const Group& group) {
+                   LimitToCombinations(frame, group.keys);
+                   frame.Add(group);
+                 },
+                 [&](const Project& project) { frame.Add(project); },
+                 [&](const Distinct&) {
+                   const std::vector<Var> variables = frame.bindings.possible.List();
+                   LimitToCombinations(frame, variables);
+                   frame.Add(Deduplicate{variables});
+                 },
+                 [&](const Sort& sort) {
+                   if (sort.keys.empty()) return;
+                   frame.Add(TopSort{sort.keys, RowsWanted(clauses.subspan(1))});
+                 },
+                 [&](const Slice& slice) {
+                   if (slice.limit && slice.partition.empty()) {
+                     frame.estimate.rows =
+                         std::min(frame.estimate.rows, static_cast<double>(*slice.limit));
+                   }
+                   frame.Add(slice);
+                 },
+                 [](const auto&) {},
+             },
+             clauses[0]);
+}
+
+Expression Builder::MarkExists(Expression expression, Frame& frame) {
+  if (expression.op == Op::kExists) {
+    const Var mark = context_.NewVariable();
+    AddExists(Own(*expression.pattern), Correlate::Mode::kMark, {mark}, frame);
+    return Expression::Variable(mark);
+  }
+  for (Expression& argument : expression.arguments) {
+    argument = MarkExists(std::move(argument), frame);
+  }
+  return expression;
+}
+
+void Builder::AddExists(const Relation& pattern, Correlate::Mode mode, std::vector<Var> results,
+                        Frame& frame) {
+  AddCorrelate(
+      mode, std::move(results),
+      [&](Frame& right) {
+        right.parameters = right.bindings.possible;
+        AddRelation(pattern, {}, {}, right);
+      },
+      frame);
+}
+
+void Builder::AddCorrelate(Correlate::Mode mode, std::vector<Var> results,
+                           absl::FunctionRef<void(Frame&)> add_right, Frame& frame) {
+  const Var row_number = context_.NewVariable();
+  Frame right = frame.Fork();
+  right.unit = false;
+  right.may_block = false;
+  right.bindings.possible.Add(row_number);
+  add_right(right);
+
+  frame.bindings.possible |= VarSet(results);
+  frame.estimate.cost = right.estimate.cost;
+  if (mode == Correlate::Mode::kOptional) {
+    frame.estimate.rows = std::max(frame.estimate.rows, right.estimate.rows);
+  } else if (mode != Correlate::Mode::kMark) {
+    frame.estimate.rows /= 2;
+  }
+  frame.Add(Correlate{mode, std::move(right.pipeline), row_number, {}, std::move(results)});
+}
+
+}  // namespace hopgraph

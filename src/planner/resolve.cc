@@ -1,0 +1,116 @@
+#include "planner/resolve.h"
+
+#include <algorithm>
+
+#include "plan/pipeline.h"
+#include "planner/walk.h"
+
+namespace hopgraph {
+namespace {
+
+// Collects the constants that stand as predicates.
+class PredicateFinder {
+ public:
+  std::vector<NodeId> Find(const Relation& relation) && {
+    Visit(relation);
+    std::ranges::sort(predicates_);
+    predicates_.erase(std::unique(predicates_.begin(), predicates_.end()), predicates_.end());
+    return std::move(predicates_);
+  }
+
+ private:
+  void Visit(const OwnedTerm& predicate) {
+    if (predicate.kind() == Kind::kNode) predicates_.push_back(predicate.get().payload);
+  }
+  void Visit(const Path& path) {
+    if (path.type == Path::Type::kLink) Visit(path.predicates[0]);
+    for (const Path& part : path.parts) Visit(part);
+  }
+  void Visit(const Expression& expression) {
+    if (expression.pattern) Visit(*expression.pattern);
+    for (const Expression& argument : expression.arguments) Visit(argument);
+  }
+  void Visit(const Relation& relation) {
+    const auto visit = Overloaded{
+        [&](const TriplePattern& pattern) {
+          if (const auto* constant = std::get_if<OwnedTerm>(&pattern.predicate)) Visit(*constant);
+        },
+        [&](const PathPattern& pattern) {
+          Visit(pattern.path);
+          if (pattern.graph.type == GraphScope::Type::kNamed) predicates_.push_back(kGraphRegistry);
+        },
+        [&](const NamedGraphs&) { predicates_.push_back(kGraphRegistry); },
+        [&](const Join& join) { Visit(join.right); },
+        [&](const Minus& minus) { Visit(minus.right); },
+        [&](const Union& alternatives) {
+          for (const Relation& branch : alternatives.branches) Visit(branch);
+        },
+        [&](const Optional& optional) {
+          Visit(optional.right);
+          for (const Expression& condition : optional.conditions) Visit(condition);
+        },
+        [&](const Filter& filter) { Visit(filter.condition); },
+        [&](const Bind& bind) { Visit(bind.value); },
+        [](const auto&) {},
+    };
+    for (const Clause& clause : relation.clauses) std::visit(visit, clause);
+  }
+
+  std::vector<NodeId> predicates_;
+};
+
+Status ResolveNames(RequestContext& request, DataSource& data, Relation& relation,
+                    PlanningContext& context) {
+  Column names;
+  const auto collect_term = [&](Term term) {
+    if (term.kind == Kind::kName) names.Append(term);
+  };
+  auto collect = Overloaded{
+      [](Var) {},
+      [&](const OwnedTerm& constant) { collect_term(constant.get()); },
+      [&](const Column& column) {
+        for (size_t row = 0; row < column.size(); ++row) collect_term(column[row]);
+      },
+  };
+  Walk(std::as_const(relation), collect);
+  if (names.empty()) return OkStatus();
+  HG_ASSIGN_OR_RETURN(const Column ids, data.names().ToIds(request, names, data.id_limit()));
+
+  size_t next = 0;
+  auto replace = Overloaded{
+      [](Var) {},
+      [&](OwnedTerm& constant) {
+        if (constant.kind() != Kind::kName || ids.kind(next++) != Kind::kNode) return;
+        const Term node = ids[next - 1];
+        context.node_names.try_emplace(node.payload, std::exchange(constant, OwnedTerm(node)));
+      },
+      [&](Column& column) {
+        Column resolved;
+        for (size_t row = 0; row < column.size(); ++row) {
+          const bool has_id = column.kind(row) == Kind::kName && ids.kind(next++) == Kind::kNode;
+          resolved.Append(has_id ? ids[next - 1] : column[row]);
+        }
+        resolved.RetainOwnersOf(column);
+        column = std::move(resolved);
+      },
+  };
+  Walk(relation, replace);
+  return OkStatus();
+}
+
+}  // namespace
+
+Status Resolve(RequestContext& request, DataSource& data, TabletMap& tablets, Relation& relation,
+               PlanningContext& context) {
+  HG_RETURN_IF_ERROR(ResolveNames(request, data, relation, context));
+  const std::vector<NodeId> predicates = PredicateFinder().Find(relation);
+  HG_ASSIGN_OR_RETURN(std::vector<TabletInfo> described, tablets.Describe(predicates));
+  for (size_t i = 0; i < predicates.size(); ++i) {
+    context.tablets.try_emplace(predicates[i], std::move(described[i]));
+  }
+  context.servers = tablets.Servers();
+  context.node_count = static_cast<double>(data.id_limit());
+  return OkStatus();
+}
+
+}  // namespace hopgraph

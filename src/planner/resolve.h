@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/request_context.h"
+#include "exec/environment.h"
+#include "planner/planning_context.h"
+
+namespace hopgraph {
+
+// Replaces the names in `relation` that have ids, and tells `context` of them and of the tablets
+// that the relation names. It asks the dictionary and the tablet map once each.
+Status Resolve(RequestContext& request, DataSource& data, TabletMap& tablets, Relation& relation,
+               PlanningContext& context);
+
+}  // namespace hopgraph

@@ -1,0 +1,55 @@
+#include "planner/run_query.h"
+
+#include "exec/batch_ops.h"
+#include "exec/chain.h"
+#include "planner/builder.h"
+#include "planner/explain.h"
+#include "planner/liveness.h"
+#include "planner/placement.h"
+#include "planner/resolve.h"
+#include "planner/rewrite.h"
+
+namespace hopgraph {
+namespace {
+
+StatusOr<Pipeline> Plan(RequestContext& request, DataSource& data, TabletMap& tablets,
+                        const Query& query, PlanningContext& context) {
+  Relation relation = query.relation;
+  HG_RETURN_IF_ERROR(Resolve(request, data, tablets, relation, context));
+  Rewrite(relation, context);
+  const VarSet outputs(query.outputs);
+  Frame frame;
+  Builder(context).AddClauses(relation.clauses, outputs, frame);
+  PruneColumns(frame.pipeline, outputs);
+  PlaceHops(frame.pipeline);
+  return std::move(frame.pipeline);
+}
+
+}  // namespace
+
+StatusOr<std::string> RunQuery(RequestContext& context, DataSource& data, TabletMap& tablets,
+                               const Query& query, const RunOptions& options, RowConsumer consume) {
+  PlanningContext planning{.optimize = options.optimize, .variable_names = query.variable_names};
+  HG_ASSIGN_OR_RETURN(const Pipeline pipeline, Plan(context, data, tablets, query, planning));
+  if (options.explain == Explain::kPlan) return DescribePlan(pipeline, planning, tablets, nullptr);
+
+  Profile profile;
+  const Runtime runtime{{context, data.names(), data.id_limit()},
+                        &data,
+                        options.services,
+                        options.explain == Explain::kProfile ? &profile : nullptr};
+  FunctionSink output([&](const Batch& batch) {
+    return Flatten(batch, context, [&](const Batch& flat) {
+      const std::vector<ColumnPtr> owned = ColumnsOf(flat, query.outputs);
+      std::vector<const Column*> columns;
+      columns.reserve(owned.size());
+      for (const ColumnPtr& column : owned) columns.push_back(column.get());
+      return consume(columns, flat.rows);
+    });
+  });
+  HG_RETURN_IF_ERROR(RunPipeline(pipeline, {runtime}, output));
+  if (runtime.profile == nullptr) return std::string();
+  return DescribePlan(pipeline, planning, tablets, &profile);
+}
+
+}  // namespace hopgraph
