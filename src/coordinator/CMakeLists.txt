@@ -1,0 +1,2 @@
+hopgraph_library(coordinator
+  PUBLIC hopgraph::cluster hopgraph::formats hopgraph::planner hopgraph::sparql)
