@@ -1,6 +1,3 @@
-if(NOT TARGET hopgraph::coordinator)
-  return()
-endif()
 find_package(CLI11 CONFIG REQUIRED)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 
@@ -17,6 +14,6 @@ set_target_properties(hopgraph PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 if(NOT HOPGRAPH_SANITIZERS)
   # First among the libraries, so that its malloc is the one that all of them get.
   find_library(MIMALLOC mimalloc REQUIRED)
-  target_link_libraries(hopgraph PRIVATE -Wl,--push-state,--no-as-needed ${MIMALLOC} -Wl,--pop-state)
+  target_link_libraries(hopgraph PRIVATE -Wl,--push-state,--no-as-needed,${MIMALLOC},--pop-state)
 endif()
 target_link_libraries(hopgraph PRIVATE hopgraph::cli)
