@@ -1,4 +1,1 @@
-if(NOT TARGET hopgraph::coordinator)
-  return()
-endif()
 hopgraph_library(client PUBLIC hopgraph::server PRIVATE hopgraph::log hopgraph::proto_hopgraph)

@@ -1,6 +1,3 @@
-if(NOT TARGET hopgraph::coordinator)
-  return()
-endif()
 find_package(Boost 1.81 CONFIG REQUIRED)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 
