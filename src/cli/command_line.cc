@@ -3,11 +3,13 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <cmath>
 #include <cstdint>
 
 #include "cli/commands.h"
 #include "cli/process.h"
 #include "cli/terminal.h"
+#include "server/text.h"
 
 namespace hopgraph {
 namespace {
@@ -21,10 +23,29 @@ CLI::Option* AddList(CLI::App& app, const std::string& name, std::vector<T>& val
   return app.add_option(name, values, description)->delimiter(',')->allow_extra_args(false);
 }
 
+// Rewrites a size such as 1.5G or 512MiB as bytes, or returns what is wrong with it.
+std::string SizeToBytes(std::string& text) {
+  std::string size = text;
+  absl::AsciiStrToLower(&size);
+  const std::string_view number = std::string_view(size).substr(0, size.find_first_of("bkmgt"));
+  std::string_view unit = std::string_view(size).substr(number.size());
+  double bytes = ParseWhole<double>(TrimBlanks(number), std::chars_format::fixed).value_or(0);
+  if (const size_t power = std::string_view("kmgt").find(unit.empty() ? 'b' : unit[0]);
+      power != std::string_view::npos) {
+    bytes = std::ldexp(bytes, 10 * static_cast<int>(power + 1));
+    unit.remove_prefix(unit.substr(1).starts_with('i') ? 2 : 1);
+  }
+  if (!(bytes >= 0x1p20 && bytes < 0x1p60) || (!unit.empty() && unit != "b")) {
+    return fmt::format("'{}' is not a size of at least 1M, such as 512M or 1.5G", text);
+  }
+  text = std::to_string(static_cast<size_t>(bytes));
+  return "";
+}
+
 void AddMemory(CLI::App& app, size_t& memory) {
   memory = UsableMemory() / 2;
   app.add_option("--memory", memory, "Memory budget, such as 4G (default: half of what there is)")
-      ->transform(CLI::AsSizeValue(false).description(""))
+      ->transform(CLI::Validator(SizeToBytes, ""))
       ->type_name("SIZE");
 }
 
@@ -45,7 +66,9 @@ CLI::Option* AddAllowedHosts(CLI::App& app, DatabaseOptions& database) {
 
 void AddTimeout(CLI::App& app, double& seconds, const std::string& description) {
   app.add_option("--timeout", seconds, description)
-      ->check(CLI::NonNegativeNumber)
+      ->check([](const std::string& text) {
+        return ParseWhole<double>(text).value_or(-1) >= 0 ? "" : "is a number of seconds";
+      })
       ->type_name("SECONDS");
 }
 
@@ -191,7 +214,7 @@ int RunCommandLine(int argc, char** argv) {
   CLI::App app("A distributed graph database that answers multi-hop queries in one call per hop",
                "hopgraph");
   app.set_version_flag("--version", "hopgraph " HOPGRAPH_VERSION);
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);
   std::function<Status()> run;
   AddCommand(app, run, "serve", DefineServe, "Run the whole database in one process");
   AddCommand(app, run, "storage", DefineStorage, "Run a storage node of a cluster");
@@ -203,6 +226,10 @@ int RunCommandLine(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kSucceeded : kMisused;
+  }
+  if (!run) {
+    PrintNote(app.help());
+    return kMisused;
   }
 
   PrepareProcess();

@@ -198,7 +198,7 @@ void Builder::AddModifier(std::span<const Clause> clauses, Frame& frame) {
 Expression Builder::MarkExists(Expression expression, Frame& frame) {
   if (expression.op == Op::kExists) {
     const Var mark = context_.NewVariable();
-    AddExists(Own(*expression.pattern), Correlate::Mode::kMark, {mark}, frame);
+    AddExists(*expression.pattern, Correlate::Mode::kMark, {mark}, frame);
     return Expression::Variable(mark);
   }
   for (Expression& argument : expression.arguments) {

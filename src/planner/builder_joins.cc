@@ -9,7 +9,8 @@
 namespace hopgraph {
 namespace {
 
-constexpr double kGuessedServiceRows = 1000;
+constexpr double kGuessedRows = 1000;
+constexpr size_t kMaxOwnedForEstimates = 500;
 
 using BoundsByVariable = absl::flat_hash_map<Var, std::vector<ValueBound>>;
 
@@ -190,7 +191,7 @@ JoinUnit Builder::Describe(const Clause& join, const Frame& frame) {
 
   std::span<const Relation> branches;
   if (const auto* service = std::get_if<Service>(&join)) {
-    unit.rows = kGuessedServiceRows;
+    unit.rows = kGuessedRows;
     if (const Var* endpoint = std::get_if<Var>(&service->endpoint)) unit.waits_for.Add(*endpoint);
   } else if (const auto* nested = std::get_if<Join>(&join)) {
     branches = {&nested->right, 1};
@@ -222,6 +223,8 @@ JoinUnit Builder::Describe(const Clause& join, const Frame& frame) {
 const Estimate& Builder::EstimateAlone(const Relation& relation) {
   if (const auto found = estimates_.find(&relation); found != estimates_.end())
     return found->second;
+  // Estimating plans the relation, and some nestings would repeat that at every level.
+  if (owned_.size() > kMaxOwnedForEstimates) return estimates_[&relation] = {.rows = kGuessedRows};
   Frame frame;
   // Calls are not charged here: which server the rows come from is not known yet.
   if (context_.servers.size() == 1) frame.estimate.server = context_.servers[0];

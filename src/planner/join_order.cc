@@ -179,8 +179,8 @@ class Search {
     after.rows = candidate.rows;
     after.cost = candidate.cost;
     for (const VariableEstimate& own : problem_.units[candidate.unit].variables) {
-      auto known = std::ranges::find(after.variables, own.variable, &VariableEstimate::variable);
-      if (known == after.variables.end()) known = after.variables.insert(known, own);
+      auto known = std::ranges::lower_bound(after.variables, own.variable, {}, &VariableEstimate::variable);
+      if (after.Find(own.variable) == nullptr) known = after.variables.insert(known, own);
       known->domain = std::min(known->domain, own.domain);
       known->distinct = std::min(known->distinct, own.distinct);
     }
@@ -234,8 +234,8 @@ class Search {
 }  // namespace
 
 const VariableEstimate* Estimate::Find(Var variable) const {
-  const auto found = std::ranges::find(variables, variable, &VariableEstimate::variable);
-  return found == variables.end() ? nullptr : &*found;
+  const auto found = std::ranges::lower_bound(variables, variable, {}, &VariableEstimate::variable);
+  return found == variables.end() || found->variable != variable ? nullptr : &*found;
 }
 
 std::vector<JoinChoice> OrderJoins(const JoinProblem& problem, const Estimate& input) {

@@ -23,7 +23,7 @@ struct Estimate {
   double rows = 1;
   double cost = 0;
   ServerId server = 0;  // Where the rows are; 0 for the coordinator.
-  absl::InlinedVector<VariableEstimate, 8> variables;
+  absl::InlinedVector<VariableEstimate, 8> variables;  // Ascending.
 
   // Null if the variable is not bound yet.
   const VariableEstimate* Find(Var variable) const;

@@ -173,6 +173,10 @@ def test_a_full_disk_is_an_error(server):
         (["query", "--server", "{grpc}", "--format", "yaml", "ASK {}"], 1, "--format"),
         (["query", "--server", "{http}", "DROP ALL"], 1, "no server answers gRPC"),
         (["query", "--server", "localhost", "ASK {}"], 1, "port"),
+        (["lode"], 2, "lode"),
+        (["query", "--server", "{grpc}", "--memory=-1", "ASK {}"], 2, "--memory"),
+        (["query", "--server", "{grpc}", "--memory=512", "ASK {}"], 2, "--memory"),
+        (["query", "--server", "{grpc}", "--timeout=-1", "ASK {}"], 2, "--timeout"),
         (["query", "ASK {}"], 2, "--data"),
         (["query", "--server", "{grpc}", "--data", "{absent}", "ASK {}"], 2, "--data"),
         (["query", "--server", "{grpc}"], 2, "--file"),
@@ -200,12 +204,13 @@ def test_a_folder_or_port_in_use_is_refused(server, tmp_path):
         assert (result.returncode, "cannot listen" in result.stderr) == (1, True)
 
 
-def test_port_0_is_logged_as_bound(tmp_path):
-    any_port = ["--http", "127.0.0.1:0", "--grpc", "127.0.0.1:0"]
-    process = Process("serve", [binary(), "serve", "--data", "data", *any_port], tmp_path)
+def test_the_log_gives_the_budget_and_the_bound_ports(tmp_path):
+    options = ["--http", "127.0.0.1:0", "--grpc", "127.0.0.1:0", "--memory", "1.5GiB"]
+    process = Process("serve", [binary(), "serve", "--data", "data", *options], tmp_path)
     process.start()
     try:
         wait_until(lambda: "serving HTTP" in process.log_tail(), "the addresses")
+        assert "1536 MiB" in process.log_tail()
         bound = dict(re.findall(r"serving (\w+) on (\S+)", process.log_tail()))
         assert Client(bound["HTTP"]).ask("ASK {}")
         assert run_hopgraph("query", "--server", bound["gRPC"], "ASK {}").stdout == "true\n"
@@ -220,3 +225,14 @@ def test_a_terminal_gets_a_progress_bar(write, tmp_path):
     assert b"#] 100%" in os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)
+
+
+def test_a_server_that_dies_under_a_request_is_no_success(launch):
+    server = launch(SingleProcess)
+    command = [binary(), "load", "--server", server.grpc, "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as load:
+        load.stdin.write(f"{QUADS[0]}\n".encode() * 100_000)
+        server.kill()
+    assert load.returncode in (1, 3)
+    server.start()
+    assert server.client.count("?s ?p ?o") == 0

@@ -23,8 +23,10 @@ def test_rdflib(server, method, name):
     assert len(graph) == 2
     graph.remove((None, None, Literal(7)))
     assert list(graph) == [TRIPLE]
-    assert graph.query("ASK { ?s ?p ?o }").askAnswer
-    assert list(graph.query("CONSTRUCT WHERE { ?s ?p ?o }")) == [TRIPLE]
+    # Graph.query would send rdflib's private name for the default graph as default-graph-uri.
+    source = graph.store if name == DATASET_DEFAULT_GRAPH_ID else graph
+    assert source.query("ASK { ?s ?p ?o }").askAnswer
+    assert list(source.query("CONSTRUCT WHERE { ?s ?p ?o }")) == [TRIPLE]
 
 
 def test_rdflib_lists_and_removes_graphs(server):

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 import pytest
 import rdflib
 
-from tests.integration.harness import SingleProcess, parse_rows, wait_until
+from tests.integration.harness import Cluster, SingleProcess, parse_rows, wait_until
 
 QUERY = {"Content-Type": "application/sparql-query"}
 UPDATE = {"Content-Type": "application/sparql-update"}
@@ -303,3 +303,11 @@ def test_shutdown_is_clean_with_requests_under_way(launch, kind):
         assert stalled.recv(12) == b"HTTP/1.1 200"
         for process in reversed(deployment.processes):
             assert process.terminate() == (-signal.SIGTERM if process.name == "etcd" else 0)
+
+
+def test_cluster_still_answers_when_a_node_is_down(launch):
+    cluster = launch(Cluster)
+    cluster.client.add("<urn:s> <urn:a> 1 ; <urn:b> 2 ; <urn:c> 3 .")
+    first = cluster.servers()[0]["address"]
+    cluster.storage[cluster.storage_addresses.index(first)].kill()
+    assert [server["healthy"] for server in cluster.servers()] == [False, True, True]

@@ -17,6 +17,8 @@ class Group:
     anchors: list[str]  # Node variables that every solution binds.
     scope: list[str] = field(default_factory=list)
     elements: list[Syntax] = field(default_factory=list)
+    tested: set[str] = field(default_factory=set)  # Variables in its own EXISTS filters.
+    private: set[str] = field(default_factory=set)  # Those of inner groups, out of scope there.
 
     def syntax(self) -> Syntax:
         return node("group", "{", *map(optional, self.elements), "}")
@@ -64,6 +66,9 @@ class Patterns:
             self._budget -= 1
             [make] = self._random.choices(list(makers), list(makers.values()))
             group.elements.append(make(group))
+        if group.private & set(group.scope):
+            self.leave_open()  # Oxigraph lets an outer binding reach an inner group's EXISTS.
+        group.private |= group.tested - set(group.scope)
         return group
 
     def select(self, anchor: str, dataset: Syntax | None = None) -> tuple[Syntax, list[str], bool]:
@@ -167,6 +172,7 @@ class Patterns:
 
     def _inner(self, group: Group, visible: bool = True) -> Syntax:
         inner = self.group(self._choice(group.anchors))
+        group.private |= inner.private
         if visible:
             group.see(*inner.scope)
         return inner.syntax()
@@ -191,6 +197,7 @@ class Patterns:
         outer, self._in_exists = self._in_exists, True
         test = node("B", self._choice(["EXISTS", "NOT EXISTS"]), self._inner(group, visible=False))
         self._in_exists = outer
+        group.tested |= set(str(test).split()) & set(SORT_OF)
         if self._chance(0.2):
             test = node("B", test, self._choice(["||", "&&"]), self._expression(group, "B"))
         return text("FILTER (", test, ")")
