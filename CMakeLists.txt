@@ -10,8 +10,8 @@ include(cmake/Targets.cmake)
 
 # A folder depends only on those before it.
 set(HOPGRAPH_LAYERS
-    base term postings formats kv dictionary catalog log storage plan expr exec planner
-    sparql txn cluster loader coordinator server client cli)
+    base term postings formats kv dictionary index catalog log storage plan expr exec planner
+    sparql dql dql_read dql_write txn cluster loader coordinator server client cli)
 
 if(HOPGRAPH_TESTS)
   enable_testing()

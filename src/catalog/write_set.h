@@ -27,10 +27,40 @@ struct Statements {
   size_t DefaultGraphSize() const;
 };
 
-// No statement is in both. Either may name statements for which it changes nothing.
+// Erases default-graph statements without knowing their objects, so that a write needs no read.
+// Rows are distinct and ascending. A language is unbound for all of the subject's objects, or a
+// kString for those with that tag in lower case; "" stands for nodes and literals without one.
+struct SubjectClears {
+  Column subjects;
+  Column languages;
+
+  size_t size() const { return subjects.size(); }
+};
+
+// The members take effect in order. Erasing or clearing a statement also removes its facets.
 struct TabletWrites {
+  bool clear_default_graph = false;
+  SubjectClears cleared;
+  // No statement is in both. Either may name statements for which it changes nothing.
   Statements erased;
   Statements inserted;
+  // If empty, as SPARQL leaves it, an inserted statement keeps the facets that it has. Otherwise one
+  // row for each default-graph row of `inserted`, which is unbound (keep them), the empty kString
+  // (remove them) or the packed facets that replace them.
+  Column facets;
+};
+
+// One transaction's changes to one predicate of the default graph, in any order and with repeats.
+struct EdgeChanges {
+  SubjectClears cleared;
+  Column erased_subjects;
+  Column erased_objects;
+  Column subjects;
+  Column objects;
+  Column facets;  // As in TabletWrites, with a row for each of `subjects`.
+
+  // Clears, erases, then inserts. Of equal insertions, the last gives the facets.
+  TabletWrites Sorted() &&;
 };
 
 struct WriteSet {

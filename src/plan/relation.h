@@ -22,6 +22,7 @@ struct GraphScope {
     kDefault,  // The store's default graph.
     kNamed,    // The graph `name`. If `among` is set, only the graphs in it.
     kMerged,   // The set union of the graphs in `among`, as FROM makes it.
+    kFacets,   // The default graph's edges that have facets. `name` is a variable for them, packed.
   };
 
   Type type = Type::kDefault;
@@ -141,6 +142,7 @@ struct Distinct {};
 struct SortKey {
   Var variable = 0;
   bool descending = false;
+  bool unbound_last = false;  // In both directions, as DQL has it. SPARQL counts unbound lowest.
 };
 
 // The order lasts through Project, Distinct and Slice.
