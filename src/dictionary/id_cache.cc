@@ -5,6 +5,8 @@
 #include <mutex>
 #include <utility>
 
+#include "term/uid.h"
+
 namespace hopgraph {
 namespace {
 
@@ -62,7 +64,8 @@ StatusOr<Column> IdCache::Resolve(Namespace space, const Column& terms, NodeId i
   for (uint32_t row = 0; row < terms.size(); ++row) {
     const Term name = terms[row];
     if (name.kind != Kind::kName) continue;
-    ids[row] = Find(space, name);
+    const std::optional<NodeId> uid_node = UidNodeOfIri(name.text().value());
+    ids[row] = uid_node ? *uid_node : Find(space, name);
     if (ids[row] != 0) continue;
     const auto [entry, is_new] = distinct_rows.try_emplace(name, distinct.size());
     if (is_new) distinct.Append(name);
@@ -85,7 +88,8 @@ StatusOr<Column> IdCache::Resolve(Namespace space, const Column& terms, NodeId i
   Column result;
   result.Reserve(terms.size());
   for (size_t row = 0; row < terms.size(); ++row) {
-    result.Append(ids[row] != 0 && ids[row] < id_limit ? Term::Node(ids[row]) : terms[row]);
+    const bool has_id = ids[row] != 0 && (ids[row] < id_limit || IsUidNode(ids[row]));
+    result.Append(has_id ? Term::Node(ids[row]) : terms[row]);
   }
   if (!result.Is(Kind::kNode)) result.RetainOwnersOf(terms);
   return result;

@@ -7,11 +7,39 @@
 #include <mutex>
 #include <vector>
 
+#include "term/uid.h"
+
 namespace hopgraph {
 namespace {
 
 constexpr size_t kShelfIds = 8192;
 constexpr uint64_t kNoShelf = UINT64_MAX;
+
+bool IsUidTerm(Term term) { return term.kind == Kind::kNode && IsUidNode(term.payload); }
+
+bool HasUidNodes(const Column& terms) {
+  for (size_t row = 0; row < terms.size(); ++row) {
+    if (IsUidTerm(terms[row])) return true;
+  }
+  return false;
+}
+
+Column NameUidNodes(const Column& terms) {
+  Column named;
+  named.Reserve(terms.size());
+  named.RetainOwnersOf(terms);
+  std::string iri(kNodeIriPrefix);
+  for (size_t row = 0; row < terms.size(); ++row) {
+    Term term = terms[row];
+    if (IsUidTerm(term)) {
+      iri.resize(kNodeIriPrefix.size());
+      AppendUid(term.payload, iri);
+      term = named.arena().Make(Kind::kName, iri);
+    }
+    named.Append(term);
+  }
+  return named;
+}
 
 }  // namespace
 
@@ -102,6 +130,7 @@ Selection NameCache::FindCached(Namespace space, const Column& terms, uint64_t* 
 StatusOr<Column> NameCache::Resolve(Namespace space, const Column& terms, Fetch fetch) {
   const KindSet kinds = terms.kinds();
   if ((kinds & KindBit(Kind::kNode)) == 0) return terms;
+  if (HasUidNodes(terms)) return Resolve(space, NameUidNodes(terms), fetch);
   const std::span<const uint64_t> ids = terms.payloads();
   const bool only_nodes = kinds == KindBit(Kind::kNode);
   Column result = only_nodes ? Column() : terms;

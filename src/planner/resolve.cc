@@ -109,7 +109,7 @@ Status Resolve(RequestContext& request, DataSource& data, TabletMap& tablets, Re
     context.tablets.try_emplace(predicates[i], std::move(described[i]));
   }
   context.servers = tablets.Servers();
-  context.node_count = static_cast<double>(data.id_limit());
+  context.node_count = static_cast<double>(data.id_limit() + tablets.UidCount());
   return OkStatus();
 }
 

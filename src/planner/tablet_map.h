@@ -25,6 +25,8 @@ class TabletMap {
   virtual StatusOr<std::vector<TabletInfo>> Describe(std::span<const NodeId> predicates) = 0;
   // The servers that hold any tablet, ascending.
   virtual std::vector<ServerId> Servers() const = 0;
+  // Roughly how many uid nodes there are, which the dictionary does not count.
+  virtual uint64_t UidCount() const { return 0; }
   // For plans: an address, or "local".
   virtual std::string ServerName(ServerId server) const = 0;
 };
