@@ -1,1 +1,1 @@
-hopgraph_library(catalog PUBLIC hopgraph::term PRIVATE hopgraph::postings)
+hopgraph_library(catalog PUBLIC hopgraph::index hopgraph::term PRIVATE hopgraph::postings)

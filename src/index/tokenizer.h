@@ -39,9 +39,9 @@ constexpr bool HasTokenFamily(Tokenizer tokenizer) { return tokenizer <= Tokeniz
 std::string_view NameOf(Tokenizer tokenizer);
 std::optional<Tokenizer> FindTokenizer(std::string_view name);
 
-// Appends the distinct tokens of `value`, which own their text and are never longer than
-// 64 bytes. A value that the tokenizer does not apply to has none. Requires HasTokenFamily.
-// Thread-safe.
+// Appends the distinct tokens of `value`, in ascending order. Those of kTrigram and kGeo are
+// kIntegers. The others are kStrings of at most 64 bytes, whose text `tokens` owns. A value that
+// the tokenizer does not apply to has none. Requires HasTokenFamily. Thread-safe.
 void AppendTokens(Tokenizer tokenizer, Term value, Column& tokens);
 
 }  // namespace hopgraph

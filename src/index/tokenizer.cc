@@ -1,0 +1,93 @@
+#include "index/tokenizer.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/status.h"
+#include "index/region.h"
+#include "index/trigrams.h"
+#include "index/words.h"
+
+namespace hopgraph {
+namespace {
+
+constexpr auto kTokenizerNames = std::to_array<std::pair<Tokenizer, std::string_view>>({
+    {Tokenizer::kTerm, "term"},
+    {Tokenizer::kFullText, "fulltext"},
+    {Tokenizer::kTrigram, "trigram"},
+    {Tokenizer::kNGram, "ngram"},
+    {Tokenizer::kGeo, "geo"},
+    {Tokenizer::kHnsw, "hnsw"},
+    {Tokenizer::kExact, "exact"},
+    {Tokenizer::kHash, "hash"},
+    {Tokenizer::kSha256, "sha256"},
+    {Tokenizer::kInt, "int"},
+    {Tokenizer::kFloat, "float"},
+    {Tokenizer::kBigFloat, "bigfloat"},
+    {Tokenizer::kBool, "bool"},
+    {Tokenizer::kYear, "year"},
+    {Tokenizer::kMonth, "month"},
+    {Tokenizer::kDay, "day"},
+    {Tokenizer::kHour, "hour"},
+});
+
+template <class T>
+void KeepDistinctTokens(std::vector<T>& tokens) {
+  std::ranges::sort(tokens);
+  tokens.erase(std::unique(tokens.begin(), tokens.end()), tokens.end());
+}
+
+void AppendNumberTokens(std::vector<int64_t> numbers, Column& tokens) {
+  KeepDistinctTokens(numbers);
+  for (const int64_t number : numbers) tokens.Append(Term::Integer(number));
+}
+
+void AppendWordTokens(Tokenizer tokenizer, Term value, Column& tokens) {
+  thread_local Words words;
+  if (tokenizer == Tokenizer::kTerm) {
+    words.SplitTerms(value);
+  } else {
+    words.SplitStems(value);
+  }
+  std::vector<std::string_view> texts;
+  texts.reserve(words.size() * 2);
+  for (size_t i = 0; i < words.size(); ++i) {
+    texts.push_back(WordToken(words[i]));
+    if (tokenizer == Tokenizer::kNGram && i > 0) texts.push_back(WordToken(words.Phrase(i - 1, 2)));
+  }
+  KeepDistinctTokens(texts);
+  for (const std::string_view text : texts) tokens.Append(tokens.arena().Make(Kind::kString, text));
+}
+
+}  // namespace
+
+std::string_view NameOf(Tokenizer tokenizer) {
+  for (const auto& [known, name] : kTokenizerNames) {
+    if (known == tokenizer) return name;
+  }
+  return "unknown";
+}
+
+std::optional<Tokenizer> FindTokenizer(std::string_view name) {
+  for (const auto& [tokenizer, known] : kTokenizerNames) {
+    if (known == name) return tokenizer;
+  }
+  return std::nullopt;
+}
+
+void AppendTokens(Tokenizer tokenizer, Term value, Column& tokens) {
+  HG_CHECK(HasTokenFamily(tokenizer));
+  if (tokenizer == Tokenizer::kGeo) {
+    Region region;
+    if (region.AssignValue(value)) AppendNumberTokens(region.Cells(), tokens);
+  } else if (!IsText(value)) {
+    return;
+  } else if (tokenizer == Tokenizer::kTrigram) {
+    AppendNumberTokens(TrigramsOfWhole(value.text().value()), tokens);
+  } else {
+    AppendWordTokens(tokenizer, value, tokens);
+  }
+}
+
+}  // namespace hopgraph
