@@ -29,7 +29,7 @@ struct FamilyStatistics {
 };
 
 struct TabletStatistics {
-  std::array<FamilyStatistics, kFamilyCount> families;
+  std::array<FamilyStatistics, kStoredFamilyCount> families;
 
   const FamilyStatistics& operator[](Family family) const {
     return families[static_cast<size_t>(family)];

@@ -35,6 +35,7 @@ struct SubjectClears {
   Column languages;
 
   size_t size() const { return subjects.size(); }
+  bool Covers(Term subject, Term object) const;
 };
 
 // The members take effect in order. Erasing or clearing a statement also removes its facets.
@@ -44,10 +45,14 @@ struct TabletWrites {
   // No statement is in both. Either may name statements for which it changes nothing.
   Statements erased;
   Statements inserted;
-  // If empty, as SPARQL leaves it, an inserted statement keeps the facets that it has. Otherwise one
-  // row for each default-graph row of `inserted`, which is unbound (keep them), the empty kString
-  // (remove them) or the packed facets that replace them.
+  // If empty, as SPARQL leaves it, an inserted statement keeps the facets that it has. Otherwise
+  // one row for each default-graph row of `inserted`, which is unbound (keep them), the empty
+  // kString (remove them) or the packed facets that replace them.
   Column facets;
+
+  bool empty() const {
+    return !clear_default_graph && cleared.size() + erased.size() + inserted.size() == 0;
+  }
 };
 
 // One transaction's changes to one predicate of the default graph, in any order and with repeats.
@@ -59,7 +64,7 @@ struct EdgeChanges {
   Column objects;
   Column facets;  // As in TabletWrites, with a row for each of `subjects`.
 
-  // Clears, erases, then inserts. Of equal insertions, the last gives the facets.
+  // Clears, erases, then inserts. Of equal insertions, the last with bound facets gives them.
   TabletWrites Sorted() &&;
 };
 
@@ -79,9 +84,8 @@ struct WriteSet {
   // but may copy the arrays of the tablets that both touch.
   void Then(WriteSet later);
 
-  bool ClearsDefaultGraphOf(NodeId predicate) const {
-    return predicate == kGraphRegistry ? clear_registry : clear_default_graph;
-  }
+  // By a flag of the whole set or of the predicate's tablet.
+  bool ClearsDefaultGraphOf(NodeId predicate) const;
   bool empty() const {
     return tablets.empty() && !clear_default_graph && !clear_named_graphs && !clear_registry;
   }

@@ -41,7 +41,7 @@ class MatchStage final : public Stage {
     for (const Operand* operand : {&pattern_.subject, &pattern_.predicate, &pattern_.object}) {
       if (const Var* variable = std::get_if<Var>(operand)) variables_.push_back(*variable);
     }
-    if (scope() == GraphScope::Type::kNamed) {
+    if (HasFourthOperand()) {
       if (const Var* graph = std::get_if<Var>(&pattern_.graph.name)) variables_.push_back(*graph);
     }
     if (scope() != GraphScope::Type::kDefault && pattern_.graph.among) {
@@ -59,6 +59,9 @@ class MatchStage final : public Stage {
 
  private:
   GraphScope::Type scope() const { return pattern_.graph.type; }
+  bool HasFourthOperand() const {
+    return scope() == GraphScope::Type::kNamed || scope() == GraphScope::Type::kFacets;
+  }
   bool Reads(const Operand& operand) const {
     return std::ranges::binary_search(setup_.step.outputs, std::get<Var>(operand));
   }
@@ -166,6 +169,12 @@ class MatchStage final : public Stage {
       if (object) return LookUp(batch, predicate, Family::kReverse, readers);
       return ScanDefaultGraph(batch, predicate, readers);
     }
+    if (scope() == GraphScope::Type::kFacets) {
+      if (subject && object) return LookUpFacets(batch, predicate, readers);
+      if (subject) return LookUp(batch, predicate, Family::kFacets, readers);
+      if (object) return LookUpFacetsByObject(batch, predicate, readers);
+      return Scan(batch, predicate, Family::kFacets, nullptr, readers);
+    }
     if (subject) return LookUp(batch, predicate, Family::kNamedForward, readers);
     if (object) return LookUp(batch, predicate, Family::kNamedReverse, readers);
     if (scope() == GraphScope::Type::kNamed && IsBound(batch, pattern_.graph.name)) {
@@ -191,7 +200,7 @@ class MatchStage final : public Stage {
     if (family == Family::kReverse || family == Family::kNamedReverse) {
       std::swap(roles.key, roles.target);
     }
-    if (scope() == GraphScope::Type::kNamed) roles.extra = &pattern_.graph.name;
+    if (HasFourthOperand() && family != Family::kReverse) roles.extra = &pattern_.graph.name;
     if (graphs_) roles.graphs = &*graphs_;
     roles.merge_graphs = scope() == GraphScope::Type::kMerged;
     return roles;
@@ -222,7 +231,37 @@ class MatchStage final : public Stage {
     return setup_.next.Push(GatherRows(batch, rows, setup_.step.outputs));
   }
 
+  // Both ends are bound.
+  Status LookUpFacets(const Batch& batch, NodeId predicate, ListReaders& readers) const {
+    HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, Family::kFacets));
+    Buffer<ListRef> edges;
+    HG_ASSIGN_OR_RETURN(const Column::Owner blocks,
+                        reader->FindPairs(*ColumnOf(batch, pattern_.subject),
+                                          *ColumnOf(batch, pattern_.object), edges));
+    if (edges.empty()) return setup_.site.runtime.request().Check();
+    Expansion expansion(batch, RolesIn(Family::kFacets), setup_);
+    expansion.SetOwner(blocks);
+    HG_RETURN_IF_ERROR(expansion.AddLists(edges));
+    return expansion.Finish();
+  }
+
+  // Facets are kept by subject only, so the reverse lists give the subjects first.
+  Status LookUpFacetsByObject(const Batch& batch, NodeId predicate, ListReaders& readers) {
+    Step with_subjects{.outputs = VariablesOf(batch)};
+    with_subjects.outputs.push_back(std::get<Var>(pattern_.subject));
+    std::ranges::sort(with_subjects.outputs);
+    FunctionSink next([&](const Batch& edges) {
+      return WithReaders([&](ListReaders& own) { return LookUpFacets(edges, predicate, own); });
+    });
+    return LookUp(batch, predicate, Family::kReverse, readers, {setup_.site, with_subjects, next});
+  }
+
   Status LookUp(const Batch& batch, NodeId predicate, Family family, ListReaders& readers) const {
+    return LookUp(batch, predicate, family, readers, setup_);
+  }
+
+  Status LookUp(const Batch& batch, NodeId predicate, Family family, ListReaders& readers,
+                const StageSetup& setup) const {
     const ListRoles roles = RolesIn(family);
     HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, family));
     Buffer<ListRef> lists;
@@ -230,7 +269,7 @@ class MatchStage final : public Stage {
                         reader->Find(*ColumnOf(batch, *roles.key), lists));
     if (lists.empty()) return setup_.site.runtime.request().Check();
 
-    Expansion expansion(batch, roles, setup_);
+    Expansion expansion(batch, roles, setup);
     for (std::span<const ListRef> rest = lists; !rest.empty();) {
       // Up to and including the next list that spans blocks.
       const auto spanning = std::find_if(rest.begin(), rest.end() - 1,

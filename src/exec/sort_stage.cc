@@ -1,7 +1,9 @@
 // Sorting, with a bounded buffer when only the first rows are wanted.
 #include <algorithm>
+#include <numeric>
 
 #include "exec/batch_ops.h"
+#include "exec/key_table.h"
 #include "exec/row_store.h"
 #include "exec/stage.h"
 #include "expr/ordering.h"
@@ -9,6 +11,9 @@
 
 namespace hopgraph {
 namespace {
+
+// A trim may find nothing to drop if there are many partitions, so it waits for many rows.
+constexpr size_t kFirstPartitionedTrim = 1 << 20;
 
 struct RankedRow {
   uint64_t rank;
@@ -21,7 +26,7 @@ struct RankedRow {
 std::vector<Var> StoredVariables(const TopSort& sort, const Step& step) {
   VarSet variables(step.outputs);
   for (const SortKey& key : sort.keys) variables.Add(key.variable);
-  return variables.List();
+  return (variables | VarSet(sort.partition)).List();
 }
 
 class SortStage final : public Stage {
@@ -30,7 +35,9 @@ class SortStage final : public Stage {
       : setup_(setup),
         runtime_(setup.site.runtime),
         keys_(sort.keys),
-        limit_(sort.limit.value_or(UINT64_MAX)),
+        partition_(sort.partition),
+        limit_(sort.limit && partition_.empty() ? *sort.limit : UINT64_MAX),
+        partition_limit_(sort.limit && !partition_.empty() ? *sort.limit : UINT64_MAX),
         store_(StoredVariables(sort, setup.step), runtime_.budget()) {}
 
   Status Push(const Batch& batch) override {
@@ -41,7 +48,8 @@ class SortStage final : public Stage {
     } else {
       HG_RETURN_IF_ERROR(store_.Append(batch));
     }
-    return store_.size() >= trim_at_ && store_.size() / 2 > limit_ ? Trim() : OkStatus();
+    const bool bounded = store_.size() / 2 > std::min(limit_, partition_limit_);
+    return store_.size() >= trim_at_ && bounded ? Trim() : OkStatus();
   }
 
   Status Finish() override {
@@ -80,6 +88,10 @@ class SortStage final : public Stage {
     RowStore kept({variables.begin(), variables.end()}, runtime_.budget());
     HG_RETURN_IF_ERROR(kept.Append(GatherRows(store_.rows(), order, variables)));
     store_ = std::move(kept);
+    if (!partition_.empty()) {
+      trim_at_ = std::max(kFirstPartitionedTrim, 4 * store_.size());
+      return OkStatus();
+    }
     // Trimming gets rarer, since ranking nodes may call the dictionary.
     trim_at_ = std::min(2 * trim_at_, 32 * kBatchRows);
     if (order.empty()) return OkStatus();
@@ -101,10 +113,15 @@ class SortStage final : public Stage {
 
     for (size_t key = 0; key < keys_.size() && !ties.empty(); ++key) {
       HG_RETURN_IF_ERROR(Rank(keys_[key], ties));
+      if (key == 0 && partition_limit_ < ranked.size()) {
+        HG_RETURN_IF_ERROR(KeepBestOfEachPartition(ranked));
+        ties = {ranked};
+      }
       std::vector<std::span<RankedRow>> still_tied;
       for (std::span<RankedRow> tie : ties) {
         if (tie.size() >= kBatchRows) HG_RETURN_IF_ERROR(runtime_.request().Check());
-        tie = SortFirst(tie, limit_ - (tie.data() - ranked.data()));
+        tie = SelectFirst(tie, limit_ - (tie.data() - ranked.data()));
+        std::sort(tie.begin(), tie.end());
         if (key + 1 < keys_.size()) FindTies(tie, still_tied);
       }
       ties = std::move(still_tied);
@@ -128,19 +145,48 @@ class SortStage final : public Stage {
     for (const std::span<RankedRow> tie : ties) {
       for (RankedRow& entry : tie) entry.rank = key.descending ? ~*rank++ : *rank++;
     }
+    // Unbound ranks lowest, so a descending key has it last already.
+    if (!key.unbound_last || key.descending || values.uniform()) return OkStatus();
+    size_t row = 0;
+    for (const std::span<RankedRow> tie : ties) {
+      for (RankedRow& entry : tie) {
+        if (values.kind(row++) == Kind::kUnbound) entry.rank = UINT64_MAX;
+      }
+    }
     return OkStatus();
   }
 
-  // Sorts the `wanted` best rows, and those that tie with the last of them, and returns these.
-  static std::span<RankedRow> SortFirst(std::span<RankedRow> rows, uint64_t wanted) {
-    if (wanted < rows.size()) {
-      const auto last = rows.begin() + static_cast<ptrdiff_t>(wanted) - 1;
-      std::nth_element(rows.begin(), last, rows.end());
-      const auto tied = [rank = last->rank](const RankedRow& entry) { return entry.rank == rank; };
-      rows = {rows.begin(), std::partition(last + 1, rows.end(), tied)};
+  // Drops, in linear time, the rows that partition_limit_ others of their partition outrank.
+  // `ranked` has every stored row, in order of arrival.
+  Status KeepBestOfEachPartition(Buffer<RankedRow>& ranked) const {
+    KeyTable partitions(partition_.size(), runtime_.budget());
+    Buffer<uint32_t> numbers;
+    HG_RETURN_IF_ERROR(
+        partitions.Insert(ColumnsOf(store_.rows(), partition_), ranked.size(), numbers));
+    std::vector<uint32_t> ends(partitions.size());
+    for (const uint32_t number : numbers) ++ends[number];
+    std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
+    Buffer<RankedRow> grouped(ranked.size());
+    for (const RankedRow& entry : ranked) grouped[ends[numbers[entry.row]]++] = entry;
+    RankedRow* out = ranked.data();
+    uint32_t begin = 0;
+    for (const uint32_t end : ends) {
+      const std::span<RankedRow> best = SelectFirst({grouped.data() + begin, end - begin},
+                                                    std::max<uint64_t>(partition_limit_, 1));
+      out = std::ranges::copy(best, out).out;
+      begin = end;
     }
-    std::sort(rows.begin(), rows.end());
-    return rows;
+    ranked.resize(out - ranked.data());
+    return OkStatus();
+  }
+
+  // The `wanted` best rows, and those that tie with the last of them, in any order.
+  static std::span<RankedRow> SelectFirst(std::span<RankedRow> rows, uint64_t wanted) {
+    if (wanted >= rows.size()) return rows;
+    const auto last = rows.begin() + static_cast<ptrdiff_t>(wanted) - 1;
+    std::nth_element(rows.begin(), last, rows.end());
+    const auto tied = [rank = last->rank](const RankedRow& entry) { return entry.rank == rank; };
+    return {rows.begin(), std::partition(last + 1, rows.end(), tied)};
   }
 
   static void FindTies(std::span<RankedRow> rows, std::vector<std::span<RankedRow>>& ties) {
@@ -153,10 +199,12 @@ class SortStage final : public Stage {
   const StageSetup setup_;
   const Runtime& runtime_;
   const std::vector<SortKey>& keys_;
+  const std::vector<Var>& partition_;
   const uint64_t limit_;
+  const uint64_t partition_limit_;
   std::mutex mutex_;
   RowStore store_;
-  size_t trim_at_ = kBatchRows;
+  size_t trim_at_ = partition_.empty() ? kBatchRows : kFirstPartitionedTrim;
   Term cutoff_;  // The first key of the worst row that is still wanted, where payloads order it.
 };
 

@@ -96,10 +96,11 @@ struct Deduplicate {
   std::vector<Var> variables;
 };
 
-// Sorts, and may drop all but the first `limit` rows.
+// Sorts, and may drop all but the first `limit` rows of each distinct value of `partition`.
 struct TopSort {
   std::vector<SortKey> keys;
   std::optional<uint64_t> limit;
+  std::vector<Var> partition;
 };
 
 // Runs `fragment` on a storage node, in one call for all rows.

@@ -17,13 +17,15 @@ bool StopsEarly(std::span<const Clause> clauses) {
   return false;
 }
 
-// How many rows of a sort the clauses after it can use.
-std::optional<uint64_t> RowsWanted(std::span<const Clause> after) {
+// A sort that drops the rows which the clauses after it cannot use.
+TopSort SortFor(const Sort& sort, std::span<const Clause> after) {
   const auto next = std::ranges::find_if_not(
       after, [](const Clause& clause) { return std::holds_alternative<Project>(clause); });
   const Slice* slice = next == after.end() ? nullptr : std::get_if<Slice>(&*next);
-  if (slice == nullptr || !slice->limit || !slice->partition.empty()) return std::nullopt;
-  return slice->offset + std::min(*slice->limit, UINT64_MAX - slice->offset);
+  if (slice == nullptr || !slice->limit) return {sort.keys};
+  // Where a Project unbinds some of the partition, the finer one here only keeps more rows.
+  return {sort.keys, slice->offset + std::min(*slice->limit, UINT64_MAX - slice->offset),
+          slice->partition};
 }
 
 // Keeps the estimates of the variables that may be bound, and adds one for each that lacks it.
@@ -181,7 +183,7 @@ void Builder::AddModifier(std::span<const Clause> clauses, Frame& frame) {
                  },
                  [&](const Sort& sort) {
                    if (sort.keys.empty()) return;
-                   frame.Add(TopSort{sort.keys, RowsWanted(clauses.subspan(1))});
+                   frame.Add(SortFor(sort, clauses.subspan(1)));
                  },
                  [&](const Slice& slice) {
                    if (slice.limit && slice.partition.empty()) {

@@ -144,11 +144,14 @@ bool CollectTerms(const Expression& condition, std::optional<Var>& variable,
 JoinUnit DescribePattern(const TriplePattern& pattern, double share,
                          const PlanningContext& context) {
   const bool named = pattern.graph.type == GraphScope::Type::kNamed;
+  const bool facets = pattern.graph.type == GraphScope::Type::kFacets;
   JoinUnit unit{.probe_cost = kProbeCost};
   if (const TabletInfo* tablet = context.TabletOf(pattern.predicate)) {
-    const bool plain = pattern.graph.type == GraphScope::Type::kDefault;
+    const bool plain = facets || pattern.graph.type == GraphScope::Type::kDefault;
     const TabletStatistics& statistics = *tablet->statistics;
-    const FamilyStatistics& forward = statistics[plain ? Family::kForward : Family::kNamedForward];
+    const FamilyStatistics& forward = statistics[facets  ? Family::kFacets
+                                                 : plain ? Family::kForward
+                                                         : Family::kNamedForward];
     unit.server = tablet->server;
     unit.rows = AtLeastOne(forward.entries);
     AddPosition(pattern.subject, forward, unit);
@@ -169,6 +172,7 @@ JoinUnit DescribePattern(const TriplePattern& pattern, double share,
     AddPosition(pattern.predicate, kPredicatesPerNode, unit);
     if (named) AddPosition(pattern.graph.name, kPredicatesPerNode, unit);
   }
+  if (facets) AddPosition(pattern.graph.name, std::max(unit.rows, 1.0), unit);
   for (VariableEstimate& entry : unit.variables) entry.distinct = std::min(entry.domain, unit.rows);
   unit.scan_cost = unit.probe_cost + unit.rows * share;
   return unit;

@@ -101,6 +101,9 @@ class StepText {
     std::string text = fmt::format("{} {} {}", Text(pattern.subject), Text(pattern.predicate),
                                    Text(pattern.object));
     if (pattern.graph.type == GraphScope::Type::kNamed) text += " in " + Text(pattern.graph.name);
+    if (pattern.graph.type == GraphScope::Type::kFacets) {
+      text += " with facets " + Text(pattern.graph.name);
+    }
     if (pattern.graph.type == GraphScope::Type::kMerged) {
       text += fmt::format(" in {} graphs", pattern.graph.among->size());
     }
@@ -120,7 +123,8 @@ class StepText {
                        all ? "*" : Texts(aggregate.arguments), Text(aggregate.result));
   }
   std::string Text(const SortKey& key) const {
-    return key.descending ? fmt::format("DESC({})", Text(key.variable)) : Text(key.variable);
+    if (key.descending) return fmt::format("DESC({})", Text(key.variable));
+    return Text(key.variable) + (key.unbound_last ? " (unbound last)" : "");
   }
 
   const PlanningContext& context_;

@@ -37,7 +37,9 @@ void Walk(Part& part, Visitor& visit) {
       part.pattern = std::move(copy);
     }
   } else if constexpr (OneOf<Part, GraphScope>) {
-    if (part.type == GraphScope::Type::kNamed) walk(part.name);
+    if (part.type == GraphScope::Type::kNamed || part.type == GraphScope::Type::kFacets) {
+      walk(part.name);
+    }
     if (part.among) walk(*part.among);
   } else if constexpr (OneOf<Part, Relation>) {
     walk(part.clauses);

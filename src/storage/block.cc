@@ -81,6 +81,13 @@ std::span<const NodeId> Block::NodeTargets(RowRange list) const {
   return targets.payloads().subspan(list.begin, end - list.begin);
 }
 
+RowRange Block::Narrow(RowRange list, Term target) const {
+  const auto begin = static_cast<uint32_t>(RowOf(targets, list.begin, list.end, target));
+  uint32_t end = begin;
+  while (end < list.end && targets[end] == target) ++end;
+  return {begin, end};
+}
+
 bool Block::Holds(RowRange list, Term target) const {
   return RowOf(targets, list.begin, list.end, target) != list.end;
 }

@@ -84,6 +84,8 @@ class Block : public ListBatch {
   }
   // The part of a list whose targets are nodes, which sort first.
   std::span<const NodeId> NodeTargets(RowRange list) const;
+  // The part of a list that has this target.
+  RowRange Narrow(RowRange list, Term target) const;
   bool Holds(RowRange list, Term target) const;
 
  private:

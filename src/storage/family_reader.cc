@@ -49,6 +49,29 @@ class FamilyReader final : public ListReader {
     return pins_.owner();
   }
 
+  StatusOr<Column::Owner> FindPairs(const Column& keys, const Column& targets,
+                                    Buffer<ListRef>& entries) override {
+    pins_.Trim();
+    entries.clear();
+    TextArena digests;
+    Term key;
+    BlockRange key_slots;
+    for (uint32_t row = 0; row < keys.size(); ++row) {
+      if (row == 0 || !SameRepresentation(keys[row], keys[row - 1])) {
+        key = KeyFor(keys[row], digests);
+        key_slots = slots_.SlotsOf(key);
+      }
+      const BlockRange slots = slots_.SlotsOf(key, targets[row], key_slots);
+      for (size_t slot = slots.begin; slot < slots.end; ++slot) {
+        const Block* block = pins_.Get(slot);
+        if (block == nullptr) return pins_.error();
+        const RowRange rows = block->Narrow(block->Find(key), targets[row]);
+        if (!rows.empty()) entries.push_back({block, rows.begin, rows.end, row, 0, 0});
+      }
+    }
+    return pins_.owner();
+  }
+
   Status Contains(const Column& keys, const Column& targets, Selection& rows) override {
     rows.clear();
     TextArena digests;

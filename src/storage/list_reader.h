@@ -49,12 +49,17 @@ class ListReader {
   // and repeat. The result keeps the blocks alive, and can serve as the owner of their text.
   virtual StatusOr<Column::Owner> Find(const Column& keys, Buffer<ListRef>& lists) = 0;
 
+  // Like Find, but for row i only the entries whose target is targets[i], and reading only the
+  // blocks that could have those. A row has one ListRef for each such block, with no `more_blocks`.
+  virtual StatusOr<Column::Owner> FindPairs(const Column& keys, const Column& targets,
+                                            Buffer<ListRef>& entries) = 0;
+
   // Replaces `rows` with the ascending rows i for which the list of keys[i] holds targets[i]. Reads
-  // only the blocks that could. For the two families without extras.
+  // only the blocks that could. For the families without extras.
   virtual Status Contains(const Column& keys, const Column& targets, Selection& rows) = 0;
 
   // Appends to `out` those of `nodes`, strictly ascending, that the list of `key` holds, skipping
-  // blocks by their bounds. For the two families without extras.
+  // blocks by their bounds. For the families without extras.
   virtual Status Intersect(Term key, std::span<const NodeId> nodes, Buffer<NodeId>& out) = 0;
 };
 
@@ -67,8 +72,14 @@ class StoreView {
   virtual ~StoreView() = default;
 
   // A predicate that is not here reads as empty. Fails with FailedPrecondition if the snapshot is
-  // older than the horizon.
+  // older than the horizon. A token family may be read only once ReadIndex has given it.
   virtual StatusOr<std::unique_ptr<ListReader>> Read(NodeId predicate, Family family) const = 0;
+  // The token family, with pending writes laid over it like any other, or null unless it is
+  // complete at this snapshot; the caller then scans the values. A token's list holds exactly the
+  // subjects that have a default-graph value with that token. Once this view has given an index, it
+  // always does.
+  virtual StatusOr<std::unique_ptr<ListReader>> ReadIndex(NodeId predicate,
+                                                          Tokenizer tokenizer) const = 0;
 
   // Ascending, and a superset of the predicates that have statements here. Never a system one.
   virtual StatusOr<std::vector<NodeId>> Predicates() const = 0;

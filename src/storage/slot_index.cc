@@ -46,6 +46,13 @@ BlockRange SlotIndex::SlotsOf(Term key) const {
   return {first, PartitionPoint(first + 1, size(), continues)};
 }
 
+BlockRange SlotIndex::SlotsOf(Term key, Term target, BlockRange key_slots) const {
+  const size_t first = SlotOf({key, target, {}}, key_slots);
+  size_t end = first + 1;
+  while (end < key_slots.end && bounds_[end].target == target) ++end;
+  return {first, end};
+}
+
 size_t SlotIndex::SlotOf(const Entry& entry, BlockRange slots) const {
   const auto starts_by_entry = [&](size_t slot) { return bounds_[slot] <= entry; };
   return PartitionPoint(slots.begin + 1, slots.end, starts_by_entry) - 1;

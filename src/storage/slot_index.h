@@ -38,6 +38,8 @@ class SlotIndex {
 
   // The slots that may hold the list of `key`; one at least.
   BlockRange SlotsOf(Term key) const;
+  // Those among `key_slots` that may hold the entries with this key and target; one at least.
+  BlockRange SlotsOf(Term key, Term target, BlockRange key_slots) const;
   // The slot of `entry`, which must be among `slots`.
   size_t SlotOf(const Entry& entry, BlockRange slots) const;
   // The first row of `entries` that falls after `slot`, given that none before `begin` does.

@@ -27,6 +27,10 @@ class SnapshotView final : public StoreView {
     return MakeFamilyReader(std::move(view));
   }
 
+  StatusOr<std::unique_ptr<ListReader>> ReadIndex(NodeId, Tokenizer) const override {
+    return std::unique_ptr<ListReader>();
+  }
+
   StatusOr<std::vector<NodeId>> Predicates() const override {
     HG_RETURN_IF_ERROR(tablets_.CheckKnownAt(at_));
     std::vector<NodeId> predicates;

@@ -80,6 +80,11 @@ class BlockStore final : public Store {
     return OkStatus();
   }
 
+  Status SetIndexes(Namespace, Timestamp, NodeId, std::span<const Tokenizer>) override {
+    return OkStatus();
+  }
+  std::vector<IndexBuild> IndexBuilds() const override { return {}; }
+
   Status Write(kv::Batch& batch) override {
     HG_RETURN_IF_ERROR(scheduler_.WaitForRoom());
     std::string value;

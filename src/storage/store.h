@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "base/ids.h"
 #include "base/memory_budget.h"
@@ -19,6 +21,14 @@ struct StoreOptions {
   // A block is split once it has more entries or more bytes of text than this.
   size_t block_entries = 4096;
   size_t block_text_bytes = 64 << 10;
+};
+
+struct IndexBuild {
+  Namespace space = kDefaultNamespace;
+  NodeId predicate = 0;
+  Tokenizer tokenizer = Tokenizer::kTerm;
+  double fraction = 0;  // Of the values, from 0 to 1.
+  bool complete = false;
 };
 
 // The versioned tablets of one storage process. Reads are thread-safe; one thread writes.
@@ -39,6 +49,14 @@ class Store {
   // may come in parts that share a timestamp, over several Writes; after a crash between those, the
   // same parts may come again.
   virtual Status Apply(Namespace space, Timestamp at, const WriteSet& writes) = 0;
+  // Adds to the next Write the full set of token indexes that the tablet has from `at` on. A new
+  // one is kept up by commits at once and filled in the background (at once complete if the tablet
+  // is empty); one that is gone is dropped. Tokenizers without a family are ignored. Durable, and
+  // harmless to repeat, as a bulk-loaded store needs: it starts with no index.
+  virtual Status SetIndexes(Namespace space, Timestamp at, NodeId predicate,
+                            std::span<const Tokenizer> tokenizers) = 0;
+  // Every token index of this store, complete or not. Thread-safe.
+  virtual std::vector<IndexBuild> IndexBuilds() const = 0;
   // Writes what was applied since the last call, atomically with the caller's own `batch`, and
   // makes it readable. Waits first if folding has fallen behind.
   virtual Status Write(kv::Batch& batch) = 0;

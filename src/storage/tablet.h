@@ -79,7 +79,7 @@ class Tablet {
   const NodeId predicate_;
 
   mutable std::mutex mutex_;
-  std::array<State, kFamilyCount> states_;
+  std::array<State, kStoredFamilyCount> states_;
   std::shared_ptr<const TabletStatistics> statistics_;  // Null when out of date.
   bool used_ = false;
 };
