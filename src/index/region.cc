@@ -100,7 +100,7 @@ bool Region::Contains(const Region& other) const {
   if (other.is_point()) return state_->Reaches(other.state_->point, 0);
   return std::ranges::all_of(other.state_->rings, [&](const auto& inner) {
     return std::ranges::any_of(state_->rings,
-                               [&](const auto& outer) { return outer->Contains(inner.get()); });
+                               [&](const auto& outer) { return outer->Contains(*inner); });
   });
 }
 
@@ -109,7 +109,7 @@ bool Region::Intersects(const Region& other) const {
   if (other.is_point()) return IsNear(other, 0);
   return std::ranges::any_of(other.state_->rings, [&](const auto& theirs) {
     return std::ranges::any_of(state_->rings,
-                               [&](const auto& ours) { return ours->Intersects(theirs.get()); });
+                               [&](const auto& ours) { return ours->Intersects(*theirs); });
   });
 }
 
