@@ -8,6 +8,7 @@
 #include "per_item.h"
 #include "storage/store.h"
 #include "temporary_folder.h"
+#include "term/uid.h"
 
 namespace hopgraph {
 namespace {
@@ -24,8 +25,8 @@ struct Graph {
   explicit Graph(size_t spacing) {
     std::mt19937_64 random(1);
     for (size_t list = 0; list < kLists; ++list) {
-      nodes.push_back(kFirstNodeId + list * spacing + random() % spacing);
-      NodeId target = kFirstNodeId;
+      nodes.push_back(NodeOfUid(1) + list * spacing + random() % spacing);
+      NodeId target = NodeOfUid(1);
       for (size_t left = 1 + random() % (2 * kMeanDegree - 1); left > 0; --left) {
         targets.push_back(target += 1 + random() % (kLists / kMeanDegree));
       }

@@ -34,8 +34,8 @@ void ListReaders::Trim() {
 Status ForEachFurtherPiece(
     ListReader& reader, const ListRef& list,
     absl::FunctionRef<Status(const std::shared_ptr<const ListBatch>& block)> visit) {
+  if (list.more_blocks == 0 || list.end != list.block->targets.size()) return OkStatus();
   const Term key = list.block->keys[list.block->keys.size() - 1];
-  if (list.end != list.block->targets.size()) return OkStatus();
   for (uint32_t i = 0; i < list.more_blocks; ++i) {
     HG_ASSIGN_OR_RETURN(const auto block, reader.BlockAt(list.next_block + i));
     if (!block->keys.empty() && block->keys[0] == key) HG_RETURN_IF_ERROR(visit(block));

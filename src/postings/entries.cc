@@ -1,9 +1,12 @@
 #include "postings/entries.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <numeric>
+#include <vector>
 
 #include "term/column_codec.h"
 
@@ -32,12 +35,34 @@ void RadixSortBy(std::span<const uint64_t> payloads, Selection& order) {
   }
 }
 
+// A plain column whose rows compare as those of `column` do. Only distinct terms are compared.
+Column RanksOf(const Column& column) {
+  absl::flat_hash_map<Term, uint32_t, TermHash> numbers;
+  std::vector<std::pair<Term, uint32_t>> distinct;
+  Buffer<uint64_t> ranks(column.size());
+  for (size_t row = 0; row < column.size(); ++row) {
+    const auto [entry, added] = numbers.try_emplace(column[row], distinct.size());
+    if (added) distinct.emplace_back(*entry);
+    ranks[row] = entry->second;
+  }
+  std::ranges::sort(distinct, std::less(), &std::pair<Term, uint32_t>::first);
+  Selection rank_of(distinct.size());
+  for (uint32_t rank = 0; rank < distinct.size(); ++rank) rank_of[distinct[rank].second] = rank;
+  for (uint64_t& number : ranks) number = rank_of[number];
+  return {Kind::kInteger, std::move(ranks)};
+}
+
 // Sorts by the leading plain columns without comparing, and compares only within their ties.
 Selection SortedOrder(const Entries& rows) {
   constexpr size_t kFewestForRadix = 512;
   Selection order(rows.size());
   std::iota(order.begin(), order.end(), 0);
-  const std::array columns = {&rows.keys, &rows.targets, &rows.extras};
+  std::array columns = {&rows.keys, &rows.targets, &rows.extras};
+  Column key_ranks;
+  if (rows.size() >= kFewestForRadix && !IsPlain(rows.keys)) {
+    key_ranks = RanksOf(rows.keys);
+    columns[0] = &key_ranks;
+  }
   size_t plain = 0;
   while (rows.size() >= kFewestForRadix && plain < columns.size() && IsPlain(*columns[plain])) {
     ++plain;

@@ -9,10 +9,6 @@ namespace {
 
 constexpr uint8_t kClears = 1;
 
-bool HoldsDefaultGraph(Family family) {
-  return family == Family::kForward || family == Family::kReverse;
-}
-
 Column CopyOf(const Column& column, size_t begin, size_t end) {
   Column copy;
   copy.AppendCopies(column.Slice(begin, end));
@@ -30,24 +26,6 @@ Column IndexKeysOf(const Column& objects, size_t begin, size_t end) {
     }
   }
   return keys;
-}
-
-Entries DeriveEntries(const Statements& statements, Family family) {
-  const bool named = !HoldsDefaultGraph(family);
-  const size_t begin = named ? statements.DefaultGraphSize() : 0;
-  const size_t end = named ? statements.size() : statements.DefaultGraphSize();
-  if (begin == end) return {};
-  Column subjects = CopyOf(statements.subjects, begin, end);
-  Column graphs = named ? CopyOf(statements.graphs, begin, end) : Column();
-  if (family == Family::kReverse || family == Family::kNamedReverse) {
-    return SortDistinct(
-        {IndexKeysOf(statements.objects, begin, end), std::move(subjects), std::move(graphs)});
-  }
-  Column objects = CopyOf(statements.objects, begin, end);
-  if (family == Family::kByGraph) {
-    return {std::move(graphs), std::move(subjects), std::move(objects)};
-  }
-  return SortDistinct({std::move(subjects), std::move(objects), std::move(graphs)});
 }
 
 void Collect(const Entries& from, size_t begin, size_t end, Entries& to) {
@@ -93,14 +71,28 @@ size_t BytesOf(const Entries& entries) {
 
 }  // namespace
 
-Change DeriveChange(const TabletWrites& writes, Family family) {
-  return {DeriveEntries(writes.erased, family), DeriveEntries(writes.inserted, family)};
+Entries DeriveEntries(const Statements& statements, Family family) {
+  const bool named = HoldsNamedGraphs(family);
+  const size_t begin = named ? statements.DefaultGraphSize() : 0;
+  const size_t end = named ? statements.size() : statements.DefaultGraphSize();
+  if (begin == end) return {};
+  Column subjects = CopyOf(statements.subjects, begin, end);
+  Column graphs = named ? CopyOf(statements.graphs, begin, end) : Column();
+  if (family == Family::kReverse || family == Family::kNamedReverse) {
+    return SortDistinct(
+        {IndexKeysOf(statements.objects, begin, end), std::move(subjects), std::move(graphs)});
+  }
+  Column objects = CopyOf(statements.objects, begin, end);
+  if (family == Family::kByGraph) {
+    return {std::move(graphs), std::move(subjects), std::move(objects)};
+  }
+  return SortDistinct({std::move(subjects), std::move(objects), std::move(graphs)});
 }
 
 bool Clears(const WriteSet& writes, NodeId predicate, Family family) {
   if (predicate == kPredicateIndex) return writes.clear_default_graph && writes.clear_named_graphs;
-  return HoldsDefaultGraph(family) ? writes.ClearsDefaultGraphOf(predicate)
-                                   : writes.clear_named_graphs;
+  return HoldsNamedGraphs(family) ? writes.clear_named_graphs
+                                  : writes.ClearsDefaultGraphOf(predicate);
 }
 
 Entries ApplyPieces(Entries base, std::span<const Piece> pieces) {

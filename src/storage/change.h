@@ -25,8 +25,8 @@ struct Change {
   size_t size() const { return erased.size() + inserted.size(); }
 };
 
-// The part of `writes` that `family` holds, in its order. Owns its text.
-Change DeriveChange(const TabletWrites& writes, Family family);
+// The part of `statements` that one of kFamilies holds, in its order. Owns its text.
+Entries DeriveEntries(const Statements& statements, Family family);
 
 // True if `writes` begins by emptying the given family.
 bool Clears(const WriteSet& writes, NodeId predicate, Family family);
@@ -49,7 +49,7 @@ Entries ApplyPieces(Entries base, std::span<const Piece> pieces);
 struct Delta {
   Delta(MemoryBudget& budget, uint64_t sequence, Timestamp at, bool clears, Change change);
 
-  uint64_t sequence;  // Its place among the store's deltas, from 1. Families may share a clear.
+  uint64_t sequence;  // Its place among the store's deltas, from 1.
   Timestamp at;
   bool clears;  // If so, it empties the family and its change is empty.
   Change change;

@@ -12,6 +12,8 @@ namespace {
 // A slot is crowded once it has this many pieces, or this many changed entries.
 constexpr size_t kCrowdedPieces = 1024;
 constexpr size_t kCrowdedEntries = 16 << 10;
+// The fixed cost of merging a slot, in entries.
+constexpr size_t kMergeOverhead = 128;
 
 std::vector<Entry> BoundsOf(const StoredBlocks& blocks) {
   std::vector<Entry> bounds(std::max<size_t>(blocks.size(), 1));
@@ -186,6 +188,29 @@ StatusOr<std::shared_ptr<const Block>> Directory::Read(size_t slot, Cut cut) {
   }
   if (changes == nullptr || cut.last <= cut.cleared) return ReadBase(slot, cut);
   return ReadPatched(slot, cut, *changes);
+}
+
+StatusOr<Layers> Directory::Peek(size_t slot, Cut cut) {
+  std::shared_ptr<const Patched> patched;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto found = changes_.find(slot);
+    if (found != changes_.end()) patched = found->second->patched.Get<Patched>();
+  }
+  Layers layers;
+  if (patched && patched->cut.cleared == cut.cleared && patched->cut.last <= cut.last) {
+    layers = {{patched, &patched->block}, PiecesOf(slot, {patched->cut.last, cut.last})};
+  } else {
+    HG_ASSIGN_OR_RETURN(layers.block, ReadBase(slot, cut));
+    layers.pieces = PiecesOf(slot, cut);
+  }
+  size_t entries = layers.block->targets.size();
+  for (const Piece& piece : layers.pieces) entries += piece.size();
+  // Every peek searches every piece, and a merge copies every entry: the square root balances them.
+  if (2 * layers.pieces.size() * layers.pieces.size() <= entries + kMergeOverhead) return layers;
+  layers.pieces.clear();
+  HG_ASSIGN_OR_RETURN(layers.block, Read(slot, cut));
+  return layers;
 }
 
 StatusOr<std::shared_ptr<const Block>> Directory::ReadPatched(size_t slot, Cut cut,

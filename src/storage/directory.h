@@ -47,6 +47,12 @@ struct Cut {
   uint64_t last = 0;
 };
 
+// A block, and the changes that are still to be applied to it.
+struct Layers {
+  std::shared_ptr<const Block> block;
+  std::vector<Piece> pieces;
+};
+
 // One family between two folds: a fixed run of blocks, each in a slot, and the deltas since.
 // Without blocks it has one empty slot. Thread-safe.
 class Directory {
@@ -76,6 +82,8 @@ class Directory {
 
   // The slot's block with the deltas of `cut` merged in. Cached.
   StatusOr<std::shared_ptr<const Block>> Read(size_t slot, Cut cut);
+  // The same, but it leaves a few pieces unmerged, for a reader that wants only a few entries.
+  StatusOr<Layers> Peek(size_t slot, Cut cut);
   std::vector<Piece> PiecesOf(size_t slot, Cut cut) const;
   // The slot's entries before any piece of `cut`. Adds nothing to the cache.
   StatusOr<Entries> BaseEntries(size_t slot, Cut cut) const;

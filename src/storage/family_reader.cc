@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "postings/intersect.h"
 #include "storage/index_key.h"
@@ -56,7 +57,11 @@ class FamilyReader final : public ListReader {
     TextArena digests;
     Term key;
     BlockRange key_slots;
+    size_t shed = 0;
     for (uint32_t row = 0; row < keys.size(); ++row) {
+      if (pins_.Crowded()) {
+        pins_.Shed({entries.begin() + std::exchange(shed, entries.size()), entries.end()});
+      }
       if (row == 0 || !SameRepresentation(keys[row], keys[row - 1])) {
         key = KeyFor(keys[row], digests);
         key_slots = slots_.SlotsOf(key);
@@ -152,8 +157,10 @@ class FamilyReader final : public ListReader {
   ListRef* FindTerms(const Column& keys, ListRef* out) {
     TextArena digests;
     ListRef ref = {};
+    ListRef* shed = out;
     for (size_t row = 0; row < keys.size(); ++row) {
       const bool repeated = row > 0 && SameRepresentation(keys[row], keys[row - 1]);
+      if (!repeated && pins_.Crowded()) pins_.Shed({std::exchange(shed, out), out});
       if (!repeated && !FindList(KeyFor(keys[row], digests), ref)) return nullptr;
       ref.row = static_cast<uint32_t>(row);
       if (ref.begin != ref.end) *out++ = ref;
@@ -165,7 +172,12 @@ class FamilyReader final : public ListReader {
     std::array<const Block*, kGroupSize> blocks;  // Null for a list that may span blocks.
     NodeId spanning_node = 0;
     ListRef spanning = {};
+    ListRef* shed = out;
     for (size_t first = 0; first < nodes.size(); first += kGroupSize) {
+      if (pins_.Crowded()) [[unlikely]] {
+        pins_.Shed({std::exchange(shed, out), out});
+        spanning = {};
+      }
       const std::span<const NodeId> group =
           nodes.subspan(first, std::min(kGroupSize, nodes.size() - first));
       bool direct = true;

@@ -51,10 +51,13 @@ void FoldScheduler::Add(Backlog added) {
   if (FoldIsDue()) work_.notify_one();
 }
 
-Status FoldScheduler::WaitForRoom() {
+Status FoldScheduler::WaitForRoom() { return WaitUntilBelow(2 * fold_bytes_); }
+
+Status FoldScheduler::WaitForSpareRoom() { return WaitUntilBelow(fold_bytes_ + fold_bytes_ / 2); }
+
+Status FoldScheduler::WaitUntilBelow(size_t bytes) {
   std::unique_lock lock(mutex_);
-  room_.wait(lock,
-             [&] { return !failure_.ok() || backlog_.bytes + folding_bytes_ < 2 * fold_bytes_; });
+  room_.wait(lock, [&] { return !failure_.ok() || backlog_.bytes + folding_bytes_ < bytes; });
   return failure_;
 }
 

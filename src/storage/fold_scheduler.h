@@ -26,12 +26,15 @@ class FoldScheduler {
   // Takes over deltas that are written and added to their tablets.
   void Add(Backlog added);
   Status WaitForRoom();
+  // For background work, which waits sooner so that it never makes the writer wait.
+  Status WaitForSpareRoom();
   Status FoldNow();
   void Fail(const Status& status);
 
  private:
   using Clock = History::Clock;
 
+  Status WaitUntilBelow(size_t bytes);
   void Run();
   bool FoldIsDue() const;
   void Tidy();

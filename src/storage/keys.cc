@@ -8,6 +8,7 @@ namespace {
 
 // A tablet covers the subjects from this one up to the first of its predicate's next tablet.
 constexpr NodeId kFirstSubject = 0;
+constexpr char kIndexStateSuffix = 1;
 
 std::string FamilyPrefix(kv::Area area, const FamilyId& id) {
   std::string key = kv::KeyPrefix(area, id.space);
@@ -22,6 +23,13 @@ std::string FamilyPrefix(kv::Area area, const FamilyId& id) {
 std::string HorizonKey() { return kv::KeyPrefix(kv::Area::kBlocks, kDefaultNamespace); }
 
 std::string ListingKey(const FamilyId& id) { return FamilyPrefix(kv::Area::kTablets, id); }
+
+std::string IndexStateKey(const FamilyId& id) { return ListingKey(id) + kIndexStateSuffix; }
+
+bool IsIndexStateKey(std::string_view key) {
+  static const size_t size = IndexStateKey({}).size();
+  return key.size() == size;
+}
 
 std::string AllListingsPrefix() { return {static_cast<char>(kv::Area::kTablets)}; }
 
@@ -47,7 +55,7 @@ StatusOr<FamilyId> FamilyOfKey(std::string_view key) {
   const NodeId predicate = in.BigEndian();
   const NodeId first_subject = in.BigEndian();
   const uint8_t family = in.Byte();
-  if (!in.ok() || first_subject != kFirstSubject || family >= kFamilyCount) {
+  if (!in.ok() || first_subject != kFirstSubject || family >= kStoredFamilyCount) {
     return DataLoss("a key of the tablet of predicate {} is damaged", predicate);
   }
   return FamilyId{space, predicate, static_cast<Family>(family)};

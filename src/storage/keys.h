@@ -31,6 +31,9 @@ std::string HorizonKey();
 
 // A listing is present while its family may have blocks.
 std::string ListingKey(const FamilyId& id);
+// Present while a token family is kept up. It stands among the listings.
+std::string IndexStateKey(const FamilyId& id);
+bool IsIndexStateKey(std::string_view key);
 std::string AllListingsPrefix();
 
 std::string RecordKey(const FamilyId& id, Record record, uint64_t number);

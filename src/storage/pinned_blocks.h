@@ -6,10 +6,13 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "base/status.h"
 #include "storage/block.h"
 #include "storage/family_view.h"
+#include "storage/list_reader.h"
 
 namespace hopgraph::storage {
 
@@ -33,21 +36,36 @@ class PinnedBlocks {
   const Status& error() const { return error_; }
   Column::Owner owner() const { return held_; }
 
-  // Lets go of the blocks if they are many and the cache has had to evict since they were pinned.
-  void Trim();
+  // True if the blocks are many and the cache has had to evict since they were pinned.
+  bool Crowded() const {
+    return held_ && held_->blocks.size() > kMostUnderPressure &&
+           view_.budget().evictions() != evictions_;
+  }
+  // Lets go of the blocks if they are crowded, and of what Shed has kept.
+  void Trim() {
+    if (Crowded() || (held_ && !held_->kept.empty())) Reset();
+  }
+  // Lets go of the blocks, but keeps `lists` valid: the short ones then point to copies.
+  void Shed(std::span<ListRef> lists);
 
  private:
   static constexpr size_t kFirstTableSize = 4;
+  static constexpr size_t kMostUnderPressure = 32;
 
   struct Pin {
     size_t slot = std::numeric_limits<size_t>::max();
     const Block* block = nullptr;
   };
   using Table = absl::InlinedVector<Pin, kFirstTableSize>;
-  using Held = absl::InlinedVector<std::shared_ptr<const Block>, 2>;
+  struct Held {
+    absl::InlinedVector<std::shared_ptr<const Block>, 2> blocks;
+    std::vector<std::shared_ptr<const ListBatch>> kept;  // By Shed.
+  };
 
   const Block* Add(size_t slot);
   void Grow();
+  void Hold();
+  void Reset();
 
   FamilyView& view_;
   Table table_;  // Direct-mapped by slot.

@@ -7,6 +7,7 @@
 
 #include "storage/family_reader.h"
 #include "storage/predicate_index.h"
+#include "storage/write_resolver.h"
 
 namespace hopgraph::storage {
 namespace {
@@ -24,11 +25,17 @@ class SnapshotView final : public StoreView {
           tablets_.resources().budget, tablets_.empty_directory(), at_, nullptr));
     }
     HG_ASSIGN_OR_RETURN(std::shared_ptr<FamilyView> view, ViewOf(predicate, family));
+    if (!view) return FailedPrecondition("predicate {} has no such complete index", predicate);
     return MakeFamilyReader(std::move(view));
   }
 
-  StatusOr<std::unique_ptr<ListReader>> ReadIndex(NodeId, Tokenizer) const override {
-    return std::unique_ptr<ListReader>();
+  StatusOr<std::unique_ptr<ListReader>> ReadIndex(NodeId predicate,
+                                                  Tokenizer tokenizer) const override {
+    std::shared_ptr<FamilyView> view;
+    if (HasTokenFamily(tokenizer)) {
+      HG_ASSIGN_OR_RETURN(view, ViewOf(predicate, TokenFamily(tokenizer)));
+    }
+    return view ? MakeFamilyReader(std::move(view)) : nullptr;
   }
 
   StatusOr<std::vector<NodeId>> Predicates() const override {
@@ -65,29 +72,48 @@ class SnapshotView final : public StoreView {
   }
 
  private:
+  // Null for a token family that is not complete.
   StatusOr<std::shared_ptr<FamilyView>> ViewOf(NodeId predicate, Family family) const {
     const std::lock_guard lock(mutex_);
     std::shared_ptr<FamilyView>& view = views_[{predicate, family}];
     if (view) return view;
-    std::shared_ptr<Directory> directory = tablets_.empty_directory();
-    if (!pending_ || !Clears(*pending_, predicate, family)) {
-      HG_ASSIGN_OR_RETURN(directory, tablets_.DirectoryAt({space_, predicate, family}, at_));
+    const FamilyId id{space_, predicate, family};
+    if (!IsTokenFamily(family)) {
+      HG_ASSIGN_OR_RETURN(view, Open(id));
+      return view;
     }
-    view = std::make_shared<FamilyView>(tablets_.resources().budget, std::move(directory), at_,
-                                        PendingChange(predicate, family));
+    const std::optional<IndexState> index = tablets_.indexes().Find(id);
+    if (!index || !index->complete || at_ < index->since) return view;
+    HG_ASSIGN_OR_RETURN(std::shared_ptr<FamilyView> opened, Open(id));
+    // It may have been dropped, and so emptied, in between.
+    const std::optional<IndexState> still = tablets_.indexes().Find(id);
+    if (still && still->generation == index->generation) view = std::move(opened);
     return view;
   }
 
-  std::unique_ptr<const Change> PendingChange(NodeId predicate, Family family) const {
-    if (!pending_) return nullptr;
-    Change change;
-    if (predicate == kPredicateIndex) {
-      change.inserted = DeriveIndexEntries(*pending_, IndexPosition(family));
-    } else if (const auto found = pending_->tablets.find(predicate);
-               found != pending_->tablets.end()) {
-      change = DeriveChange(found->second, family);
+  StatusOr<std::shared_ptr<FamilyView>> Open(const FamilyId& id) const {
+    const bool cleared = pending_ && Clears(*pending_, id.predicate, id.family);
+    std::shared_ptr<Directory> directory = tablets_.empty_directory();
+    if (!cleared) {
+      HG_ASSIGN_OR_RETURN(directory, tablets_.DirectoryAt(id, at_));
     }
-    return change.size() == 0 ? nullptr : std::make_unique<const Change>(std::move(change));
+    std::unique_ptr<const Change> overlay;
+    if (pending_) {
+      HG_ASSIGN_OR_RETURN(Change change, PendingChange(id, cleared));
+      if (change.size() > 0) overlay = std::make_unique<const Change>(std::move(change));
+    }
+    return std::make_shared<FamilyView>(tablets_.resources().budget, std::move(directory), at_,
+                                        std::move(overlay));
+  }
+
+  StatusOr<Change> PendingChange(const FamilyId& id, bool cleared) const {
+    if (id.predicate == kPredicateIndex) {
+      return Change{.inserted = DeriveIndexEntries(*pending_, IndexPosition(id.family))};
+    }
+    const auto found = pending_->tablets.find(id.predicate);
+    if (found == pending_->tablets.end()) return Change();
+    const std::optional<Timestamp> before = cleared ? std::nullopt : std::optional(at_);
+    return WriteResolver(tablets_, space_, id.predicate, before, found->second).ChangeOf(id.family);
   }
 
   Tablets& tablets_;

@@ -1,15 +1,18 @@
 #include "storage/store.h"
 
 #include <algorithm>
+#include <mutex>
 #include <string>
 #include <vector>
 
 #include "base/bytes.h"
-#include "storage/change.h"
+#include "storage/delta_writer.h"
 #include "storage/fold_scheduler.h"
+#include "storage/index_keeper.h"
 #include "storage/predicate_index.h"
 #include "storage/snapshot_view.h"
 #include "storage/tablets.h"
+#include "storage/write_resolver.h"
 
 namespace hopgraph {
 namespace storage {
@@ -22,27 +25,34 @@ class BlockStore final : public Store {
       : database_(database),
         budget_(budget),
         tablets_(database, budget, horizon),
-        newest_(horizon),
-        scheduler_(tablets_, options) {}
+        scheduler_(tablets_, options),
+        writer_(tablets_, scheduler_, horizon),
+        indexes_(tablets_, scheduler_, writer_, writing_) {}
 
-  // Learns which families exist, and takes up the deltas that were never folded.
+  // Learns which families and indexes exist, and takes up the deltas that were never folded.
   Status Recover() {
-    HG_RETURN_IF_ERROR(
-        database_.Scan(AllListingsPrefix(), [&](std::string_view key, std::string_view) -> Status {
+    const std::lock_guard lock(writing_);
+    HG_RETURN_IF_ERROR(database_.Scan(
+        AllListingsPrefix(), [&](std::string_view key, std::string_view value) -> Status {
           HG_ASSIGN_OR_RETURN(const FamilyId id, FamilyOfKey(key));
-          tablets_.FindOrAdd(id.space, id.predicate).MarkListed(id.family);
+          if (IsIndexStateKey(key)) {
+            HG_ASSIGN_OR_RETURN(const IndexState state, DecodeIndexState(value));
+            tablets_.indexes().Put(id, state);
+            writer_.AdvanceTo(state.since);
+          } else {
+            tablets_.FindOrAdd(id.space, id.predicate).MarkListed(id.family);
+          }
           return OkStatus();
         }));
     HG_RETURN_IF_ERROR(database_.Scan(
         AllDeltasPrefix(), [&](std::string_view key, std::string_view value) -> Status {
           HG_ASSIGN_OR_RETURN(const FamilyId id, FamilyOfKey(key));
           HG_ASSIGN_OR_RETURN(DeltaPtr delta, DecodeDelta(budget_, NumberOfKey(key), value));
-          sequence_ = std::max(sequence_, delta->sequence);
-          newest_ = std::max(newest_, delta->at);
-          Stage(tablets_.FindOrAdd(id.space, id.predicate), id.family, std::move(delta));
-          return OkStatus();
+          return writer_.Restore(id, std::move(delta));
         }));
-    return Publish();
+    writer_.Release();
+    indexes_.Start();
+    return OkStatus();
   }
 
   std::unique_ptr<StoreView> View(Namespace space, Timestamp at,
@@ -59,107 +69,104 @@ class BlockStore final : public Store {
   }
 
   Status Apply(Namespace space, Timestamp at, const WriteSet& writes) override {
-    if (at < newest_) {
-      return FailedPrecondition("the commit at timestamp {} comes after that at {}", at, newest_);
+    const std::lock_guard lock(writing_);
+    if (at < writer_.newest()) {
+      return FailedPrecondition("the commit at timestamp {} comes after that at {}", at,
+                                writer_.newest());
     }
-    if (writes.tablets.contains(kPredicateIndex))
+    if (writes.tablets.contains(kPredicateIndex)) {
       return InvalidArgument("no predicate has the id 0");
-    newest_ = at;
-    if (writes.clear_default_graph || writes.clear_named_graphs || writes.clear_registry) {
-      StageClears(space, writes);
     }
-    for (const auto& [predicate, tablet_writes] : writes.tablets) {
-      for (const Family family : kFamilies) {
-        StageChange({space, predicate, family}, DeriveChange(tablet_writes, family));
-      }
-    }
-    for (const Position position : kPositions) {
-      StageChange({space, kPredicateIndex, IndexFamily(position)},
-                  {.inserted = DeriveIndexEntries(writes, position)});
-    }
-    return OkStatus();
+    indexes_.OpenGroup();
+    writer_.AdvanceTo(at);
+    return FailUnlessOk(StageCommit(space, writes));
   }
 
-  Status SetIndexes(Namespace, Timestamp, NodeId, std::span<const Tokenizer>) override {
-    return OkStatus();
+  Status SetIndexes(Namespace space, Timestamp at, NodeId predicate,
+                    std::span<const Tokenizer> tokenizers) override {
+    if (predicate == kPredicateIndex) return InvalidArgument("no predicate has the id 0");
+    const std::lock_guard lock(writing_);
+    indexes_.OpenGroup();
+    writer_.AdvanceTo(at);
+    return FailUnlessOk(indexes_.SetIndexes(space, predicate, tokenizers));
   }
-  std::vector<IndexBuild> IndexBuilds() const override { return {}; }
+
+  std::vector<IndexBuild> IndexBuilds() const override { return tablets_.indexes().Builds(); }
 
   Status Write(kv::Batch& batch) override {
     HG_RETURN_IF_ERROR(scheduler_.WaitForRoom());
-    std::string value;
-    for (const auto& [tablet, family, delta] : staged_) {
-      value.clear();
-      EncodeDelta(*delta, value);
-      batch.Put(RecordKey(tablet->IdOf(family), Record::kDelta, delta->sequence), value);
-    }
-    Status status = database_.Write(batch);
-    if (status.ok()) status = Publish();
-    if (!status.ok()) scheduler_.Fail(status);
-    return status;
+    const std::lock_guard lock(writing_);
+    HG_RETURN_IF_ERROR(writer_.Write(batch));
+    indexes_.CloseGroup();
+    return OkStatus();
   }
 
   Status Fold() override { return scheduler_.FoldNow(); }
 
  private:
-  struct Staged {
-    Tablet* tablet;
-    Family family;
-    DeltaPtr delta;
-  };
-
-  // Only families that may hold something get the delta, so clearing again is nearly free.
-  void StageClears(Namespace space, const WriteSet& writes) {
-    const DeltaPtr clear = NextDelta(/*clears=*/true, {});
-    tablets_.ForEach(space, [&](NodeId predicate, Tablet& tablet) {
-      if (!tablet.MayHaveStatementsAt(newest_)) return;
-      for (const Family family : kFamilies) {
-        if (Clears(writes, predicate, family) && tablet.MayHaveEntries(family)) {
-          Stage(tablet, family, clear);
-        }
-      }
-    });
+  // Half of a commit must never be written.
+  Status FailUnlessOk(Status status) {
+    if (!status.ok()) scheduler_.Fail(status);
+    return status;
   }
 
-  void StageChange(const FamilyId& id, Change change) {
-    if (change.size() == 0) return;
-    Tablet* tablet = &tablets_.FindOrAdd(id.space, id.predicate);
-    if (change.inserted.empty() && !tablet->MayHaveEntries(id.family)) return;
-    Stage(*tablet, id.family, NextDelta(/*clears=*/false, std::move(change)));
-  }
-
-  DeltaPtr NextDelta(bool clears, Change change) {
-    return std::make_shared<const Delta>(budget_, ++sequence_, newest_, clears, std::move(change));
-  }
-
-  void Stage(Tablet& tablet, Family family, DeltaPtr delta) {
-    tablet.Announce(family, *delta);
-    staged_.push_back({&tablet, family, std::move(delta)});
-  }
-
-  // Makes the staged deltas, which must be in RocksDB, readable.
-  Status Publish() {
-    Backlog added{.sequence = sequence_, .through = newest_};
-    for (auto& [tablet, family, delta] : std::exchange(staged_, {})) {
-      added.families.insert(tablet->IdOf(family));
-      added.bytes += delta->memory.bytes();
-      HG_ASSIGN_OR_RETURN(const bool crowded, tablet->Add(family, std::move(delta)));
-      added.crowded |= crowded;
+  Status StageCommit(Namespace space, const WriteSet& writes) {
+    HG_RETURN_IF_ERROR(StageClears(space, writes));
+    for (const auto& [predicate, tablet_writes] : writes.tablets) {
+      HG_RETURN_IF_ERROR(StageTablet(space, predicate, tablet_writes));
     }
-    scheduler_.Add(std::move(added));
+    for (const Position position : kPositions) {
+      HG_RETURN_IF_ERROR(writer_.StageChange({space, kPredicateIndex, IndexFamily(position)},
+                                             {.inserted = DeriveIndexEntries(writes, position)}));
+    }
+    return OkStatus();
+  }
+
+  Status StageClears(Namespace space, const WriteSet& writes) {
+    Status status;
+    const auto clear = [&](NodeId predicate, Tablet& tablet) {
+      if (!tablet.MayHaveStatementsAt(writer_.newest())) return;
+      for (size_t number = 0; number < kStoredFamilyCount; ++number) {
+        const auto family = static_cast<Family>(number);
+        if (Clears(writes, predicate, family)) status.Update(writer_.StageClear(tablet, family));
+      }
+    };
+    bool any = writes.clear_default_graph || writes.clear_named_graphs || writes.clear_registry;
+    if (any) tablets_.ForEach(space, clear);
+    for (const auto& [predicate, tablet_writes] : writes.tablets) {
+      if (!tablet_writes.clear_default_graph) continue;
+      any = true;
+      if (Tablet* tablet = tablets_.Find(space, predicate)) clear(predicate, *tablet);
+    }
+    if (any) indexes_.NoteClears(space, writes);
+    return status;
+  }
+
+  Status StageTablet(Namespace space, NodeId predicate, const TabletWrites& writes) {
+    WriteResolver resolver(tablets_, space, predicate, writer_.newest(), writes);
+    const auto stage = [&](Family family) -> Status {
+      const FamilyId id{space, predicate, family};
+      HG_ASSIGN_OR_RETURN(Change change, resolver.ChangeOf(family));
+      indexes_.NoteChange(id, change);
+      return writer_.StageChange(id, std::move(change));
+    };
+    // These come first, since they are resolved against the forward family as it was.
+    for (const Family family : tablets_.indexes().FamiliesOf(space, predicate)) {
+      HG_RETURN_IF_ERROR(stage(family));
+    }
+    HG_RETURN_IF_ERROR(stage(Family::kFacets));
+    for (const Family family : kFamilies) HG_RETURN_IF_ERROR(stage(family));
     return OkStatus();
   }
 
   kv::Database& database_;
   MemoryBudget& budget_;
   Tablets tablets_;
-
-  // The writing thread's.
-  Timestamp newest_;
-  uint64_t sequence_ = 0;
-  std::vector<Staged> staged_;
-
-  FoldScheduler scheduler_;  // Last, so that its thread stops first.
+  // Each of the two threads stops before what it uses is destroyed.
+  FoldScheduler scheduler_;
+  std::mutex writing_;  // Guards what follows. Taken before any other mutex.
+  DeltaWriter writer_;
+  IndexKeeper indexes_;
 };
 
 }  // namespace

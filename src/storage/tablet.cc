@@ -11,6 +11,12 @@ constexpr uint64_t kDriftShare = 16;
 
 }  // namespace
 
+Tablet::State& Tablet::StateOf(Family family) {
+  std::unique_ptr<State>& state = states_[static_cast<size_t>(family)];
+  if (!state) state = std::make_unique<State>();
+  return *state;
+}
+
 void Tablet::MarkListed(Family family) {
   const std::lock_guard lock(mutex_);
   StateOf(family).current.listed = true;
@@ -35,6 +41,7 @@ Status Tablet::Open(Family family) {
 StatusOr<std::shared_ptr<Directory>> Tablet::DirectoryAt(Family family, Timestamp at,
                                                          History& history) {
   std::unique_lock lock(mutex_);
+  if (!states_[static_cast<size_t>(family)]) return std::shared_ptr<Directory>();
   State& state = StateOf(family);
   if (at >= state.empty_since) return std::shared_ptr<Directory>();
   HG_RETURN_IF_ERROR(Open(family));
@@ -62,12 +69,14 @@ void Tablet::Remember(State& state, Past past) {
 
 bool Tablet::MayHaveStatementsAt(Timestamp at) const {
   const std::lock_guard lock(mutex_);
-  return std::ranges::any_of(states_, [&](const State& state) { return at < state.empty_since; });
+  return std::ranges::any_of(states_,
+                             [&](const auto& state) { return state && at < state->empty_since; });
 }
 
 bool Tablet::MayHaveEntries(Family family) const {
   const std::lock_guard lock(mutex_);
-  return states_[static_cast<size_t>(family)].empty_since == kNever;
+  const std::unique_ptr<State>& state = states_[static_cast<size_t>(family)];
+  return state && state->empty_since == kNever;
 }
 
 StatusOr<std::shared_ptr<const TabletStatistics>> Tablet::Statistics() {
@@ -75,11 +84,12 @@ StatusOr<std::shared_ptr<const TabletStatistics>> Tablet::Statistics() {
   used_ = true;
   if (statistics_) return statistics_;
   auto statistics = std::make_shared<TabletStatistics>();
-  for (size_t i = 0; i < kFamilyCount; ++i) {
-    states_[i].drift = 0;
-    if (states_[i].empty_since != kNever) continue;
+  for (size_t i = 0; i < kStoredFamilyCount; ++i) {
+    if (!states_[i]) continue;
+    states_[i]->drift = 0;
+    if (states_[i]->empty_since != kNever) continue;
     HG_RETURN_IF_ERROR(Open(static_cast<Family>(i)));
-    HG_ASSIGN_OR_RETURN(statistics->families[i], states_[i].current.directory->Statistics());
+    HG_ASSIGN_OR_RETURN(statistics->families[i], states_[i]->current.directory->Statistics());
   }
   return statistics_ = std::move(statistics);
 }
@@ -94,17 +104,14 @@ void Tablet::NoteDrift(Family family, const Delta& delta) {
   }
 }
 
-void Tablet::Announce(Family family, const Delta& delta) {
-  const std::lock_guard lock(mutex_);
-  StateOf(family).announced = delta.sequence;
-  StateOf(family).empty_since = delta.clears ? delta.at : kNever;
-}
-
 StatusOr<bool> Tablet::Add(Family family, DeltaPtr delta) {
   const std::lock_guard lock(mutex_);
   HG_RETURN_IF_ERROR(Open(family));
   NoteDrift(family, *delta);
-  return StateOf(family).current.directory->Add(std::move(delta));
+  State& state = StateOf(family);
+  state.newest = delta->sequence;
+  state.empty_since = delta->clears ? delta->at : kNever;
+  return state.current.directory->Add(std::move(delta));
 }
 
 StatusOr<Tablet::Version> Tablet::Current(Family family) {
@@ -126,7 +133,7 @@ void Tablet::Install(Family family, Version folded, uint64_t sequence) {
     }
   }
   state.folded = past.end;
-  if (folded.directory->blocks().empty() && state.announced <= sequence) {
+  if (folded.directory->blocks().empty() && state.newest <= sequence) {
     state.empty_since = std::min(state.empty_since, state.folded);
   }
   Remember(state, std::move(past));
@@ -137,12 +144,13 @@ void Tablet::CloseIfIdle() {
   const std::lock_guard lock(mutex_);
   const bool idle = !std::exchange(used_, false);
   if (idle) statistics_ = nullptr;
-  for (State& state : states_) {
-    std::shared_ptr<Directory>& directory = state.current.directory;
+  for (const std::unique_ptr<State>& state : states_) {
+    if (!state) continue;
+    std::shared_ptr<Directory>& directory = state->current.directory;
     // A directory that a reader holds must stay the one that the next fold keeps readable.
     if (idle && directory.use_count() == 1 && directory->deltas().empty()) {
       directory = nullptr;
-      std::erase_if(state.past, [](const Past& past) { return past.directory.expired(); });
+      std::erase_if(state->past, [](const Past& past) { return past.directory.expired(); });
     }
   }
 }

@@ -37,10 +37,9 @@ class Tablet {
   bool MayHaveStatementsAt(Timestamp at) const;
   StatusOr<std::shared_ptr<const TabletStatistics>> Statistics();
 
-  // False if the family is sure to be empty once all that was announced is added.
+  // False if the family is sure to be empty.
   bool MayHaveEntries(Family family) const;
-  // A delta is announced before it is written, and added after. Add returns as Directory::Add.
-  void Announce(Family family, const Delta& delta);
+  // Returns as Directory::Add.
   StatusOr<bool> Add(Family family, DeltaPtr delta);
 
   StatusOr<Version> Current(Family family);
@@ -64,12 +63,12 @@ class Tablet {
     Version current;            // Its directory is null while closed.
     Timestamp folded = 0;       // The blocks include commits up to this one.
     Timestamp empty_since = 0;  // Or kNever.
-    uint64_t announced = 0;     // The sequence of the newest delta.
+    uint64_t newest = 0;        // The sequence of the newest delta.
     uint64_t drift = 0;         // The entries changed since the statistics were made.
     std::vector<Past> past;
   };
 
-  State& StateOf(Family family) { return states_[static_cast<size_t>(family)]; }
+  State& StateOf(Family family);
   Status Open(Family family);
   void NoteDrift(Family family, const Delta& delta);
   static void Remember(State& state, Past past);
@@ -79,8 +78,8 @@ class Tablet {
   const NodeId predicate_;
 
   mutable std::mutex mutex_;
-  std::array<State, kStoredFamilyCount> states_;
-  std::shared_ptr<const TabletStatistics> statistics_;  // Null when out of date.
+  std::array<std::unique_ptr<State>, kStoredFamilyCount> states_;  // Null until first written.
+  std::shared_ptr<const TabletStatistics> statistics_;             // Null when out of date.
   bool used_ = false;
 };
 

@@ -126,9 +126,12 @@ class FileTabletBuilder final : public TabletBuilder {
 
   Status Add(NodeId predicate, Family family, const Entries& entries) override {
     if (entries.empty()) return OkStatus();
+    if (IsTokenFamily(family)) return InvalidArgument("the store builds token families itself");
     const FamilyId id{space_, predicate, family};
     const bool begins = file_.families().empty() || file_.families().back() != id;
-    if (predicate >= kFirstNodeId) HG_RETURN_IF_ERROR(NoteBuckets(id, begins, entries.keys));
+    if (predicate >= kFirstNodeId && family < Family::kFacets) {
+      HG_RETURN_IF_ERROR(NoteBuckets(id, begins, entries.keys));
+    }
     return file_.Add(id, entries);
   }
 

@@ -24,6 +24,8 @@ class TabletBuilder {
   // applied to the keys of the reverse families. (predicate, family) never descends from call to
   // call, and all the entries of one such pair ascend strictly and go to one builder. Chunks may
   // have any size and may end within a list. Their text is needed only during the call.
+  // kFacets takes one entry for each edge of kForward that has facets. Token families are refused:
+  // Store::SetIndexes builds them.
   virtual Status Add(NodeId predicate, Family family, const Entries& entries) = 0;
   virtual Status Finish() = 0;
 };

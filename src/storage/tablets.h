@@ -11,6 +11,7 @@
 #include "base/ids.h"
 #include "storage/directory.h"
 #include "storage/history.h"
+#include "storage/index_states.h"
 #include "storage/tablet.h"
 
 namespace hopgraph::storage {
@@ -28,6 +29,8 @@ class Tablets {
 
   Resources resources() const { return resources_; }
   History& history() { return history_; }
+  IndexStates& indexes() { return indexes_; }
+  const IndexStates& indexes() const { return indexes_; }
 
   Tablet* Find(Namespace space, NodeId predicate);
   Tablet& FindOrAdd(Namespace space, NodeId predicate);
@@ -48,6 +51,7 @@ class Tablets {
   const Resources resources_;
   const Timestamp first_horizon_;
   History history_;
+  IndexStates indexes_;
   const std::shared_ptr<Directory> empty_;
 
   std::shared_mutex mutex_;

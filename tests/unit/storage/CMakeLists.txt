@@ -1,1 +1,1 @@
-hopgraph_test(storage hopgraph::storage)
+hopgraph_test(storage hopgraph::storage hopgraph::index)

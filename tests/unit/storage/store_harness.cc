@@ -1,6 +1,7 @@
 #include "store_harness.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "storage/index_key.h"
 
@@ -90,6 +91,28 @@ void ExpectMembership(ListReader& reader, const EntrySet& expected, const Column
   ASSERT_TRUE(common == wanted);
 }
 
+void ExpectPairs(ListReader& reader, const EntrySet& expected, RandomStatements& random) {
+  Column keys;
+  Column targets;
+  std::vector<Entry> wanted;
+  while (keys.size() < 40) {
+    Entry probe{random.Node(), random.Object()};
+    const auto near = expected.lower_bound(probe);
+    if (near != expected.end() && !random.OneIn(4)) probe = {near->key, near->target};
+    keys.Append(probe.key);
+    targets.Append(probe.target);
+    for (auto next = expected.lower_bound(probe);
+         next != expected.end() && next->key == probe.key && next->target == probe.target; ++next) {
+      wanted.push_back(*next);
+    }
+  }
+  Buffer<ListRef> refs;
+  const Column::Owner owner = Unwrap(reader.FindPairs(keys, targets, refs));
+  std::vector<Entry> found;
+  for (const ListRef& ref : refs) AppendRows(*ref.block, keys[ref.row], ref.begin, ref.end, found);
+  ASSERT_TRUE(found == wanted);
+}
+
 void ExpectPredicates(const StoreView& view, const StatementSet& model, RandomStatements& random) {
   const std::vector<NodeId> all = Unwrap(view.Predicates());
   ASSERT_TRUE(std::ranges::is_sorted(all) && (all.empty() || all.front() >= kFirstNodeId));
@@ -122,6 +145,21 @@ void StoreHarness::Commit(Timestamp at, const Update& update, Namespace space) {
   ASSERT_OK(store->Write(batch));
 }
 
+void StoreHarness::SetIndexes(Timestamp at, NodeId predicate,
+                              const std::vector<Tokenizer>& tokenizers) {
+  ASSERT_OK(store->SetIndexes(kDefaultNamespace, at, predicate, tokenizers));
+  kv::Batch batch;
+  ASSERT_OK(store->Write(batch));
+}
+
+void StoreHarness::AwaitIndexes() const {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  while (!std::ranges::all_of(store->IndexBuilds(), &IndexBuild::complete)) {
+    ASSERT_TRUE(std::chrono::steady_clock::now() < deadline);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
 size_t StoreHarness::CountKeys(kv::Area area) const {
   size_t count = 0;
   EXPECT_OK(database->Scan(kv::KeyPrefix(area, kDefaultNamespace), [&](auto, auto) {
@@ -132,11 +170,16 @@ size_t StoreHarness::CountKeys(kv::Area area) const {
 }
 
 EntrySet EntriesOf(const StatementSet& model, NodeId predicate, Family family, TextArena& arena) {
-  const bool named = family != Family::kForward && family != Family::kReverse;
   EntrySet entries;
   for (const Statement& s : model) {
-    if (s.predicate != predicate || s.graph.bound() != named) continue;
-    if (family == Family::kByGraph) {
+    if (s.predicate != predicate || s.graph.bound() != HoldsNamedGraphs(family)) continue;
+    if (IsTokenFamily(family)) {
+      Column tokens;
+      AppendTokens(TokenizerOf(family), s.object, tokens);
+      for (size_t i = 0; i < tokens.size(); ++i) entries.insert({arena.Copy(tokens[i]), s.subject});
+    } else if (family == Family::kFacets) {
+      if (s.facets.bound()) entries.insert({s.subject, s.object, s.facets});
+    } else if (family == Family::kByGraph) {
       entries.insert({s.graph, s.subject, s.object});
     } else if (family == Family::kForward || family == Family::kNamedForward) {
       entries.insert({s.subject, s.object, s.graph});
@@ -150,10 +193,14 @@ EntrySet EntriesOf(const StatementSet& model, NodeId predicate, Family family, T
 void ExpectReads(const StoreView& view, const StatementSet& model, RandomStatements& random) {
   TextArena arena;
   for (const NodeId predicate : RandomStatements::kPredicates) {
-    for (const Family family : kFamilies) {
+    for (size_t number = 0; number < kStoredFamilyCount; ++number) {
+      const auto family = static_cast<Family>(number);
       SCOPED_TRACE(fmt::format("predicate {}, family {}", predicate, static_cast<int>(family)));
+      const std::unique_ptr<ListReader> reader =
+          Unwrap(IsTokenFamily(family) ? view.ReadIndex(predicate, TokenizerOf(family))
+                                       : view.Read(predicate, family));
+      if (!reader) continue;
       const EntrySet expected = EntriesOf(model, predicate, family, arena);
-      const std::unique_ptr<ListReader> reader = Unwrap(view.Read(predicate, family));
       const bool only_nodes = random.OneIn(2);
       Column keys;
       for (size_t size = expected.empty() || random.OneIn(2) ? 5 : 70; keys.size() < size;) {
@@ -163,7 +210,9 @@ void ExpectReads(const StoreView& view, const StatementSet& model, RandomStateme
         keys.Append(key);
         if (random.OneIn(5)) keys.Append(key);
       }
+      if (IsTokenFamily(family) && !expected.empty()) keys.Append(expected.rbegin()->key);
       ExpectFind(*reader, expected, keys);
+      ExpectPairs(*reader, expected, random);
       ExpectScan(*reader, expected, keys[0], keys[2]);
       if (family == Family::kForward || family == Family::kReverse) {
         ExpectMembership(*reader, expected, keys, random);

@@ -19,6 +19,8 @@ struct StoreHarness {
 
   void Reopen();
   void Commit(Timestamp at, const Update& update, Namespace space = kDefaultNamespace);
+  void SetIndexes(Timestamp at, NodeId predicate, const std::vector<Tokenizer>& tokenizers);
+  void AwaitIndexes() const;
   std::unique_ptr<StoreView> View(Timestamp at) const { return store->View(kDefaultNamespace, at); }
   size_t CountKeys(kv::Area area) const;
 
@@ -34,7 +36,8 @@ struct StoreHarness {
 std::set<Entry> EntriesOf(const StatementSet& model, NodeId predicate, Family family,
                           TextArena& arena);
 
-// Holds every way of reading `view` to `model`, with probes drawn from `random`.
+// Holds every way of reading `view` to `model`, with probes drawn from `random`. That includes
+// the token indexes that it gives.
 void ExpectReads(const StoreView& view, const StatementSet& model, RandomStatements& random);
 
 }  // namespace hopgraph

@@ -24,7 +24,8 @@ void BulkLoad(StoreHarness& harness, const StatementSet& model, RandomStatements
                                           kDefaultNamespace, harness.budget, harness.options);
   for (const NodeId predicate : {NodeId{21}, kGraphRegistry, NodeId{99}, NodeId{20}}) {
     const std::unique_ptr<TabletBuilder> tablet = builder->NewTabletBuilder();
-    for (const Family family : kFamilies) {
+    for (size_t number = 0; number <= static_cast<size_t>(Family::kFacets); ++number) {
+      const auto family = static_cast<Family>(number);
       TextArena arena;
       Entries chunk;
       for (const Entry& entry : EntriesOf(model, predicate, family, arena)) {
@@ -40,6 +41,13 @@ void BulkLoad(StoreHarness& harness, const StatementSet& model, RandomStatements
   ASSERT_OK(harness.database->Ingest(Unwrap(builder->Finish())));
 }
 
+std::vector<Tokenizer> SomeTokenizers(RandomStatements& random) {
+  std::vector<Tokenizer> tokenizers = {Tokenizer::kExact};
+  if (!random.OneIn(4)) tokenizers.push_back(Tokenizer::kTerm);
+  if (random.OneIn(2)) tokenizers.push_back(Tokenizer::kTrigram);
+  return tokenizers;
+}
+
 class StoreModelTest : public testing::TestWithParam<uint64_t> {
  protected:
   RandomStatements random_{GetParam()};
@@ -49,7 +57,7 @@ class StoreModelTest : public testing::TestWithParam<uint64_t> {
 
 TEST_P(StoreModelTest, ReadsEverySnapshotAsTheModelDoes) {
   if (GetParam() % 3 == 1) {
-    while (model_.size() < 500) model_.insert(random_.Next());
+    while (model_.size() < 500) random_.NextEdgeUpdate(model_, 200).ApplyTo(model_);
     BulkLoad(harness_, model_, random_);
     harness_.Reopen();
     ExpectReads(*harness_.View(0), model_, random_);
@@ -60,10 +68,27 @@ TEST_P(StoreModelTest, ReadsEverySnapshotAsTheModelDoes) {
   Timestamp held_at = 0;
   for (Timestamp at = 1; at <= 40 && !HasFailure(); ++at) {
     SCOPED_TRACE(at);
-    for (uint64_t parts = 1 + random_.Below(2); parts > 0; --parts) {
-      const Update update = random_.NextUpdate(model_, 90);
-      update.ApplyTo(model_);
-      harness_.Commit(at, update);
+    if (random_.OneIn(4)) harness_.SetIndexes(at, 20 + random_.Below(2), SomeTokenizers(random_));
+    std::vector<Update> parts;
+    while (parts.empty() || random_.OneIn(2)) {
+      parts.push_back(random_.NextEdgeUpdate(model_, 90));
+      parts.back().ApplyTo(model_);
+    }
+    // A crash between the parts of a commit has them all come again.
+    if (random_.OneIn(12)) {
+      for (const Update& part : std::span(parts).first(1 + random_.Below(parts.size()))) {
+        harness_.Commit(at, part);
+      }
+      held = nullptr;
+      harness_.Reopen();
+      reopened = at;
+    }
+    for (const Update& part : parts) {
+      if (&part != &parts.back() && random_.OneIn(2)) {
+        ASSERT_OK(harness_.store->Apply(kDefaultNamespace, at, part.ToWriteSet()));
+      } else {
+        harness_.Commit(at, part);
+      }
       if (random_.OneIn(6)) {
         ASSERT_OK(harness_.store->Fold());
       }
@@ -81,7 +106,7 @@ TEST_P(StoreModelTest, ReadsEverySnapshotAsTheModelDoes) {
     const Status status = view->Read(20, Family::kForward).status();
     if (past < reopened && absl::IsFailedPrecondition(status)) continue;
     if (random_.OneIn(3)) {
-      const Update update = random_.NextUpdate(history[past], 40);
+      const Update update = random_.NextEdgeUpdate(history[past], 40);
       StatementSet overlaid = history[past];
       update.ApplyTo(overlaid);
       const auto pending = std::make_shared<const WriteSet>(update.ToWriteSet());
@@ -93,6 +118,10 @@ TEST_P(StoreModelTest, ReadsEverySnapshotAsTheModelDoes) {
       held_at = past;
     }
   }
+  harness_.SetIndexes(41, 20, {Tokenizer::kTerm, Tokenizer::kTrigram});
+  harness_.AwaitIndexes();
+  EXPECT_NE(Unwrap(harness_.View(41)->ReadIndex(20, Tokenizer::kTrigram)), nullptr);
+  ExpectReads(*harness_.View(41), model_, random_);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, StoreModelTest, testing::Range<uint64_t>(0, 16));
@@ -103,7 +132,7 @@ TEST(StoreConcurrencyTest, ReadersSeeWholeCommitsWhileOthersAreWrittenAndFolded)
     std::vector<Update> updates(1);
     std::vector<StatementSet> history(1);
     while (updates.size() < 150) {
-      updates.push_back(random.NextUpdate(history.back(), 30));
+      updates.push_back(random.NextEdgeUpdate(history.back(), 30));
       history.push_back(history.back());
       updates.back().ApplyTo(history.back());
     }
@@ -128,6 +157,7 @@ TEST(StoreConcurrencyTest, ReadersSeeWholeCommitsWhileOthersAreWrittenAndFolded)
       }
     });
     for (Timestamp at = 1; at < updates.size(); ++at) {
+      if (at % 10 == 0) harness.SetIndexes(at, 20, SomeTokenizers(random));
       harness.Commit(at, updates[at]);
       applied = at;
       while (reads < at / 4) std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -139,9 +169,10 @@ TEST(StoreConcurrencyTest, ReadersSeeWholeCommitsWhileOthersAreWrittenAndFolded)
 TEST(StoreRecoveryTest, DeltasThatWereAlreadyFoldedChangeNothing) {
   RandomStatements random(2);
   StoreHarness harness(OptionsFor(2));
+  harness.SetIndexes(0, 20, {Tokenizer::kTerm});
   StatementSet model;
   for (Timestamp at = 1; at <= 30; ++at) {
-    const Update update = random.NextUpdate(model, 60);
+    const Update update = random.NextEdgeUpdate(model, 60);
     update.ApplyTo(model);
     harness.Commit(at, update);
     if (at == 15) {

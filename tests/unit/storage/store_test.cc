@@ -123,6 +123,30 @@ TEST(StoreTest, FoldsAndClosesIdleTabletsByItself) {
   EXPECT_EQ(BlockSizes(*harness.View(25), 26), std::vector<size_t>{0});
 }
 
+TEST(StoreTest, FindHoldsFewBlocksWhenTheCacheIsFull) {
+  constexpr size_t kBlocks = 400;
+  constexpr size_t kEntries = 32;
+  StoreHarness harness({.block_entries = kEntries}, 16 << 10);
+  Update update;
+  for (NodeId node = 100; node < 100 + kBlocks * kEntries; ++node) {
+    update.inserted.push_back({kPredicate, {}, Term::Node(node), Term::Node(2 * node)});
+  }
+  harness.Commit(1, update);
+  ASSERT_OK(harness.store->Fold());
+  Column keys;
+  for (size_t block = 0; block < kBlocks; ++block) keys.Append(Term::Node(100 + block * kEntries));
+  const auto reader = Unwrap(harness.View(1)->Read(kPredicate, Family::kForward));
+  Buffer<ListRef> lists;
+  const Column::Owner owner = Unwrap(reader->Find(keys, lists));
+  ASSERT_EQ(lists.size(), kBlocks);
+  std::set<const ListBatch*> blocks;
+  for (const ListRef& list : lists) {
+    EXPECT_EQ(list.block->targets[list.begin], Term::Node(2 * keys[list.row].payload));
+    blocks.insert(list.block);
+  }
+  EXPECT_LT(blocks.size(), 100);
+}
+
 TEST(StoreTest, ReportsADamagedBlock) {
   StoreHarness harness;
   harness.Commit(1, {.inserted = Chain(3)});

@@ -1,0 +1,113 @@
+#include "storage/write_resolver.h"
+
+#include <algorithm>
+
+#include "index/tokenizer.h"
+#include "storage/lookup.h"
+
+namespace hopgraph::storage {
+namespace {
+
+// Of the first `count` rows.
+Entries TokensOf(Tokenizer tokenizer, const Column& subjects, const Column& values, size_t count) {
+  Entries entries;
+  for (size_t row = 0; row < count; ++row) {
+    AppendTokenEntries(tokenizer, subjects[row], values[row], entries);
+  }
+  return SortDistinct(std::move(entries));
+}
+
+Entries TokensOf(Tokenizer tokenizer, const Statements& statements) {
+  return TokensOf(tokenizer, statements.subjects, statements.objects,
+                  statements.DefaultGraphSize());
+}
+
+}  // namespace
+
+void AppendTokenEntries(Tokenizer tokenizer, Term subject, Term value, Entries& entries) {
+  if (!value.is_literal()) return;
+  AppendTokens(tokenizer, value, entries.keys);
+  const size_t count = entries.keys.size() - entries.targets.size();
+  std::fill_n(entries.targets.Extend(subject.kind, count), count, subject.payload);
+}
+
+StatusOr<Change> WriteResolver::ChangeOf(Family family) {
+  const Statements* erased = &writes_.erased;
+  if (!HoldsNamedGraphs(family)) {
+    HG_ASSIGN_OR_RETURN(erased, Erased());
+  }
+  if (family == Family::kFacets) return FacetChange(*erased);
+  if (IsTokenFamily(family)) return TokenChange(*erased, TokenizerOf(family));
+  return Change{DeriveEntries(*erased, family), DeriveEntries(writes_.inserted, family)};
+}
+
+StatusOr<std::shared_ptr<Directory>> WriteResolver::DirectoryOf(Family family) {
+  std::shared_ptr<Directory> directory;
+  if (before_) {
+    HG_ASSIGN_OR_RETURN(directory, tablets_.DirectoryAt({space_, predicate_, family}, *before_));
+  }
+  if (directory == tablets_.empty_directory()) directory = nullptr;
+  return directory;
+}
+
+StatusOr<Entries> WriteResolver::ValuesOf(const Column& subjects) {
+  HG_ASSIGN_OR_RETURN(const auto directory, DirectoryOf(Family::kForward));
+  if (!directory) return Entries();
+  Entries probes;
+  for (size_t row = 0; row < subjects.size(); ++row) {
+    if (row == 0 || subjects[row] != subjects[row - 1]) probes.Append({subjects[row], {}, {}});
+  }
+  return LookUpEntries(*directory, directory->CutAt(*before_), probes);
+}
+
+StatusOr<const Statements*> WriteResolver::Erased() {
+  if (writes_.cleared.size() == 0) return &writes_.erased;
+  if (erased_) return &*erased_;
+  HG_ASSIGN_OR_RETURN(const Entries values, ValuesOf(writes_.cleared.subjects));
+  Entries rows;  // Laid out as statements: graph, subject, object.
+  for (size_t row = 0; row < values.size(); ++row) {
+    const Entry value = values[row];
+    if (writes_.cleared.Covers(value.key, value.target)) rows.Append({{}, value.key, value.target});
+  }
+  rows.extras.RetainOwnersOf(values.targets);
+  if (const Statements& named = writes_.erased; named.size() > 0) {
+    rows = Patch(std::move(rows), {}, {named.graphs, named.subjects, named.objects});
+  }
+  erased_ = {std::move(rows.keys), std::move(rows.targets), std::move(rows.extras)};
+  return &*erased_;
+}
+
+StatusOr<Change> WriteResolver::FacetChange(const Statements& erased) {
+  Change change;
+  const Column& facets = writes_.facets;
+  if (facets.empty() && erased.size() == 0) return change;
+  const Statements& inserted = writes_.inserted;
+  for (size_t row = 0; row < facets.size(); ++row) {
+    if (!facets[row].bound() || facets[row].text().value().empty()) continue;
+    change.inserted.AppendCopy({inserted.subjects[row], inserted.objects[row], facets[row]});
+  }
+  HG_ASSIGN_OR_RETURN(const auto directory, DirectoryOf(Family::kFacets));
+  if (!directory) return change;
+  Entries replaced;
+  for (size_t row = 0; row < facets.size(); ++row) {
+    if (facets[row].bound()) replaced.Append({inserted.subjects[row], inserted.objects[row], {}});
+  }
+  const Entries edges = Patch(DeriveEntries(erased, Family::kForward), {}, replaced);
+  HG_ASSIGN_OR_RETURN(change.erased, LookUpEntries(*directory, directory->CutAt(*before_), edges));
+  return change;
+}
+
+StatusOr<Change> WriteResolver::TokenChange(const Statements& erased, Tokenizer tokenizer) {
+  Change change{TokensOf(tokenizer, erased), TokensOf(tokenizer, writes_.inserted)};
+  change.erased = Patch(std::move(change.erased), change.inserted, {});
+  if (change.erased.empty()) return change;
+  // A subject keeps a token for as long as any of its values has it.
+  const Entries gone = DeriveEntries(erased, Family::kForward);
+  HG_ASSIGN_OR_RETURN(Entries values, ValuesOf(gone.keys));
+  const Entries kept = Patch(std::move(values), gone, {});
+  change.erased = Patch(std::move(change.erased),
+                        TokensOf(tokenizer, kept.keys, kept.targets, kept.size()), {});
+  return change;
+}
+
+}  // namespace hopgraph::storage
