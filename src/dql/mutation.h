@@ -31,6 +31,9 @@ struct Edges {
   // The predicates that JSON gave an array, or a single object, for.
   std::vector<std::string> list_predicates;
   std::vector<std::string> single_predicates;
+  // Set before parsing a file. Any <name> is then a blank node, as in Dgraph's loaders, and
+  // "uid(v)" in JSON is only text.
+  bool from_file = false;
 
   size_t size() const { return subjects.size(); }
 };

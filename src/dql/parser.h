@@ -36,7 +36,13 @@ StatusOr<Request> ParseAnyRequest(std::string_view text, const Parameters& param
 
 // Checks the rules that span a request: each variable is defined once and used, none depends on
 // itself, and no two blocks or sibling fields share a name.
+// The parsers do not call it, since a request may be put together from several texts.
 Status CheckRequest(const Request& request);
+
+// True for the predicates and types that Dgraph keeps for itself: "dgraph." and anything but
+// "type". CheckRequest refuses writes to them. An export holds some, which a loader should leave
+// out.
+bool IsReservedName(std::string_view name);
 
 // Predicates and types, as /alter takes them and as an export's schema file has them. Refuses
 // what is wrong in itself, such as a tokenizer of another type. Ids are left 0.
