@@ -1,1 +1,6 @@
-hopgraph_library(catalog PUBLIC hopgraph::index hopgraph::term PRIVATE hopgraph::postings)
+find_package(Boost REQUIRED)
+pkg_check_modules(CRYPT REQUIRED IMPORTED_TARGET libcrypt)
+
+hopgraph_library(catalog
+  PUBLIC hopgraph::index hopgraph::term
+  PRIVATE hopgraph::postings Boost::headers PkgConfig::CRYPT)

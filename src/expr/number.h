@@ -8,12 +8,11 @@
 #include <string_view>
 
 #include "plan/expression.h"
+#include "term/temporal.h"
 #include "term/term.h"
 #include "term/text_arena.h"
 
 namespace hopgraph::expr {
-
-using Int128 = __int128_t;
 
 inline constexpr int kMaxScale = 18;
 inline constexpr int kMillionthsScale = 6;

@@ -11,8 +11,8 @@
 #include <variant>
 
 #include "expr/number.h"
-#include "expr/temporal.h"
 #include "plan/expression.h"
+#include "term/temporal.h"
 #include "term/term.h"
 
 namespace hopgraph::expr {

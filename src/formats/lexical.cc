@@ -8,7 +8,7 @@
 #include <charconv>
 #include <cstdint>
 
-#include "formats/byte_scan.h"
+#include "base/byte_scan.h"
 #include "term/iri.h"
 #include "term/vocabulary.h"
 

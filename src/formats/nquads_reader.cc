@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "formats/byte_scan.h"
+#include "base/byte_scan.h"
 #include "formats/lexical.h"
 #include "formats/readers.h"
 #include "formats/record_reader.h"

@@ -1,9 +1,10 @@
 #include "formats/output_text.h"
 
-#include "formats/byte_scan.h"
+#include "base/byte_scan.h"
 #include "formats/lexical.h"
 #include "term/iri.h"
 #include "term/literal.h"
+#include "term/quoting.h"
 
 namespace hopgraph {
 
@@ -18,22 +19,8 @@ void OutputText::PutEscaped(std::string_view text, Matches is_special, Escape es
   }
 }
 
-// Canonical N-Triples escapes the same characters in the same way.
 void OutputText::PutJsonText(std::string_view text) {
-  const auto is_special = [](auto c) { return (c < ' ') | (c == '"') | (c == '\\') | (c == 0x7f); };
-  PutEscaped(text, is_special, [&](size_t at) {
-    constexpr std::string_view kMeanings = "\"\\\n\t\r\b\f";
-    constexpr std::string_view kLetters = "\"\\ntrbf";
-    constexpr std::string_view kDigits = "0123456789ABCDEF";
-    Put('\\');
-    if (const size_t index = kMeanings.find(text[at]); index != std::string_view::npos) {
-      Put(kLetters[index]);
-    } else {
-      Put("u00");
-      Put(kDigits[text[at] >> 4]);
-      Put(kDigits[text[at] & 0xf]);
-    }
-  });
+  EscapeText(text, [this](std::string_view piece) { Put(piece); });
 }
 
 void OutputText::PutXmlText(std::string_view text) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "formats/byte_scan.h"
+#include "base/byte_scan.h"
 #include "formats/lexical.h"
 #include "formats/text_position.h"
 

@@ -7,7 +7,7 @@
 #include <array>
 #include <utility>
 
-#include "formats/byte_scan.h"
+#include "base/byte_scan.h"
 #include "formats/format.h"
 #include "formats/input.h"
 #include "formats/lexical.h"

@@ -1,6 +1,6 @@
 #include "formats/table_rows.h"
 
-#include "formats/byte_scan.h"
+#include "base/byte_scan.h"
 #include "formats/chunk_reader.h"
 #include "formats/text_position.h"
 

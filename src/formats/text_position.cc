@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/byte_scan.h"
+#include "base/byte_scan.h"
 #include "formats/lexical.h"
 
 namespace hopgraph {

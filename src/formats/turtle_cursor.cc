@@ -1,6 +1,6 @@
 #include "formats/turtle_cursor.h"
 
-#include "formats/byte_scan.h"
+#include "base/byte_scan.h"
 
 namespace hopgraph {
 

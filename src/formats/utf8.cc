@@ -1,7 +1,7 @@
 // Apart from lexical.cc because simdjson's header is slow to compile.
 #include <simdjson.h>
 
-#include "formats/byte_scan.h"
+#include "base/byte_scan.h"
 #include "formats/lexical.h"
 
 namespace hopgraph {

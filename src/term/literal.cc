@@ -9,6 +9,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "term/quoting.h"
 #include "term/vocabulary.h"
 
 namespace hopgraph {
@@ -146,29 +147,6 @@ Term Guess(std::string_view text, std::string_view datatype) {
     return Term::Signed(Kind::kDate, ReadDay(text));
   }
   return {};
-}
-
-bool NeedsEscape(char c) {
-  return static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\' || c == '\x7f';
-}
-
-void AppendQuoted(std::string_view text, std::string& out) {
-  constexpr std::string_view kEscaped = "\"\\\n\r\t\b\f";
-  constexpr std::string_view kLetters = "\"\\nrtbf";
-  out += '"';
-  while (true) {
-    const size_t plain = std::ranges::find_if(text, NeedsEscape) - text.begin();
-    out += text.substr(0, plain);
-    if (plain == text.size()) break;
-    if (const size_t known = kEscaped.find(text[plain]); known != std::string_view::npos) {
-      out += '\\';
-      out += kLetters[known];
-    } else {
-      fmt::format_to(std::back_inserter(out), "\\u{:04X}", static_cast<int>(text[plain]));
-    }
-    text.remove_prefix(plain + 1);
-  }
-  out += '"';
 }
 
 void AppendIri(std::string_view iri, std::string& out) {

@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "base/byte_scan.h"
 #include "documents.h"
-#include "formats/byte_scan.h"
 #include "status_matchers.h"
 #include "term/iri.h"
 

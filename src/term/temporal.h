@@ -6,11 +6,12 @@
 #include <optional>
 #include <string_view>
 
-#include "expr/number.h"
 #include "term/term.h"
 #include "term/text_arena.h"
 
-namespace hopgraph::expr {
+namespace hopgraph {
+
+using Int128 = __int128_t;
 
 inline constexpr int64_t kSecondsPerDay = 86'400;
 inline constexpr int64_t kAttosecondsPerSecond = 1'000'000'000'000'000'000;
@@ -96,4 +97,4 @@ std::optional<Moment> Add(const Moment& moment, const Duration& duration);
 std::optional<Duration> Add(const Duration& a, const Duration& b);
 std::optional<Duration> Subtract(const Moment& a, const Moment& b);
 
-}  // namespace hopgraph::expr
+}  // namespace hopgraph

@@ -1,4 +1,4 @@
-#include "expr/temporal.h"
+#include "term/temporal.h"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@
 #include "term/literal.h"
 #include "term/vocabulary.h"
 
-namespace hopgraph::expr {
+namespace hopgraph {
 namespace {
 
 namespace chrono = std::chrono;
@@ -27,6 +27,7 @@ constexpr int64_t kYearsPerEra = 400;
 constexpr int64_t kDaysPerEra = 146'097;
 constexpr int64_t kMaxYear = 99'999'999'999;
 constexpr int64_t kMaxSeconds = kMaxYear * 366 * kSecondsPerDay;
+constexpr size_t kAttosecondDigits = 18;
 constexpr int64_t kMaxZone = int64_t{14} * 60;
 
 template <class Enum, size_t N>
@@ -75,7 +76,7 @@ class Scanner {
   char AfterDigits() const { return CountDigits() < rest_.size() ? rest_[CountDigits()] : '\0'; }
   int64_t Integer() {
     const size_t digits = CountDigits();
-    Require(digits > 0 && digits <= kMaxScale);
+    Require(digits > 0 && digits <= kAttosecondDigits);
     return Read(digits);
   }
   int TwoDigits(int min, int max) {
@@ -93,15 +94,15 @@ class Scanner {
     const size_t digits = CountDigits();
     Require(digits > 0);
     int64_t value = Read(digits);
-    for (size_t i = digits; i < kMaxScale; ++i) value *= 10;
+    for (size_t i = digits; i < kAttosecondDigits; ++i) value *= 10;
     return value;
   }
 
  private:
-  // Takes all the digits and returns the value of the first kMaxScale.
+  // Takes all the digits and returns the value of the first kAttosecondDigits.
   int64_t Read(size_t digits) {
     int64_t value = 0;
-    for (const char c : rest_.substr(0, std::min<size_t>(digits, kMaxScale))) {
+    for (const char c : rest_.substr(0, std::min<size_t>(digits, kAttosecondDigits))) {
       value = value * 10 + (c - '0');
     }
     rest_.remove_prefix(digits);
@@ -366,4 +367,4 @@ std::optional<Duration> Subtract(const Moment& a, const Moment& b) {
   return difference;
 }
 
-}  // namespace hopgraph::expr
+}  // namespace hopgraph

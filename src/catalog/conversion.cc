@@ -1,0 +1,360 @@
+#include "catalog/conversion.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "catalog/big_float.h"
+#include "catalog/password.h"
+#include "index/geometry.h"
+#include "index/vector.h"
+#include "term/literal.h"
+#include "term/quoting.h"
+#include "term/temporal.h"
+#include "term/vocabulary.h"
+
+namespace hopgraph {
+namespace {
+
+constexpr int64_t kAttosecondsPerNanosecond = 1'000'000'000;
+// The first seconds of the years 0000 and 10000.
+constexpr int64_t kFirstSecond = -62'167'219'200;
+constexpr int64_t kEndSecond = 253'402'300'800;
+
+ValueType TypeOfDatatype(std::string_view iri) {
+  using enum ValueType;
+  if (iri == datatype::kVector) return kVector;
+  if (iri == datatype::kGeo) return kGeo;
+  if (iri == datatype::kBigFloat) return kBigFloat;
+  if (iri == datatype::kPassword) return kPassword;
+  if (!iri.starts_with(xsd::kPrefix)) return kDefault;
+  static constexpr auto kTypes = std::to_array<std::pair<std::string_view, ValueType>>({
+      {"dateTime", kDateTime},
+      {"date", kDateTime},
+      {"gYearMonth", kDateTime},
+      {"gYear", kDateTime},
+      {"dateTimeStamp", kDateTime},
+      {"double", kFloat},
+      {"float", kFloat},
+      {"decimal", kFloat},
+      {"boolean", kBool},
+      {"base64Binary", kBinary},
+      {"integer", kInt},
+      {"long", kInt},
+      {"int", kInt},
+      {"short", kInt},
+      {"byte", kInt},
+      {"unsignedLong", kInt},
+      {"unsignedInt", kInt},
+      {"unsignedShort", kInt},
+      {"unsignedByte", kInt},
+      {"positiveInteger", kInt},
+      {"negativeInteger", kInt},
+      {"nonPositiveInteger", kInt},
+      {"nonNegativeInteger", kInt},
+  });
+  for (const auto& [name, type] : kTypes) {
+    if (name == iri.substr(xsd::kPrefix.size())) return type;
+  }
+  return kDefault;
+}
+
+Status CannotConvert(Term value, ValueType type, std::string_view why = {}) {
+  constexpr size_t kMostQuoted = 80;
+  std::string what;
+  if (!value.is_literal()) {
+    what = "a node";
+  } else if (type == ValueType::kPassword || TypeOf(value) == ValueType::kPassword) {
+    what = fmt::format("a value of type {}", NameOf(TypeOf(value)));
+  } else {
+    LexicalBuffer buffer;
+    const std::string_view text = Lexical(value, buffer);
+    size_t size = std::min(text.size(), kMostQuoted);
+    while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
+    AppendQuoted(text.substr(0, size), what);
+    if (size < text.size()) what += "...";
+  }
+  return InvalidArgument("cannot convert {} to {}{}{}", what, NameOf(type), why.empty() ? "" : ": ",
+                         why);
+}
+
+// In this file, a function that returns a Term returns an unbound one if there is no result.
+
+template <class T>
+std::optional<T> ReadWholeNumber(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  T value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return value;
+}
+
+Term ReadBoolean(std::string_view text) {
+  for (const std::string_view word : {"true", "True", "TRUE", "t", "T", "1"}) {
+    if (text == word) return Term::Boolean(true);
+  }
+  for (const std::string_view word : {"false", "False", "FALSE", "f", "F", "0"}) {
+    if (text == word) return Term::Boolean(false);
+  }
+  return {};
+}
+
+Term DateTimeTerm(Moment moment, TextArena& arena) {
+  if (moment.seconds < kFirstSecond || moment.seconds >= kEndSecond) return {};
+  const int64_t nanoseconds = moment.attoseconds / kAttosecondsPerNanosecond;
+  if (moment.zone.value_or(0) == 0 && nanoseconds % 1000 == 0) {
+    return Term::Signed(Kind::kDateTime, moment.seconds * 1'000'000 + nanoseconds / 1000);
+  }
+  return ToTerm(Moment{.seconds = moment.seconds,
+                       .attoseconds = nanoseconds * kAttosecondsPerNanosecond,
+                       .zone = moment.zone.value_or(0)},
+                arena);
+}
+
+// RFC 3339 reaches further from UTC than XML Schema does. Such a time keeps only its instant.
+std::optional<Moment> ReadWithFarZone(std::string_view text) {
+  constexpr size_t kZoneSize = 6;  // +23:00
+  if (text.size() <= kZoneSize) return std::nullopt;
+  const size_t sign = text.size() - kZoneSize;
+  if (text[sign] != '+' && text[sign] != '-') return std::nullopt;
+  auto moment = ParseMoment(text.substr(0, sign), MomentType::kDateTime);
+  const auto offset = ParseMoment(fmt::format("{}:00", text.substr(sign + 1)), MomentType::kTime);
+  if (!moment || moment->zone || !offset) return std::nullopt;
+  moment->seconds += text[sign] == '+' ? -offset->seconds : offset->seconds;
+  return moment;
+}
+
+// RFC 3339, which may stop after the year, the month, the day or the seconds.
+Term ReadDateTime(std::string_view text, TextArena& arena) {
+  using enum MomentType;
+  for (const MomentType type : {kDateTime, kDate, kYearMonth, kYear}) {
+    if (const auto moment = ParseMoment(text, type)) return DateTimeTerm(*moment, arena);
+  }
+  const std::optional<Moment> moment = ReadWithFarZone(text);
+  return moment ? DateTimeTerm(*moment, arena) : Term{};
+}
+
+StatusOr<Term> FromText(std::string_view text, ValueType type, TextArena& arena) {
+  switch (type) {
+    case ValueType::kInt: {
+      const auto value = ReadWholeNumber<int64_t>(text);
+      return value ? Term::Integer(*value) : Term{};
+    }
+    case ValueType::kFloat: {
+      const auto value = ReadWholeNumber<double>(text);
+      return value && !std::isnan(*value) ? Term::Double(*value) : Term{};
+    }
+    case ValueType::kBool:
+      return ReadBoolean(text);
+    case ValueType::kDateTime:
+      return ReadDateTime(text, arena);
+    case ValueType::kGeo: {
+      HG_ASSIGN_OR_RETURN(const std::string json, NormalizeGeoJson(text));
+      return arena.Make(Kind::kTyped, json, datatype::kGeo);
+    }
+    case ValueType::kPassword: {
+      HG_ASSIGN_OR_RETURN(const std::string hash, HashPassword(text));
+      return arena.Make(Kind::kTyped, hash, datatype::kPassword);
+    }
+    case ValueType::kVector: {
+      HG_ASSIGN_OR_RETURN(const std::vector<float> vector, ParseVector(text));
+      return arena.Make(Kind::kTyped, FormatVector(vector), datatype::kVector);
+    }
+    case ValueType::kBigFloat: {
+      const std::optional<std::string> digits = BigFloat::Normalize(text);
+      return digits ? arena.Make(Kind::kTyped, *digits, datatype::kBigFloat) : Term{};
+    }
+    case ValueType::kBinary:
+      return arena.Make(Kind::kTyped, text, datatype::kBinary);
+    default:
+      return arena.Make(Kind::kString, text);
+  }
+}
+
+// A literal that is not a string, in the form that its own type stores.
+StatusOr<Term> InOwnType(Term value, ValueType type, TextArena& arena) {
+  switch (value.kind) {
+    case Kind::kLong:
+    case Kind::kInt:
+      return Term::Integer(value.signed_value());
+    case Kind::kDate:
+      return DateTimeTerm(MomentOf(value), arena);
+    case Kind::kDecimal:
+    case Kind::kTyped: {
+      LexicalBuffer buffer;
+      const std::string_view text = Lexical(value, buffer);
+      if (type != ValueType::kPassword || !IsPasswordHash(text)) return FromText(text, type, arena);
+      HG_RETURN_IF_ERROR(CheckPasswordCost(text));
+      return value;
+    }
+    default:
+      return value;
+  }
+}
+
+// `number` is a kInteger or a kDouble.
+StatusOr<Term> FromNumber(Term number, ValueType type, TextArena& arena) {
+  const bool whole = number.kind == Kind::kInteger;
+  const double real = whole ? static_cast<double>(number.signed_value()) : number.double_value();
+  LexicalBuffer buffer;
+  switch (type) {
+    case ValueType::kInt:
+      if (whole) return number;
+      return real >= -0x1p63 && real < 0x1p63 ? Term::Integer(static_cast<int64_t>(real)) : Term{};
+    case ValueType::kFloat:
+      return Term::Double(real);
+    case ValueType::kBool:
+      return Term::Boolean(real != 0);
+    case ValueType::kDateTime: {
+      if (!(std::abs(real) < kEndSecond)) return Term{};
+      const double seconds = std::floor(real);
+      const auto nanoseconds = static_cast<int64_t>((real - seconds) * 1e9);
+      return DateTimeTerm({.seconds = static_cast<int64_t>(seconds),
+                           .attoseconds = nanoseconds * kAttosecondsPerNanosecond},
+                          arena);
+    }
+    case ValueType::kBigFloat:
+      return FromText(Lexical(number, buffer), type, arena);
+    case ValueType::kVector:
+      return FromText(fmt::format("[{}]", Lexical(number, buffer)), type, arena);
+    default:
+      return Term{};
+  }
+}
+
+// As seconds since 1970.
+Term FromDateTime(Term value, ValueType type) {
+  const Moment moment = InstantOf(value);
+  const int64_t seconds = moment.seconds - int64_t{moment.zone.value_or(0)} * 60;
+  if (type == ValueType::kInt) return Term::Integer(seconds);
+  if (type != ValueType::kFloat) return {};
+  return Term::Double(static_cast<double>(seconds) +
+                      static_cast<double>(moment.attoseconds) / 1e18);
+}
+
+StatusOr<Term> FromBigFloat(Term value, ValueType type, TextArena& arena) {
+  const std::string_view text = value.text().value();
+  if (type == ValueType::kInt && text.find('e') == std::string_view::npos) {
+    return FromText(text.substr(0, text.find('.')), type, arena);
+  }
+  HG_ASSIGN_OR_RETURN(const Term real, FromText(text, ValueType::kFloat, arena));
+  return real.bound() ? FromNumber(real, type, arena) : real;
+}
+
+StatusOr<Term> ConvertLiteral(Term value, ValueType type, TextArena& arena) {
+  using enum ValueType;
+  const ValueType own = TypeOf(value);
+  if (own == kPassword && type != kPassword) return Term{};
+  if (type == kDefault || (own == kString && type == kString)) return value;
+  LexicalBuffer buffer;
+  if (own == kString || own == kDefault || own == kBinary || type == kString || type == kBinary) {
+    return FromText(Lexical(value, buffer), type, arena);
+  }
+  // A decimal or a long integer has more digits than its nearest type keeps.
+  if (type == kBigFloat && (own == kInt || own == kFloat)) {
+    return FromText(Lexical(value, buffer), type, arena);
+  }
+  HG_ASSIGN_OR_RETURN(value, InOwnType(value, own, arena));
+  if (own == type || !value.bound()) return value;
+  switch (own) {
+    case kInt:
+    case kFloat:
+      return FromNumber(value, type, arena);
+    case kBool:
+      if (type == kDateTime) return Term{};
+      return FromNumber(Term::Integer(value.boolean() ? 1 : 0), type, arena);
+    case kDateTime:
+      return FromDateTime(value, type);
+    case kBigFloat:
+      return FromBigFloat(value, type, arena);
+    default:
+      return Term{};
+  }
+}
+
+// The text of a value, and whether JSON takes it without quotes.
+struct ReplyText {
+  std::string_view text;
+  bool bare = false;
+};
+
+ReplyText ReplyTextOf(Term value, LexicalBuffer& buffer, TextArena& arena) {
+  using enum ValueType;
+  const ValueType type = TypeOf(value);
+  if (type == kPassword) return {};
+  if (type == kString || type == kDefault || type == kBinary) return {Lexical(value, buffer)};
+  const StatusOr<Term> stored = InOwnType(value, type, arena);
+  if (!stored.ok() || !stored->bound()) return {Lexical(value, buffer)};
+  if (stored->kind == Kind::kDouble && !std::isfinite(stored->double_value())) {
+    const double real = stored->double_value();
+    if (std::isnan(real)) return {"NaN"};
+    return {real > 0 ? "+Inf" : "-Inf"};
+  }
+  return {Lexical(*stored, buffer), type != kDateTime};
+}
+
+}  // namespace
+
+ValueType TypeOf(Term value) {
+  switch (value.kind) {
+    case Kind::kNode:
+    case Kind::kName:
+      return ValueType::kUid;
+    case Kind::kBoolean:
+      return ValueType::kBool;
+    case Kind::kInteger:
+    case Kind::kLong:
+    case Kind::kInt:
+      return ValueType::kInt;
+    case Kind::kDecimal:
+    case Kind::kDouble:
+      return ValueType::kFloat;
+    case Kind::kDateTime:
+    case Kind::kDate:
+      return ValueType::kDateTime;
+    case Kind::kString:
+    case Kind::kLangString:
+      return ValueType::kString;
+    case Kind::kTyped:
+      return TypeOfDatatype(value.text().annotation());
+    default:
+      return ValueType::kDefault;
+  }
+}
+
+StatusOr<Term> Convert(Term value, ValueType type, TextArena& arena) {
+  if (!value.bound()) return InvalidArgument("there is no value to convert to {}", NameOf(type));
+  if (value.is_literal() == (type == ValueType::kUid)) return CannotConvert(value, type);
+  if (type == ValueType::kUid) return value;
+  StatusOr<Term> result = ConvertLiteral(value, type, arena);
+  if (result.ok()) return result->bound() ? result : CannotConvert(value, type);
+  if (!absl::IsInvalidArgument(result.status())) return result;
+  return CannotConvert(value, type, Message(result.status()));
+}
+
+Moment InstantOf(Term date_time) {
+  if (date_time.kind != Kind::kTyped) return MomentOf(date_time);
+  return ParseMoment(date_time.text().value(), MomentType::kDateTime).value_or(Moment());
+}
+
+void AppendDqlJson(Term value, std::string& out) {
+  if (value.kind == Kind::kString) return AppendQuoted(value.text().value(), out);
+  LexicalBuffer buffer;
+  if (value.kind == Kind::kInteger) {
+    out += Lexical(value, buffer);
+    return;
+  }
+  TextArena arena;
+  const auto [text, bare] = ReplyTextOf(value, buffer, arena);
+  if (!bare) return AppendQuoted(text, out);
+  out += text;
+}
+
+void AppendDqlRdf(Term value, std::string& out) {
+  LexicalBuffer buffer;
+  TextArena arena;
+  AppendQuoted(ReplyTextOf(value, buffer, arena).text, out);
+}
+
+}  // namespace hopgraph
