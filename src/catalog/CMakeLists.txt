@@ -1,4 +1,4 @@
-find_package(Boost REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
 pkg_check_modules(CRYPT REQUIRED IMPORTED_TARGET libcrypt)
 
 hopgraph_library(catalog

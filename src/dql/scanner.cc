@@ -7,8 +7,8 @@
 #include <cmath>
 #include <limits>
 
+#include "base/byte_scan.h"
 #include "dql/size_limits.h"
-#include "formats/byte_scan.h"
 #include "formats/lexical.h"
 #include "formats/text_position.h"
 
