@@ -181,7 +181,13 @@ void FrontierShapes(benchmark::internal::Benchmark* benchmark) {
 BENCHMARK(ExpandArrays)->Apply(FrontierShapes);
 BENCHMARK_CAPTURE(ExpandStore, dense, Spaced<1>)->Apply(FrontierShapes);
 BENCHMARK_CAPTURE(ExpandStore, sparse, Spaced<100>)->Apply(FrontierShapes);
-BENCHMARK(CommitInParts)->ArgName("MiB")->Arg(256)->Arg(2048)->Iterations(1)->UseRealTime();
+BENCHMARK(CommitInParts)
+    ->ArgName("MiB")
+    ->Arg(64)
+    ->Arg(256)
+    ->Arg(2048)
+    ->Iterations(1)
+    ->UseRealTime();
 BENCHMARK(CommitAndRead)->Iterations(20'000)->UseRealTime();
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/bytes.h"
+#include "postings/entries.h"
 #include "storage/search.h"
 #include "term/column_codec.h"
 #include "term/integer_packing.h"
@@ -27,6 +28,23 @@ size_t RowOf(const Column& column, size_t begin, size_t end, Term term) {
           ? PartitionPoint(begin, end, [&](size_t i) { return payloads[i] < term.payload; })
           : PartitionPoint(begin, end, [&](size_t i) { return column[i] < term; });
   return row < end && column[row] == term ? row : end;
+}
+
+StatusOr<ListBatch> WithAdditions(const ListBatch& lists, size_t additions, ByteReader& in) {
+  Entries added;
+  for (size_t i = 0; i < additions; ++i) {
+    HG_ASSIGN_OR_RETURN(const Entries run, DecodeEntries(in));
+    added.AppendRange(run, 0, run.size());
+    added.RetainOwnersOf(run);
+  }
+  const Entries all = Patch(Flatten(lists), {}, SortDistinct(std::move(added)));
+  const ListBatch grouped = GroupByKey(all, 0, all.size());
+  // A cached block is charged only for the text that it owns.
+  ListBatch owned{.offsets = grouped.offsets};
+  owned.keys.AppendCopies(grouped.keys);
+  owned.targets.AppendCopies(grouped.targets);
+  owned.extras.AppendCopies(grouped.extras);
+  return owned;
 }
 
 }  // namespace
@@ -102,7 +120,7 @@ void EncodeBlock(const ListBatch& lists, std::string& out) {
   EncodeColumn(lists.extras, out);
 }
 
-StatusOr<std::shared_ptr<const Block>> DecodeBlock(std::string_view bytes) {
+StatusOr<std::shared_ptr<const Block>> DecodeBlock(std::string_view bytes, size_t additions) {
   ByteReader in(bytes);
   if (in.Byte() != kNoOptionalColumns) return DataLoss("the block has unknown columns");
   ListBatch lists;
@@ -115,6 +133,9 @@ StatusOr<std::shared_ptr<const Block>> DecodeBlock(std::string_view bytes) {
   for (const uint64_t size : sizes) *next++ = static_cast<uint32_t>(total += size);
   if (total != lists.targets.size() || (!lists.extras.empty() && total != lists.extras.size())) {
     return DataLoss("the block's columns differ in size");
+  }
+  if (additions > 0) {
+    HG_ASSIGN_OR_RETURN(lists, WithAdditions(lists, additions, in));
   }
   return std::make_shared<const Block>(std::move(lists));
 }

@@ -95,6 +95,7 @@ class Block : public ListBatch {
 };
 
 void EncodeBlock(const ListBatch& lists, std::string& out);
-StatusOr<std::shared_ptr<const Block>> DecodeBlock(std::string_view bytes);
+// Merges in the first `additions` of the encoded Entries that follow the block.
+StatusOr<std::shared_ptr<const Block>> DecodeBlock(std::string_view bytes, size_t additions);
 
 }  // namespace hopgraph::storage

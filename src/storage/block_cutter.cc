@@ -57,7 +57,7 @@ StatusOr<size_t> CutBlocks(const Entries& entries, Family family, const StoreOpt
     const ListBatch lists = GroupByKey(entries, begin, end);
     encoded.clear();
     EncodeBlock(lists, encoded);
-    Outline outline{bound, {}};
+    Outline outline{bound, {}, end - begin};
     EncodeSummary(lists, family, outline.summary);
     HG_RETURN_IF_ERROR(sink(encoded, std::move(outline)));
     if (!last) bound = Bound::Between(entries[end - 1], entries[end]);

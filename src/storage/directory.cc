@@ -93,7 +93,9 @@ StatusOr<std::shared_ptr<Directory>> Directory::LoadPast(
   absl::flat_hash_map<uint64_t, const std::shared_ptr<StoredBlock>*> surviving;
   for (const auto& block : newer.blocks_) surviving[block->number] = &block;
   for (auto& block : blocks) {
-    if (const auto same = surviving.find(block->number); same != surviving.end()) {
+    const auto same = surviving.find(block->number);
+    if (same != surviving.end() &&
+        (*same->second)->outline.additions.count == block->outline.additions.count) {
       block = *same->second;
     }
   }
@@ -148,6 +150,7 @@ std::vector<DeltaPtr> Directory::deltas() const {
 
 Cut Directory::CutAt(Timestamp at) const {
   const std::lock_guard lock(mutex_);
+  if (deltas_.empty() || deltas_.back()->at <= at) return CutBefore(deltas_.size());
   return CutBefore(
       PartitionPoint(0, deltas_.size(), [&](size_t i) { return deltas_[i]->at <= at; }));
 }
@@ -266,7 +269,8 @@ StatusOr<std::shared_ptr<const Block>> Directory::Fetch(const StoredBlock& store
     lock.unlock();
     HG_ASSIGN_OR_RETURN(found, resources_.database.Get(key, value, snapshot.get()));
   }
-  StatusOr<std::shared_ptr<const Block>> block = found ? DecodeBlock(value) : DataLoss("missing");
+  StatusOr<std::shared_ptr<const Block>> block =
+      found ? DecodeBlock(value, stored.outline.additions.count) : DataLoss("missing");
   if (block.ok()) return block;
   return DataLoss("block {} of family {} of predicate {}: {}", stored.number,
                   static_cast<int>(id_.family), id_.predicate, Message(block.status()));
@@ -282,6 +286,7 @@ StatusOr<FamilyStatistics> Directory::Statistics() const {
   StatisticsBuilder builder;
   for (size_t slot = 0; slot < blocks_.size() && cut.cleared == 0; ++slot) {
     HG_RETURN_IF_ERROR(builder.Add(blocks_[slot]->outline.summary));
+    builder.AddUnknown(blocks_[slot]->outline.additions.entries);
   }
   std::string summary;
   for (const DeltaPtr& delta : deltas()) {

@@ -33,7 +33,8 @@ struct StoredBlock {
   StoredBlock(MemoryBudget& budget, uint64_t number, Outline outline)
       : number(number), outline(std::move(outline)), cache(budget) {}
 
-  const uint64_t number;  // Within its family. Never used twice while the store is open.
+  const uint64_t
+      number;  // Within its family. Shared only with its versions that have other additions.
   const Outline outline;
   CacheCell cache;
 };

@@ -1,8 +1,9 @@
-// A fold spans as many write batches as it needs. Each replaces whole blocks, and a family's deltas
-// go in its last. After a crash between two, deltas apply to blocks that already include them,
-// which changes nothing: an entry ends up as the last delta that names it says.
+// A fold spans as many write batches as it needs. Each replaces or extends whole blocks, and a
+// family's deltas go in its last. After a crash between two, deltas apply to blocks that already
+// include them, which changes nothing: an entry ends up as the last delta that names it says.
 #include "storage/fold.h"
 
+#include <algorithm>
 #include <string>
 
 #include "base/bytes.h"
@@ -13,15 +14,16 @@ namespace {
 
 constexpr size_t kBatchBytes = 1 << 20;
 constexpr size_t kBatchFamilies = 1024;
+constexpr uint64_t kMostAdditions = 64;
 
 class Folder {
  public:
-  Folder(Tablets& tablets, const StoreOptions& options, const Backlog& backlog, bool keep_warm)
+  Folder(Tablets& tablets, const StoreOptions& options, const Backlog& backlog, bool large)
       : tablets_(tablets),
         resources_(tablets.resources()),
         options_(options),
         backlog_(backlog),
-        keep_warm_(keep_warm),
+        large_(large),
         snapshot_(resources_.database.TakeSnapshot()),
         memory_(resources_.budget) {}
 
@@ -58,7 +60,7 @@ class Folder {
     if (!version.listed) batch_.Delete(ListingKey(id));
     version.directory = std::make_shared<Directory>(resources_, id, std::move(blocks));
     folded_.push_back({&tablet, id.family, std::move(version)});
-    if (keep_warm_) tablets_.history().KeepWarm(old);
+    if (!large_) tablets_.history().KeepWarm(old);
     return OkStatus();
   }
 
@@ -67,11 +69,7 @@ class Folder {
     const auto store = [&](std::string_view encoded, Outline outline) {
       const uint64_t number = next_block++;
       batch_.Put(RecordKey(id, Record::kBlock, number), encoded);
-      value_.clear();
-      EncodeOutline(outline, value_);
-      batch_.Put(RecordKey(id, Record::kOutline, number), value_);
-      blocks.push_back(
-          std::make_shared<StoredBlock>(resources_.budget, number, std::move(outline)));
+      blocks.push_back(PutOutline(id, number, std::move(outline)));
       return OkStatus();
     };
     const Cut cut = old.CutThrough(backlog_.sequence);
@@ -82,6 +80,13 @@ class Folder {
       if (pieces.empty() && run.empty() && cut.cleared == 0 && !old.blocks().empty()) {
         blocks.push_back(old.blocks()[slot]);
         continue;
+      }
+      if (large_ && run.empty() && cut.cleared == 0 && !old.blocks().empty()) {
+        if (std::shared_ptr<StoredBlock> extended = Extend(id, *old.blocks()[slot], pieces)) {
+          blocks.push_back(std::move(extended));
+          HG_RETURN_IF_ERROR(FlushIfFull());
+          continue;
+        }
       }
       if (!old.blocks().empty()) {
         batch_.Delete(RecordKey(id, Record::kBlock, old.blocks()[slot]->number));
@@ -108,6 +113,36 @@ class Folder {
     return blocks;
   }
 
+  // Appends the pieces to the block without reading it. Returns null if they erase something, or
+  // if it has grown enough to be rewritten. As that takes doubling, a load that scatters over all
+  // blocks still rewrites each entry only a few times.
+  std::shared_ptr<StoredBlock> Extend(const FamilyId& id, const StoredBlock& block,
+                                      std::span<const Piece> pieces) {
+    Additions additions = block.outline.additions;
+    for (const Piece& piece : pieces) {
+      if (piece.erased_begin != piece.erased_end) return nullptr;
+      additions.entries += piece.size();
+    }
+    if (++additions.count > kMostAdditions || additions.entries > block.outline.entries) {
+      return nullptr;
+    }
+    value_.clear();
+    EncodeEntries(ApplyPieces({}, pieces), value_);
+    additions.bytes += value_.size();
+    if (additions.bytes > options_.block_text_bytes) return nullptr;
+    batch_.Append(RecordKey(id, Record::kBlock, block.number), value_);
+    Outline outline = block.outline;
+    outline.additions = additions;
+    return PutOutline(id, block.number, std::move(outline));
+  }
+
+  std::shared_ptr<StoredBlock> PutOutline(const FamilyId& id, uint64_t number, Outline outline) {
+    value_.clear();
+    EncodeOutline(outline, value_);
+    batch_.Put(RecordKey(id, Record::kOutline, number), value_);
+    return std::make_shared<StoredBlock>(resources_.budget, number, std::move(outline));
+  }
+
   Status FlushIfFull() {
     return batch_.bytes() >= kBatchBytes || folded_.size() >= kBatchFamilies ? Flush() : OkStatus();
   }
@@ -126,7 +161,7 @@ class Folder {
   const Resources resources_;
   const StoreOptions& options_;
   const Backlog& backlog_;
-  const bool keep_warm_;
+  const bool large_;
   const std::shared_ptr<const kv::Snapshot> snapshot_;
 
   Reservation memory_;
@@ -138,8 +173,8 @@ class Folder {
 }  // namespace
 
 Status FoldBacklog(Tablets& tablets, const StoreOptions& options, const Backlog& backlog,
-                   bool keep_warm) {
-  return Folder(tablets, options, backlog, keep_warm).Run();
+                   bool large) {
+  return Folder(tablets, options, backlog, large).Run();
 }
 
 }  // namespace hopgraph::storage

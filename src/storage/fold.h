@@ -21,9 +21,12 @@ struct Backlog {
 };
 
 // Rewrites the blocks that the backlog touches and deletes its deltas, while reads and writes go
-// on. One fold may run at a time, and none after one has failed. If `keep_warm`, the directories
-// that it replaces go to History::KeepWarm, for the queries that began just before it.
+// on. One fold may run at a time, and none after one has failed.
+//
+// If it is `large`, more such folds are likely to follow, so it appends a few insertions to a block
+// instead of rewriting it. Otherwise the directories that it replaces go to History::KeepWarm, for
+// the queries that began just before it.
 Status FoldBacklog(Tablets& tablets, const StoreOptions& options, const Backlog& backlog,
-                   bool keep_warm);
+                   bool large);
 
 }  // namespace hopgraph::storage

@@ -78,8 +78,8 @@ Status FoldScheduler::FoldNow() {
 
   const Clock::time_point start = Clock::now();
   tablets_.history().CoolBefore(start);
-  const bool little = backlog.bytes < fold_bytes_ / 2;
-  const Status status = FoldBacklog(tablets_, options_, backlog, /*keep_warm=*/little);
+  const bool large = backlog.bytes >= fold_bytes_ / 2;
+  const Status status = FoldBacklog(tablets_, options_, backlog, large);
   if (!status.ok()) Fail(WithContext(status, "folding deltas into blocks"));
   const Clock::time_point end = Clock::now();
   tablets_.history().ForgetBefore(end - options_.history);

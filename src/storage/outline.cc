@@ -44,13 +44,21 @@ void EncodeOutline(const Outline& outline, std::string& out) {
   }
   EncodeColumn(terms, out);
   PutSized(out, outline.summary);
+  const Additions& additions = outline.additions;
+  for (const uint64_t number :
+       {outline.entries, additions.count, additions.entries, additions.bytes}) {
+    PutVarint(out, number);
+  }
 }
 
 StatusOr<Outline> DecodeOutline(std::string_view bytes) {
   ByteReader in(bytes);
   HG_ASSIGN_OR_RETURN(const Column terms, DecodeColumn(in));
   const auto term = [&](size_t i) { return i < terms.size() ? OwnedTerm(terms[i]) : OwnedTerm(); };
-  Outline outline{{term(0), term(1), term(2)}, std::string(in.Sized())};
+  Outline outline{{term(0), term(1), term(2)},
+                  std::string(in.Sized()),
+                  in.Varint(),
+                  {in.Varint(), in.Varint(), in.Varint()}};
   if (!in.ok()) return DataLoss("the outline of a block is cut short");
   return outline;
 }

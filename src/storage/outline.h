@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -23,10 +24,20 @@ struct Bound {
   Entry get() const { return {key.get(), target.get(), extra.get()}; }
 };
 
+// Runs of inserted entries that folds have appended to a block's value instead of rewriting it. The
+// value may have more by now, which belong to later versions of the block.
+struct Additions {
+  uint64_t count = 0;
+  uint64_t entries = 0;
+  uint64_t bytes = 0;  // Encoded.
+};
+
 // What is known of a block without reading it.
 struct Outline {
   Bound bound;
-  std::string summary;  // See summary.h.
+  std::string summary;   // See summary.h. It leaves out the additions.
+  uint64_t entries = 0;  // Likewise.
+  Additions additions;
 
   size_t bytes() const;
 };

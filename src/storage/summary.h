@@ -22,6 +22,8 @@ void EncodeSummary(const ListBatch& lists, Family family, std::string& out);
 class StatisticsBuilder {
  public:
   Status Add(std::string_view summary);
+  // Allows for entries that no summary describes.
+  void AddUnknown(uint64_t entries) { totals_.entries += entries; }
   // Allows for erasures that the summaries do not reflect.
   void Subtract(uint64_t entries) { erased_ += entries; }
   FamilyStatistics Finish() &&;

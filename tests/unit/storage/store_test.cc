@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <thread>
 
 #include "storage/index_key.h"
@@ -145,6 +146,25 @@ TEST(StoreTest, FindHoldsFewBlocksWhenTheCacheIsFull) {
     blocks.insert(list.block);
   }
   EXPECT_LT(blocks.size(), 100);
+}
+
+TEST(StoreTest, LargeFoldsExtendBlocksUntilTheyDouble) {
+  StoreHarness harness({.block_entries = 8}, 4 << 10);
+  for (Timestamp at = 1; at <= 10; ++at) {
+    Update update;
+    for (NodeId node = 100; node < 116; node += at == 1 ? 1 : 8) {
+      update.inserted.push_back({kPredicate, {}, Term::Node(node), Term::Node(100 + at)});
+    }
+    harness.Commit(at, update);
+    ASSERT_OK(harness.store->Fold());
+  }
+  for (Timestamp at = 1; at <= 9; ++at) {
+    EXPECT_EQ(BlockSizes(*harness.View(at)), std::vector<size_t>(2, 7 + at));
+  }
+  harness.Reopen();
+  const std::vector<size_t> sizes = BlockSizes(*harness.View(10));
+  EXPECT_EQ(std::accumulate(sizes.begin(), sizes.end(), size_t{0}), 34);
+  EXPECT_LE(std::ranges::max(sizes), 8);
 }
 
 TEST(StoreTest, ReportsADamagedBlock) {

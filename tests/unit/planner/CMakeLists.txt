@@ -1,0 +1,1 @@
+hopgraph_test(planner hopgraph::planner hopgraph::storage)
