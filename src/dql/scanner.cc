@@ -15,8 +15,6 @@
 namespace hopgraph::dql {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 bool IsContinuationByte(char c) { return (c & 0xc0) == 0x80; }
 
 template <class T, class... Base>
@@ -31,6 +29,17 @@ std::optional<T> ParseAll(std::string_view text, Base... base) {
 
 Status ErrorAt(Place place, std::string_view cause) {
   return InvalidArgument("line {}, column {}: {}", place.line, place.column, cause);
+}
+
+Place PlaceAfter(std::string_view text, uint32_t first_line) {
+  TextPosition position{.line = first_line};
+  position.Advance(text);
+  return {static_cast<uint32_t>(position.line), static_cast<uint32_t>(position.column)};
+}
+
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
 }
 
 std::string Excerpt(std::string_view text) {
@@ -74,14 +83,10 @@ Scanner::Level::Level(Scanner& scanner) : scanner_(scanner) {
   if (++scanner_.depth_ > kMaxDepth) scanner_.FailTooDeep();
 }
 
-Scanner::Scanner(std::string_view text, uint32_t first_line) : text_(text) {
-  if (text_.starts_with(kByteOrderMark)) text_.remove_prefix(kByteOrderMark.size());
+Scanner::Scanner(std::string_view text, uint32_t first_line) : text_(WithoutByteOrderMark(text)) {
   mark_.line = first_line;
   if (const size_t bad = FindInvalidUtf8(text_); bad != std::string_view::npos) {
-    TextPosition position{.line = first_line};
-    position.Advance(text_.substr(0, bad));
-    FailAt(Place{static_cast<uint32_t>(position.line), static_cast<uint32_t>(position.column)},
-           "this is not valid UTF-8");
+    FailAt(PlaceAfter(text_.substr(0, bad), first_line), "this is not valid UTF-8");
   }
   SkipBlanks();
 }
