@@ -1,0 +1,1 @@
+hopgraph_library(dql_read PUBLIC hopgraph::catalog hopgraph::planner PRIVATE hopgraph::index)
