@@ -187,5 +187,19 @@ TEST_F(FacetsAndPagingTest, PagesForEachParentWithUnboundLast) {
   }
 }
 
+TEST_F(FacetsAndPagingTest, PagesMoreRowsThanTheSortKeeps) {
+  Values numbers{.variables = {kX}, .columns = {Column()}, .rows = 400};
+  for (int64_t i = 0; i < 400; ++i) numbers.columns[0].Append(Term::Integer(i * 7 % 400));
+  Rows expected;
+  for (const auto& [edge, packed] : facets_) {
+    expected.push_back({edge.first, edge.second, Term::Integer(398)});
+  }
+  Rows rows = Run({TriplePattern{kS, Constant(kFriend), kO}, numbers,
+                   Sort{{{kX, /*descending=*/true}}}, Slice{1, 1, {kS, kO}}},
+                  {kS, kO, kX});
+  std::ranges::sort(rows);
+  EXPECT_TRUE(rows == expected);
+}
+
 }  // namespace
 }  // namespace hopgraph
