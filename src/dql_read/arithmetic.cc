@@ -14,51 +14,10 @@ Expression MathStep(std::string_view op, std::vector<Expression> operands) {
   return Call(function::kMath, std::move(operands));
 }
 
-// `op` of a[i] and b[i], for each row.
-StatusOr<Column> MathOfColumns(Session& session, std::string_view op, const Column& a,
-                               const Column& b) {
-  PlanBuilder plan;
-  const std::vector<Var> inputs = {plan.NewVariable(), plan.NewVariable(), plan.NewVariable()};
-  plan.Add(MakeValues(inputs, {Numbers(a.size()), a, b}));
-  const Var result = plan.Let(MathStep(op, {Use(inputs[1]), Use(inputs[2])}));
-  HG_ASSIGN_OR_RETURN(const auto table, session.Run(std::move(plan), {inputs[0], result}));
-  return Scatter(a.size(), table[0], table[1]);
-}
-
-// The engine's aggregates know neither big floats nor vectors, so math() combines these in pairs,
-// which halves the lists in each round.
-StatusOr<Column> AggregateInPairs(Session& session, std::string_view aggregate, Lists lists) {
-  Column counts;
-  for (size_t list = 0; list < lists.size(); ++list)
-    counts.Append(Term::Integer(lists.length(list)));
-  const std::string_view op = aggregate == "sum" || aggregate == "avg" ? "+" : aggregate;
-  while (true) {
-    Selection left;
-    Selection right;
-    for (size_t list = 0; list < lists.size(); ++list) {
-      for (uint32_t entry = lists.begin(list); entry + 1 < lists.end(list); entry += 2) {
-        left.push_back(entry);
-        right.push_back(entry + 1);
-      }
-    }
-    if (left.empty()) break;
-    HG_ASSIGN_OR_RETURN(const Column combined, MathOfColumns(session, op, lists.values.Gather(left),
-                                                             lists.values.Gather(right)));
-    lists.values.RetainOwnersOf(combined);
-    for (size_t i = 0; i < left.size(); ++i) lists.values.Set(left[i], combined[i]);
-    lists.Keep([&](size_t list, uint32_t entry) { return (entry - lists.begin(list)) % 2 == 0; });
-  }
-  if (aggregate != "avg") return FirstEntries(lists);
-  return MathOfColumns(session, "/", FirstEntries(lists), counts);
-}
-
-bool NeedsPairs(const Column& values) {
-  if ((values.kinds() & KindBit(Kind::kTyped)) == 0) return false;
-  for (size_t row = 0; row < values.size(); ++row) {
-    const ValueType type = TypeOf(values[row]);
-    if (type == ValueType::kBigFloat || type == ValueType::kVector) return true;
-  }
-  return false;
+// SPARQL's average of integers is a decimal, and DQL's a float.
+Expression FloatAverage(Var sum, Var count) {
+  return Apply(Op::kDivide,
+               {Use(sum), Apply(Op::kMultiply, {Use(count), Constant(Term::Double(1))})});
 }
 
 class MathCompiler {
@@ -105,10 +64,9 @@ class MathCompiler {
       operands.push_back(std::move(value.expression));
       varying += value.constant ? 0 : 1;
     }
-    const bool compares = math.text.find_first_of("<>=") != std::string::npos;
-    if (operands.size() == 2 && varying == 2) {
-      operands = {compares ? operands[0] : OrZero(operands[0], operands[1]),
-                  OrZero(operands[1], operands[0])};
+    const bool needs_both = math.text.find_first_of("<>=/%") != std::string::npos;
+    if (operands.size() == 2 && varying == 2 && !needs_both) {
+      operands = {OrZero(operands[0], operands[1]), OrZero(operands[1], operands[0])};
     }
     // The branch that cond() does not take may be missing.
     Expression step =
@@ -167,9 +125,7 @@ StatusOr<Column> AggregateGroups(Session& session, std::string_view aggregate, s
     values = values.Gather(bound);
   }
   if (values.empty()) return Column::Repeat({}, count);
-  if (NeedsPairs(values)) {
-    return AggregateInPairs(session, aggregate, MakeLists(count, groups, std::move(values)));
-  }
+  const bool divides = aggregate == "avg" && (values.kinds() & KindBit(Kind::kTyped)) == 0;
   PlanBuilder plan;
   const Var group = plan.NewVariable();
   const Var value = plan.NewVariable();
@@ -177,19 +133,16 @@ StatusOr<Column> AggregateGroups(Session& session, std::string_view aggregate, s
   table.columns.push_back(std::move(groups));
   table.columns.push_back(std::move(values));
   plan.Add(std::move(table));
-  const AggregateOp op = aggregate == "min"   ? AggregateOp::kMin
-                         : aggregate == "max" ? AggregateOp::kMax
-                                              : AggregateOp::kSum;
+  const AggregateOp op = aggregate == "min"              ? AggregateOp::kMin
+                         : aggregate == "max"            ? AggregateOp::kMax
+                         : aggregate == "sum" || divides ? AggregateOp::kSum
+                                                         : AggregateOp::kAverage;
   Var result = plan.NewVariable();
   Group grouping{{group}, {{.op = op, .arguments = {value}, .result = result}}};
   const Var size = plan.NewVariable();
-  if (aggregate == "avg") grouping.aggregates.push_back({.result = size});
+  if (divides) grouping.aggregates.push_back({.result = size});
   plan.Add(std::move(grouping));
-  if (aggregate == "avg") {
-    // SPARQL's average of integers is a decimal, and DQL's a float.
-    const Expression divisor = Apply(Op::kMultiply, {Use(size), Constant(Term::Double(1))});
-    result = plan.Let(Apply(Op::kDivide, {Use(result), divisor}));
-  }
+  if (divides) result = plan.Let(FloatAverage(result, size));
   HG_ASSIGN_OR_RETURN(const auto found, session.Run(std::move(plan), {group, result}));
   return Scatter(count, found[0], found[1]);
 }

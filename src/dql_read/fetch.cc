@@ -89,8 +89,6 @@ StatusOr<Expression> CompileFacetTest(const Session& session, const Function& fu
   Expression holds;
   if (IsComparison(function.name)) {
     holds = CompareConverting(function.name, facet, operands);
-  } else if (function.name != "allofterms" && function.name != "anyofterms") {
-    return Refuse(function.place, fmt::format("{} cannot test a facet", function.name));
   } else if (!operands.empty()) {
     holds = Call(function.name == "allofterms" ? function::kAllOfTerms : function::kAnyOfTerms,
                  {facet, Constant(operands[0])});
@@ -102,7 +100,7 @@ Status CheckSortable(const Predicate& predicate, const Attribute& attribute) {
   if (!predicate.exists()) {
     return InvalidArgument("Cannot sort by unknown attribute {}", attribute.name);
   }
-  if (attribute.languages.size() > 1) return InvalidArgument("a sort takes only one language");
+
   if (predicate.open) return OkStatus();
   constexpr std::array kSortable = {ValueType::kDefault,  ValueType::kString,
                                     ValueType::kInt,      ValueType::kFloat,
@@ -118,9 +116,7 @@ StatusOr<Var> AddSortValue(Session& session, const Source& source, Entries& entr
   if (source.type == Source::Type::kValue) {
     // A join, since nodes that have no value in the variable are left out.
     const Binding& variable = session.variable(source.variable);
-    if (variable.values.size() != variable.nodes.size()) {
-      return InvalidArgument("cannot sort by {}, which holds no values", source.variable);
-    }
+
     const Var value = plan.NewVariable();
     plan.Add(MakeValues({entries.value, value}, {variable.nodes, variable.values}));
     const bool plain = (variable.values.kinds() & KindBit(Kind::kTyped)) == 0;
@@ -152,7 +148,11 @@ StatusOr<Sort> CompileOrder(Session& session, const Field& field, Entries& entri
     sort.keys.push_back({key, *facet.descending, true});
   }
   for (const Order& order : field.order) {
-    HG_ASSIGN_OR_RETURN(const Var key, AddSortValue(session, order.source, entries));
+    const Source& source = order.source;
+    if (source.type == Source::Type::kValue && session.variable(source.variable).values.empty()) {
+      continue;
+    }
+    HG_ASSIGN_OR_RETURN(const Var key, AddSortValue(session, source, entries));
     sort.keys.push_back({key, order.descending, true});
   }
   if (!sort.keys.empty()) sort.keys.push_back({entries.plan.Let(SortKeyOf(entries.value))});
@@ -326,7 +326,7 @@ StatusOr<Lists> FetchLists(Session& session, const Field& field, const Attribute
   }
   HG_ASSIGN_OR_RETURN(Lists lists, RunUnsorted(session, std::move(entries), std::nullopt));
   KeepPreferredLanguage(attribute.languages, lists);
-  if (paging == Paging::kApply && !predicate->single()) CutToPage(field, lists);
+  if (paging == Paging::kApply && predicate->open) CutToPage(field, lists);
   return lists;
 }
 

@@ -60,7 +60,7 @@ StatusOr<Test> CompareKnownValues(const Function& function, const Column& nodes,
 
 // Nodes without the predicate cannot be listed, so a root function may not ask for them.
 Status CheckRootCount(const Function& function, const Predicate& predicate, const Column& counts) {
-  if (!predicate.open && (predicate.schema == nullptr || !predicate.schema->count)) {
+  if (!predicate.open && !predicate.schema->count) {
     return MissingIndex(function, "@count");
   }
   const int64_t least = function.name == "gt" ? 0 : function.name == "lt" ? 2 : 1;
@@ -93,7 +93,7 @@ StatusOr<Test> CompareCounts(const Function& function, const Column& operands,
 
 Status CheckComparable(const Function& function, const Predicate& predicate, bool at_root) {
   const bool equality = function.name == "eq";
-  if (predicate.schema == nullptr) return at_root ? MissingIndex(function, "exact") : OkStatus();
+
   const PredicateSchema& schema = *predicate.schema;
   const ValueType type = schema.type;
   if (type == ValueType::kUid || type == ValueType::kGeo || type == ValueType::kPassword ||
@@ -165,7 +165,6 @@ StatusOr<Test> CompileComparison(const Function& function, const Subject& subjec
   Session& session = subject.session;
   const Source& source = function.source;
   if (source.type == Source::Type::kLength) {
-    if (subject.at_root) return InvalidArgument("len() can stand only in a filter");
     HG_ASSIGN_OR_RETURN(const bool holds,
                         CompareLength(function, session.variable(source.variable).size()));
     return Test{{{Filter{Constant(Term::Boolean(holds))}}}};
@@ -180,7 +179,6 @@ StatusOr<Test> CompileComparison(const Function& function, const Subject& subjec
   HG_ASSIGN_OR_RETURN(const Predicate* predicate, session.Resolve(source.attribute));
   if (predicate->open) return CompareOpen(function, *predicate, operands, subject);
   HG_RETURN_IF_ERROR(CheckComparable(function, *predicate, subject.at_root));
-  if (!predicate->exists()) return IsAmong({}, subject);
   HG_ASSIGN_OR_RETURN(const Column typed,
                       ConvertAll(operands, predicate->schema->type, LanguageOf(source.attribute)));
   return CompareTyped(function, *predicate, typed, subject);
@@ -198,9 +196,9 @@ StatusOr<Test> CompileFunctionOf(const Function& function, const Subject& subjec
     HG_ASSIGN_OR_RETURN(Column names, OperandsOf(session, function));
     return HasAnyOf(*types, {}, std::move(names), subject);
   }
-  if (attribute.name == "uid") return InvalidArgument("{} cannot test uid", function.name);
-  if (attribute.languages.size() > 1 || std::ranges::count(attribute.languages, "*") > 0) {
-    return InvalidArgument("a function takes one language, not a list of them");
+  if (!attribute.name.empty()) {
+    HG_ASSIGN_OR_RETURN(const Predicate* predicate, session.FindPredicate(attribute.name));
+    if (!predicate->exists()) return IsAmong({}, subject);
   }
   if (IsComparison(function.name)) return CompileComparison(function, subject);
   if (function.source.type != Source::Type::kAttribute) {
@@ -210,7 +208,7 @@ StatusOr<Test> CompileFunctionOf(const Function& function, const Subject& subjec
   if (function.name == "has") {
     Test test{.distinct = HasOneValue(*predicate, attribute), .ascending = !attribute.reverse};
     AddValues(*predicate, attribute, subject.node, subject.plan, test.clauses);
-    // The subject of an open predicate's reverse is a node only for some statements.
+    // The objects of such a predicate need not be nodes.
     if (attribute.reverse && (predicate->open || predicate->converts())) {
       test.clauses.clauses.emplace_back(
           Filter{Apply(Op::kNot, {Apply(Op::kIsLiteral, {Use(subject.node)})})});
@@ -218,7 +216,6 @@ StatusOr<Test> CompileFunctionOf(const Function& function, const Subject& subjec
     return test;
   }
   if (function.name == "uid_in") {
-    if (subject.at_root) return InvalidArgument("uid_in can stand only in a filter");
     HG_ASSIGN_OR_RETURN(const Buffer<NodeId> nodes, NodesOf(session, function.arguments));
     return HasAnyOf(*predicate, attribute, NodeColumn(nodes), subject);
   }

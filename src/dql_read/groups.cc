@@ -34,20 +34,12 @@ StatusOr<KeyedMembers> JoinKeys(Session& session, const Field& field, const List
 StatusOr<Column> AggregateMembers(Session& session, const Field& aggregate, KeyedMembers keyed,
                                   std::vector<Column> keys) {
   PlanBuilder& plan = keyed.plan;
-  Var value = 0;
-  if (aggregate.source_variable.empty()) {
-    HG_ASSIGN_OR_RETURN(const Predicate* predicate, session.Resolve(aggregate.attribute));
-    if (predicate->Is(ValueType::kPassword) || predicate->Is(ValueType::kUid)) {
-      return InvalidArgument("cannot take the {} of {}", aggregate.aggregate,
-                             aggregate.attribute.name);
-    }
-    value = AddValues(*predicate, aggregate.attribute, keyed.node, plan, plan.relation());
-  } else {
-    const Binding& variable = session.variable(aggregate.source_variable);
-    value = plan.NewVariable();
-    plan.Add(MakeValues({keyed.node, value},
-                        {variable.nodes, variable.ValuesAt(variable.nodes.payloads())}));
+  HG_ASSIGN_OR_RETURN(const Predicate* predicate, session.Resolve(aggregate.attribute));
+  if (predicate->Is(ValueType::kPassword) || predicate->Is(ValueType::kUid)) {
+    return InvalidArgument("cannot take the {} of {}", aggregate.aggregate,
+                           aggregate.attribute.name);
   }
+  const Var value = AddValues(*predicate, aggregate.attribute, keyed.node, plan, plan.relation());
   const size_t count = keys[0].size();
   const Var group = plan.NewVariable();
   keyed.keys.push_back(group);
@@ -77,17 +69,19 @@ StatusOr<Groups> MakeGroups(Session& session, const Field& field, const Lists& m
   Groups groups{.offsets = MakeLists(members.size(), keys[0], sizes).offsets,
                 .columns = {keys.begin() + 1, keys.end()}};
   for (const GroupKey& key : *field.group_by) {
-    groups.names.push_back(key.alias.empty() ? NameOf(key.attribute) : key.alias);
+    groups.names.push_back(key.alias.empty() ? NameOf({key.attribute.name, key.attribute.reverse})
+                                             : key.alias);
   }
   for (const Field& child : field.children) {
     groups.names.push_back(KeyOf(child));
     if (child.type == Field::Type::kCountUid) {
       groups.columns.push_back(sizes);
-    } else if (child.type == Field::Type::kAggregate) {
+    } else if (child.type == Field::Type::kAggregate && child.source_variable.empty()) {
       HG_ASSIGN_OR_RETURN(groups.columns.emplace_back(),
                           AggregateMembers(session, child, keyed, keys));
     } else {
-      return Refuse(child.place, "only aggregates and count(uid) can stand in @groupby");
+      return Refuse(child.place,
+                    "only aggregates of predicates and count(uid) can stand in @groupby");
     }
   }
   return groups;

@@ -99,7 +99,7 @@ class JsonEncoder {
           continue;
         }
         if (!edges.lists.facets.empty())
-          out_.PutFacets(edges, edges.key, edges.lists.facets[entry]);
+          out_.PutFacets(*edges.field, edges.key, edges.lists.facets[entry]);
         out_.Close('}');
       }
     }

@@ -33,7 +33,6 @@ struct Output {
   bool all_languages() const {
     return !attribute.languages.empty() && attribute.languages[0] == "*";
   }
-  bool all_facets() const { return field->all_facets || field->type == Field::Type::kExpand; }
 };
 
 struct Level {

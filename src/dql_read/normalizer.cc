@@ -70,7 +70,7 @@ class PartNormalizer final : public Normalizer {
     if (row == kNoRow) return kNoRow;
     HG_ASSIGN_OR_RETURN(const uint32_t node, PartOfNode(*edges.child, row, depth));
     if (node == kNoRow || !edges.lists.facets_of(entry).bound()) return node;
-    scratch_.PutFacets(edges, edges.key, edges.lists.facets[entry]);
+    scratch_.PutFacets(*edges.field, edges.key, edges.lists.facets[entry]);
     return AddPart({parts_[node].members, TakeMembers(), parts_[node].choices});
   }
 
@@ -96,7 +96,9 @@ class PartNormalizer final : public Normalizer {
   StatusOr<uint32_t> MakePart(const Level& level, uint32_t row, size_t depth) {
     for (const Output& output : level.outputs) {
       if (output.type == Output::Type::kGroups) scratch_.PutGroups(output.groups, row);
-      if (output.field->alias.empty() || output.type == Output::Type::kGroups) continue;
+      const bool shown = !output.field->alias.empty() || output.type == Output::Type::kUid ||
+                         output.field->type == Field::Type::kExpand;
+      if (!shown || output.type == Output::Type::kGroups) continue;
       if (output.type == Output::Type::kUid) {
         scratch_.PutKey(output.key);
         scratch_.PutValue(Term::Node(level.nodes[row]));

@@ -26,8 +26,8 @@ StatusOr<Lists> FetchBackwards(Session& session, const Attribute& attribute,
   return lists;
 }
 
-// Unbound for an edge that lacks the facet.
-StatusOr<Term> WeightOf(const Field& field, Term packed) {
+// Empty for an edge that lacks the facet.
+StatusOr<std::optional<double>> WeightOf(const Field& field, Term packed) {
   TextArena arena;
   Term weight;
   if (field.all_facets) {
@@ -37,8 +37,10 @@ StatusOr<Term> WeightOf(const Field& field, Term packed) {
   } else {
     weight = FindFacet(packed, field.facets[0].key, arena);
   }
-  if (weight.kind != Kind::kInteger && weight.kind != Kind::kDouble) return Term{};
-  if (PathGraph::Edge{.facet = weight}.weight() >= 0) return weight;
+  if (weight.kind != Kind::kInteger && weight.kind != Kind::kDouble) return std::optional<double>();
+  const double amount = weight.kind == Kind::kDouble ? weight.double_value()
+                                                     : static_cast<double>(weight.signed_value());
+  if (amount >= 0) return std::optional(amount);
   return Refuse(field.place, "an edge of a path has a negative weight");
 }
 
@@ -62,19 +64,19 @@ const PathGraph::Edge& PathGraph::EdgeBetween(uint32_t source, uint32_t target) 
   return *std::ranges::find(EdgesOf(source), target, &Edge::target);
 }
 
-void PathGraph::AddEdge(uint32_t source, NodeId target, uint32_t field, Term facet) {
+void PathGraph::AddEdge(uint32_t source, NodeId target, Edge edge) {
   const auto [found, added] = vertices_.try_emplace(target, nodes_.size());
   if (added) {
     nodes_.push_back(target);
     finders_.push_back(source);
     last_edges_.push_back(SIZE_MAX);
   }
-  const Edge edge{found->second, field, facet};
+  edge.target = found->second;
   size_t& last = last_edges_[edge.target];
   if (last == SIZE_MAX || last < offsets_[source]) {
     last = edges_.size();
     edges_.push_back(edge);
-  } else if (edge.weight() <= edges_[last].weight()) {
+  } else if (edge.weight <= edges_[last].weight) {
     edges_[last] = edge;
   }
 }
@@ -95,6 +97,7 @@ Status PathGraph::ExpandRing() {
         backwards_ ? FetchBackwards(session_, field.attribute, ring.nodes)
                    : FetchLists(session_, field, field.attribute, ring.nodes, Paging::kApply));
     HG_RETURN_IF_ERROR(session_.Charge(lists.back().values.size() * kBytesPerEdge));
+    facet_owners_.RetainOwnersOf(lists.back().facets);
   }
   for (uint32_t i = 0; i < ring.rows.size(); ++i) {
     for (uint32_t index = 0; index < lists.size(); ++index) {
@@ -102,12 +105,13 @@ Status PathGraph::ExpandRing() {
       const Lists& edges = lists[index];
       for (uint32_t entry = edges.begin(ring.rows[i]); entry < edges.end(ring.rows[i]); ++entry) {
         if (edges.values.kind(entry) != Kind::kNode) continue;
-        Term weight;
+        std::optional<double> weight = 1;
         if (field.all_facets || !field.facets.empty()) {
           HG_ASSIGN_OR_RETURN(weight, WeightOf(field, edges.facets_of(entry)));
-          if (!weight.bound()) continue;
         }
-        AddEdge(first + i, edges.values[entry].payload, index, weight);
+        if (!weight) continue;
+        AddEdge(first + i, edges.values[entry].payload,
+                {0, index, *weight, edges.facets_of(entry)});
       }
     }
     offsets_.push_back(edges_.size());

@@ -13,7 +13,7 @@ namespace hopgraph::dql {
 struct PathStep {
   NodeId node = 0;
   uint32_t field = 0;  // Among the block's children.
-  Term facet;          // That gave the weight, if any.
+  OwnedTerm facets;    // Packed.
 };
 
 // Grows outwards from a start, with one plan for each predicate and each ring of nodes. Vertices
@@ -23,12 +23,8 @@ class PathGraph {
   struct Edge {
     uint32_t target;
     uint32_t field;
-    Term facet;
-
-    double weight() const {
-      if (facet.kind == Kind::kInteger) return static_cast<double>(facet.signed_value());
-      return facet.kind == Kind::kDouble ? facet.double_value() : 1;
-    }
+    double weight;
+    Term facets;
   };
 
   // With `backwards`, it follows edges against their direction, and ignores filters and weights.
@@ -54,7 +50,8 @@ class PathGraph {
   Status ExpandRing();
 
  private:
-  void AddEdge(uint32_t source, NodeId target, uint32_t field, Term facet);
+  // Fills in the edge's target.
+  void AddEdge(uint32_t source, NodeId target, Edge edge);
 
   Session& session_;
   const Field& block_;
@@ -65,6 +62,7 @@ class PathGraph {
   absl::flat_hash_map<NodeId, uint32_t> vertices_;
   std::vector<size_t> offsets_ = {0};
   std::vector<Edge> edges_;
+  Column facet_owners_;  // Keeps the text of the edges' facets alive.
   uint64_t rings_ = 0;
 };
 

@@ -9,16 +9,16 @@
 namespace hopgraph::dql {
 namespace {
 
-// Calls show(facet key, alias, value) for each facet that the output asks for.
+// Calls show(facet key, alias, value) for each facet that the field asks for.
 template <class Show>
-void ForEachFacet(const Output& output, Term packed, Show show) {
+void ForEachFacet(const Field& field, Term packed, Show show) {
   if (!packed.bound()) return;
   TextArena arena;
-  if (output.all_facets()) {
+  if (field.all_facets || field.type == Field::Type::kExpand) {
     for (const Facet& facet : UnpackFacets(packed, arena)) show(facet.key, "", facet.value);
     return;
   }
-  for (const FacetRequest& facet : output.field->facets) {
+  for (const FacetRequest& facet : field.facets) {
     const Term value = FindFacet(packed, facet.key, arena);
     if (value.bound()) show(facet.key, facet.alias, value);
   }
@@ -98,7 +98,7 @@ void ReplyText::PutValues(const Output& output, size_t row) {
   PutKey(output.key);
   if (!output.array) {
     PutValue(lists.values[first]);
-    if (!lists.facets.empty()) PutFacets(output, output.key, lists.facets[first]);
+    if (!lists.facets.empty()) PutFacets(*output.field, output.key, lists.facets[first]);
     return;
   }
   Put('[');
@@ -125,14 +125,14 @@ void ReplyText::PutLanguages(const Output& output, size_t row) {
       Close(']');
     } else {
       PutValue(lists.values[at->second]);
-      PutFacets(output, at->first, lists.facets_of(at->second));
+      PutFacets(*output.field, at->first, lists.facets_of(at->second));
     }
     at = end;
   }
 }
 
-void ReplyText::PutFacets(const Output& output, std::string_view key, Term packed) {
-  ForEachFacet(output, packed, [&](std::string_view facet, std::string_view alias, Term value) {
+void ReplyText::PutFacets(const Field& field, std::string_view key, Term packed) {
+  ForEachFacet(field, packed, [&](std::string_view facet, std::string_view alias, Term value) {
     alias.empty() ? PutKey(key, "|", facet) : PutKey(alias);
     PutValue(value);
   });
@@ -150,7 +150,7 @@ void ReplyText::PutListFacets(const Output& output, size_t row) {
       AppendDqlJson(value, object);
       object += ',';
     };
-    ForEachFacet(output, lists.facets[entry], add);
+    ForEachFacet(*output.field, lists.facets[entry], add);
   }
   for (const auto& [key, object] : objects) {
     PutKey(key);

@@ -52,7 +52,7 @@ class ReplyText {
 
   // These write whole members, and nothing if there is nothing to show.
   void PutValues(const Output& output, size_t row);
-  void PutFacets(const Output& output, std::string_view key, Term packed);
+  void PutFacets(const Field& field, std::string_view key, Term packed);
   void PutGroups(const Groups& groups, size_t row);
 
  private:

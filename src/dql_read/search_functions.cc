@@ -38,14 +38,6 @@ StatusOr<OwnedTerm> ParseAs(ValueType type, std::string_view text) {
   return OwnedTerm(term);
 }
 
-// A distance or a count.
-StatusOr<OwnedTerm> ParseAmount(const Function& function, ValueType type, std::string_view text) {
-  HG_ASSIGN_OR_RETURN(OwnedTerm amount, ParseAs(type, text));
-  const Term term = amount.get();
-  if (type == ValueType::kInt ? term.signed_value() >= 0 : term.double_value() >= 0) return amount;
-  return InvalidArgument("{} takes no negative number, such as {}", function.name, text);
-}
-
 // The depth of the brackets tells what shape the coordinates have.
 StatusOr<OwnedTerm> ParseShape(const Function& function) {
   const std::string& text = function.arguments[0].text;
@@ -65,9 +57,7 @@ StatusOr<OwnedTerm> ParseShape(const Function& function) {
 StatusOr<OwnedTerm> ParseNeedle(const Function& function, Tokenizer index, const Session& session) {
   const Argument& argument = function.arguments[0];
   if (index == Tokenizer::kGeo) return ParseShape(function);
-  if (function.name == "regexp" && argument.type != Argument::Type::kRegex) {
-    return InvalidArgument("regexp needs a pattern between slashes");
-  }
+
   std::string_view text = argument.text;
   TextArena arena;
   if (argument.type == Argument::Type::kValue) {
@@ -116,8 +106,7 @@ std::string_view DistanceOf(const Predicate& predicate) {
 // The nearest of all nodes, so it runs before the plan that uses it.
 StatusOr<Column> NearestNodes(const Function& function, const Predicate& predicate, Term vector,
                               Session& session) {
-  HG_ASSIGN_OR_RETURN(const OwnedTerm count,
-                      ParseAmount(function, ValueType::kInt, function.arguments[0].text));
+  HG_ASSIGN_OR_RETURN(const OwnedTerm count, ParseAs(ValueType::kInt, function.arguments[0].text));
   PlanBuilder plan;
   const Var node = plan.NewVariable();
   const Var stored = AddValues(predicate, {.languages = {"."}}, node, plan, plan.relation());
@@ -142,7 +131,7 @@ Status CheckIndex(const Function& function, const Predicate& predicate, Tokenize
     return InvalidArgument("regexp needs a string predicate, which {} is not",
                            function.source.attribute.name);
   }
-  if (predicate.schema != nullptr && predicate.schema->Index(index) != nullptr) return OkStatus();
+  if (predicate.schema->Index(index) != nullptr) return OkStatus();
   return MissingIndex(function, NameOf(index));
 }
 
@@ -182,7 +171,7 @@ StatusOr<Test> CompileSearch(const Function& function, const Predicate& predicat
   Expression call = Call(search->iri, {Use(value), Expression::Constant(needle)});
   if (search->arguments == 2) {
     const ValueType type = function.name == "near" ? ValueType::kFloat : ValueType::kInt;
-    HG_ASSIGN_OR_RETURN(OwnedTerm amount, ParseAmount(function, type, function.arguments[1].text));
+    HG_ASSIGN_OR_RETURN(OwnedTerm amount, ParseAs(type, function.arguments[1].text));
     call.arguments.push_back(Expression::Constant(std::move(amount)));
   }
   // Text without any term is found only by itself.

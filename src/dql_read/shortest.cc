@@ -40,7 +40,7 @@ class RouteSearch {
     HG_RETURN_IF_ERROR(AddCandidate({0, {0}}, {}));
     while (!candidates_.empty()) {
       taken_.push_back(std::move(candidates_.extract(candidates_.begin()).value()));
-      if (taken_.back().weight >= options_.min_weight.value_or(0)) {
+      if (options_.paths <= 1 || taken_.back().weight >= options_.min_weight.value_or(0)) {
         paths.push_back(PathOf(taken_.back()));
       }
       if (paths.size() >= options_.paths) break;
@@ -54,7 +54,7 @@ class RouteSearch {
     FoundPath path{.block = &block_, .start = graph_.node(0), .weight = route.weight};
     for (size_t i = 1; i < route.vertices.size(); ++i) {
       const PathGraph::Edge& edge = graph_.EdgeBetween(route.vertices[i - 1], route.vertices[i]);
-      path.steps.push_back({graph_.node(edge.target), edge.field, edge.facet});
+      path.steps.push_back({graph_.node(edge.target), edge.field, OwnedTerm(edge.facets)});
     }
     return path;
   }
@@ -71,7 +71,7 @@ class RouteSearch {
       std::vector<uint32_t> tried;
       for (const Route* route : alike) tried.push_back(route->vertices[i + 1]);
       HG_RETURN_IF_ERROR(AddCandidate(beginning, tried));
-      beginning.weight += graph_.EdgeBetween(last[i], last[i + 1]).weight();
+      beginning.weight += graph_.EdgeBetween(last[i], last[i + 1]).weight;
     }
     return OkStatus();
   }
@@ -94,7 +94,7 @@ class RouteSearch {
       const auto [weight, vertex] = queue.top();
       queue.pop();
       if (weight > labels_[vertex].weight) continue;
-      if (weight > options_.max_weight.value_or(kUnreached)) break;
+      if (options_.paths > 1 && weight > options_.max_weight.value_or(kUnreached)) break;
       if (graph_.node(vertex) == to_) return Complete(std::move(route), vertex);
       if (settled % 4096 == 0) HG_RETURN_IF_ERROR(session_.Check());
       if (vertex >= graph_.expanded()) {
@@ -104,10 +104,10 @@ class RouteSearch {
       }
       for (const PathGraph::Edge& edge : graph_.EdgesOf(vertex)) {
         Label& label = labels_[edge.target];
-        if (weight + edge.weight() >= label.weight) continue;
+        if (weight + edge.weight >= label.weight) continue;
         if (vertex == origin && std::ranges::count(tried, edge.target) > 0) continue;
         if (label.weight == kUnreached) touched_.push_back(edge.target);
-        label = {weight + edge.weight(), vertex};
+        label = {weight + edge.weight, vertex};
         queue.emplace(label.weight, edge.target);
       }
     }
@@ -146,9 +146,7 @@ class RouteSearch {
 
 // True if every edge counts, with weight 1, so that a search can come from both ends.
 bool WantsFewestEdges(const Field& block) {
-  const ShortestPath& options = *block.shortest;
-  return options.paths <= 1 && !options.min_weight && !options.max_weight &&
-         std::ranges::none_of(block.children, [](const Field& field) {
+  return block.shortest->paths <= 1 && std::ranges::none_of(block.children, [](const Field& field) {
            return field.filter || field.facet_filter || field.all_facets || !field.facets.empty() ||
                   field.first || field.offset != 0 || field.after || field.random ||
                   !field.order.empty();
@@ -245,9 +243,7 @@ Status PutPaths(std::span<const FoundPath> paths, ReplyText& out) {
       out.Put('{');
       out.PutKey("uid");
       out.PutValue(Term::Node(step.node));
-      if (field.facets.empty()) continue;
-      out.PutKey(key, "|", field.facets[0].key);
-      out.PutValue(step.facet);
+      out.PutFacets(field, key, step.facets.get());
     }
     for (size_t open = 0; open <= path.steps.size(); ++open) out.Close('}');
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "dql_read/branches.h"
 #include "dql_read/expand.h"
 #include "dql_read/fetch.h"
 #include "dql_read/functions.h"
@@ -21,10 +22,10 @@ Cascade CascadeOf(const Field& field, Cascade inherited) {
 
 bool IsRequired(const Output& output, const std::vector<std::string>& names) {
   const Field::Type type = output.field->type;
-  if (type != Field::Type::kAttribute && type != Field::Type::kExpand) return false;
+  if (type == Field::Type::kUid || IsComputed(*output.field)) return false;
   const std::string name = NameOf({output.attribute.name, output.attribute.reverse});
   return names.empty() || std::ranges::any_of(names, [&](const std::string& required) {
-           return required == name || required == output.key || required == "__all__";
+           return required == name || required == "__all__";
          });
 }
 
@@ -188,22 +189,19 @@ class Traversal {
     const Field& field = *output.field;
     output.lists = EmptyLists(nodes.size());
     if (field.type == Field::Type::kUid) output.type = Output::Type::kUid;
-    if (nodes.empty()) return OkStatus();
-    if (field.type == Field::Type::kCheckPassword) {
-      HG_ASSIGN_OR_RETURN(Column truths, CheckPasswords(session_, field, nodes));
-      output.lists = ListPerRow(std::move(truths));
-    } else if (field.type == Field::Type::kCount) {
-      HG_ASSIGN_OR_RETURN(const Predicate* predicate, session_.Resolve(field.attribute));
-      if (!predicate->exists()) return OkStatus();
-      HG_ASSIGN_OR_RETURN(Column counts, Count(field, nodes));
-      output.lists = ListPerRow(std::move(counts));
-    }
+    const bool counts = field.type == Field::Type::kCount;
+    if (nodes.empty() || (!counts && field.type != Field::Type::kCheckPassword)) return OkStatus();
+    HG_ASSIGN_OR_RETURN(const Predicate* predicate, session_.Resolve(field.attribute));
+    if (!predicate->exists() || (counts && predicate->Is(ValueType::kPassword))) return OkStatus();
+    HG_ASSIGN_OR_RETURN(Column values,
+                        counts ? Count(field, nodes) : CheckPasswords(session_, field, nodes));
+    output.lists = ListPerRow(std::move(values));
     return OkStatus();
   }
 
+  // As in Dgraph, paging limits a count only together with a filter.
   StatusOr<Column> Count(const Field& field, std::span<const NodeId> nodes) {
-    if (!field.filter && !field.facet_filter && !field.first && field.offset == 0 && !field.after &&
-        !field.random && field.order.empty() && field.attribute.languages.empty()) {
+    if (!field.filter && !field.facet_filter && field.attribute.languages.empty()) {
       return CountValues(session_, field.attribute, nodes);
     }
     HG_ASSIGN_OR_RETURN(const Lists lists,
@@ -237,7 +235,7 @@ class Traversal {
   Status Recurse(Output& root, Cascade cascade) {
     const Field& block = *root.field;
     const uint64_t depth = block.recurse->depth.value_or(0);
-    if (block.recurse->loop && depth == 0) return InvalidArgument("loop: true needs a depth");
+
     if (std::ranges::any_of(block.children, [](const Field& f) { return !f.children.empty(); })) {
       return InvalidArgument("@recurse takes one level of fields");
     }
@@ -285,7 +283,9 @@ class Traversal {
       }
       HG_RETURN_IF_ERROR(DefineVariables(session_, field, outputs));
     }
-    return ComputeRecursiveFields(session_, block, chain);
+    HG_RETURN_IF_ERROR(ComputeRecursiveFields(session_, block, chain));
+    if (!block.recurse->loop) ShowEdgesOnce(chain);
+    return OkStatus();
   }
 
   Session& session_;

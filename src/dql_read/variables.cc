@@ -62,13 +62,12 @@ StatusOr<Binding> BindFacet(Session& session, const FacetRequest& facet,
   const Level* owner = nullptr;
   for (const auto& [level, output] : outputs) {
     const Lists& lists = output->lists;
-    owner = output->child != nullptr ? output->child : level;
+    owner = output->child;
     for (size_t list = 0; list < lists.size(); ++list) {
       for (uint32_t entry = lists.begin(list); entry < lists.end(list); ++entry) {
         const Term value = FindFacet(lists.facets_of(entry), facet.key, values.arena());
-        if (!value.bound()) continue;
-        const Term target = lists.values[entry];
-        nodes.Append(target.kind == Kind::kNode ? target : Term::Node(level->nodes[list]));
+        if (!value.bound() || lists.values.kind(entry) != Kind::kNode) continue;
+        nodes.Append(lists.values[entry]);
         values.Append(value);
       }
     }
@@ -105,9 +104,7 @@ StatusOr<Binding> Propagate(Session& session, const std::string& name, const Lev
   for (; above != nullptr && above != variable.level; above = above->parent) steps.push_back(above);
   if (above == nullptr || steps.empty() || variable.values.empty()) return variable;
   Column values = variable.ValuesAt(above->nodes);
-  if ((values.kinds() & ~(kNumberKinds | KindBit(Kind::kTyped))) != 0) {
-    return InvalidArgument("{} cannot be summed along edges, as its values are not numbers", name);
-  }
+
   for (const Level* step : std::views::reverse(steps)) {
     const auto [sources, targets] = EndsOf(step->parent->outputs[step->via]);
     HG_ASSIGN_OR_RETURN(values, AggregateGroups(session, "sum", step->nodes.size(),
@@ -137,11 +134,6 @@ StatusOr<Column> AggregateChildren(Session& session, const Field& field, const L
                          values.Gather(targets));
 }
 
-bool IsComputed(const Field& field) {
-  return field.type == Field::Type::kValue || field.type == Field::Type::kMath ||
-         field.type == Field::Type::kAggregate;
-}
-
 StatusOr<Binding> Compute(Session& session, const Field& field, const Level& level) {
   if (field.type == Field::Type::kValue) return session.variable(field.source_variable);
   if (field.type == Field::Type::kAggregate) {
@@ -169,6 +161,11 @@ Status ComputeField(Session& session, const Field& field, const Level& level,
 }
 
 }  // namespace
+
+bool IsComputed(const Field& field) {
+  return field.type == Field::Type::kValue || field.type == Field::Type::kMath ||
+         field.type == Field::Type::kAggregate;
+}
 
 Status DefineVariables(Session& session, const Field& field, std::span<const LevelOutput> outputs) {
   if (IsComputed(field)) return OkStatus();
@@ -237,8 +234,7 @@ StatusOr<OwnedTerm> ComputeTotal(Session& session, const Field& field) {
     total = Total(result[0]);
   } else if (field.type == Field::Type::kMath) {
     HG_ASSIGN_OR_RETURN(total, EvaluateMath(session, *field.math, find_total));
-  } else if (field.type == Field::Type::kValue) {
-    HG_ASSIGN_OR_RETURN(total, find_total(field.source_variable));
+
   } else {
     return InvalidArgument("a block without func takes only aggregates and math()");
   }

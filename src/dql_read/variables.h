@@ -13,6 +13,9 @@ struct LevelOutput {
   const Output* output;
 };
 
+// True for val(), math() and aggregates, which read variables and not the store.
+bool IsComputed(const Field& field);
+
 // Defines the variables of a field and of its facets from what it read: one output, or one for
 // each level of @recurse.
 Status DefineVariables(Session& session, const Field& field, std::span<const LevelOutput> outputs);
