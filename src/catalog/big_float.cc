@@ -100,6 +100,7 @@ struct BigFloat::Bits {
 };
 
 BigFloat::BigFloat(const Bits& bits) : bits_(std::make_shared<Bits>(bits)) {}
+BigFloat::BigFloat(uint64_t value) : BigFloat(Bits{Float200(value)}) {}
 
 std::optional<BigFloat> BigFloat::Parse(std::string_view text) {
   const std::optional<Scientific> number = Scientific::Parse(text);

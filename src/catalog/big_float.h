@@ -1,6 +1,7 @@
 // Dgraph's bigfloat: binary floating point with 200 bits of precision.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,6 +14,8 @@ class BigFloat {
  public:
   // The greatest decimal exponent, up or down, and the most characters that a text may have.
   static constexpr int kLimit = 9999;
+
+  explicit BigFloat(uint64_t value);
 
   // Reads decimal notation, with or without an exponent. Empty for anything else, or past kLimit.
   static std::optional<BigFloat> Parse(std::string_view text);

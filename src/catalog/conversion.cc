@@ -216,8 +216,6 @@ StatusOr<Term> FromNumber(Term number, ValueType type, TextArena& arena) {
     }
     case ValueType::kBigFloat:
       return FromText(Lexical(number, buffer), type, arena);
-    case ValueType::kVector:
-      return FromText(fmt::format("[{}]", Lexical(number, buffer)), type, arena);
     default:
       return Term{};
   }
@@ -242,11 +240,28 @@ StatusOr<Term> FromBigFloat(Term value, ValueType type, TextArena& arena) {
   return real.bound() ? FromNumber(real, type, arena) : real;
 }
 
+// The fewest digits, with an exponent outside [1e-4, 1e6): "1.5E+06".
+std::string FloatAsString(double real) {
+  if (std::isnan(real)) return "NaN";
+  if (std::isinf(real)) return real > 0 ? "+Inf" : "-Inf";
+  const bool plain = real == 0 || (std::abs(real) >= 1e-4 && std::abs(real) < 1e6);
+  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
+  LexicalBuffer buffer;
+  std::string text(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), real, format).ptr);
+  std::ranges::replace(text, 'e', 'E');
+  return text;
+}
+
 StatusOr<Term> ConvertLiteral(Term value, ValueType type, TextArena& arena) {
   using enum ValueType;
   const ValueType own = TypeOf(value);
   if (own == kPassword && type != kPassword) return Term{};
-  if (type == kDefault || (own == kString && type == kString)) return value;
+  if (type == kDefault && own == kDefault) return value;
+  if (type == kDefault) type = kString;
+  if (own == kString && type == kString) return value;
+  if (type == kString && value.kind == Kind::kDouble) {
+    return arena.Make(Kind::kString, FloatAsString(value.double_value()));
+  }
   LexicalBuffer buffer;
   if (own == kString || own == kDefault || own == kBinary || type == kString || type == kBinary) {
     return FromText(Lexical(value, buffer), type, arena);
@@ -286,11 +301,6 @@ ReplyText ReplyTextOf(Term value, LexicalBuffer& buffer, TextArena& arena) {
   if (type == kString || type == kDefault || type == kBinary) return {Lexical(value, buffer)};
   const StatusOr<Term> stored = InOwnType(value, type, arena);
   if (!stored.ok() || !stored->bound()) return {Lexical(value, buffer)};
-  if (stored->kind == Kind::kDouble && !std::isfinite(stored->double_value())) {
-    const double real = stored->double_value();
-    if (std::isnan(real)) return {"NaN"};
-    return {real > 0 ? "+Inf" : "-Inf"};
-  }
   return {Lexical(*stored, buffer), type != kDateTime};
 }
 
@@ -348,7 +358,13 @@ void AppendDqlJson(Term value, std::string& out) {
   TextArena arena;
   const auto [text, bare] = ReplyTextOf(value, buffer, arena);
   if (!bare) return AppendQuoted(text, out);
-  out += text;
+  if (text == "NaN") {
+    out += "null";
+  } else if (text.ends_with("INF")) {
+    out += text == "INF" ? "1.7976931348623157e308" : "-1.7976931348623157e308";
+  } else {
+    out += text;
+  }
 }
 
 void AppendDqlRdf(Term value, std::string& out) {

@@ -25,7 +25,8 @@ StatusOr<Term> Convert(Term value, ValueType type, TextArena& arena);
 Moment InstantOf(Term date_time);
 
 // A literal as Dgraph's replies give it, with nothing rounded: as a JSON value, and as the object
-// of a statement in a query's RDF output. NaN and the infinities are strings; a password is empty.
+// of a statement in a query's RDF output. In JSON, NaN is null and an infinity is the largest
+// finite float. A password is empty.
 void AppendDqlJson(Term value, std::string& out);
 void AppendDqlRdf(Term value, std::string& out);
 

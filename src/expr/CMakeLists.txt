@@ -1,7 +1,7 @@
-find_package(ICU REQUIRED COMPONENTS uc)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(OpenSSL REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
 hopgraph_library(expr
   PUBLIC hopgraph::plan
-  PRIVATE ICU::uc OpenSSL::Crypto PkgConfig::RE2 absl::random_random)
+  PRIVATE hopgraph::catalog ICU::i18n ICU::uc OpenSSL::Crypto PkgConfig::RE2 absl::random_random)

@@ -1,5 +1,7 @@
 #include "expr/accumulator.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -7,7 +9,9 @@
 #include "expr/function.h"
 #include "expr/ordering.h"
 #include "expr/value.h"
+#include "expr/wide_sum.h"
 #include "term/literal.h"
+#include "term/value_type.h"
 
 namespace hopgraph {
 namespace expr {
@@ -96,13 +100,17 @@ class Sum final : public Accumulator {
     for (size_t row = 0; row < groups.size(); ++row) {
       State& state = states_[groups[row]];
       const uint64_t weight = WeightAt(weights, row);
+      fits &= AddCount(state.count, weight);
+      if (WideSum::Takes((*values)[row])) {
+        AddWide(groups[row], (*values)[row], weight);
+        continue;
+      }
       const Value value((*values)[row]);
       std::optional<Number> amount;
       if (value.number() != nullptr) amount = *value.number();
       if (amount && weight != 1)
         amount = Calculate(Op::kMultiply, *amount, Number::Integer(weight));
       state.Add(amount);
-      fits &= AddCount(state.count, weight);
     }
     return CountStatus(fits);
   }
@@ -114,12 +122,20 @@ class Sum final : public Accumulator {
       states_[groups[i]].Add(from.failed ? std::nullopt : std::optional(from.sum));
       fits &= AddCount(states_[groups[i]].count, from.count);
     }
+    for (const auto& [group, sum] : static_cast<const Sum&>(other).wide_) {
+      if (group < groups.size()) AddWide(groups[group], sum);
+    }
     return CountStatus(fits);
   }
 
   StatusOr<Column> Results(size_t begin, size_t end) const override {
     Column results;
-    for (const State& state : std::span(states_).subspan(begin, end - begin)) {
+    for (size_t group = begin; group < end; ++group) {
+      const State& state = states_[group];
+      if (const auto wide = wide_.find(group); wide != wide_.end() && !state.failed) {
+        results.Append(wide->second.Result(state.sum, state.count, average_, results.arena()));
+        continue;
+      }
       std::optional<Number> result = state.sum;
       if (average_ && state.count > 0) {
         result = Calculate(Op::kDivide, state.sum, Number::Integer(state.count));
@@ -129,7 +145,7 @@ class Sum final : public Accumulator {
     return results;
   }
 
-  size_t bytes() const override { return states_.capacity() * sizeof(State); }
+  size_t bytes() const override { return states_.capacity() * sizeof(State) + wide_bytes_; }
 
  private:
   struct State {
@@ -143,6 +159,14 @@ class Sum final : public Accumulator {
     uint64_t count = 0;
     bool failed = false;
   };
+
+  template <class... Amount>
+  void AddWide(size_t group, const Amount&... amount) {
+    const auto [entry, added] = wide_.try_emplace(group);
+    const size_t before = added ? 0 : entry->second.bytes();
+    entry->second.Add(amount...);
+    wide_bytes_ += entry->second.bytes() - before;
+  }
 
   Status AddExact(Groups groups, const Column& values, Weights weights) {
     const Number model = NumberOf(values[0]);
@@ -192,6 +216,8 @@ class Sum final : public Accumulator {
 
   const bool average_;
   std::vector<State> states_;
+  absl::flat_hash_map<size_t, WideSum> wide_;  // By group, for those that have one.
+  size_t wide_bytes_ = 0;
 };
 
 // MIN, MAX and SAMPLE, which keep one of their terms.
@@ -259,10 +285,17 @@ class Choice final : public Accumulator {
                                                               : key;
   }
 
+  // Puts big floats in the order of their values, and after all else.
+  static std::optional<std::string> BigFloatKey(Term term) {
+    if (term.kind != Kind::kTyped || Datatype(term) != datatype::kBigFloat) return std::nullopt;
+    return BigFloat::SortKey(term.text().value());
+  }
+
   // Equal values go by the storage order, so that the result does not depend on the order of rows.
   bool Beats(Term key, Term best) const {
     if (op_ == AggregateOp::kSample) return false;
-    std::weak_ordering order = CompareForOrder(key, best);
+    std::weak_ordering order = BigFloatKey(key) <=> BigFloatKey(best);
+    if (order == 0) order = CompareForOrder(key, best);
     if (order == 0) order = key <=> best;
     return op_ == AggregateOp::kMin ? order < 0 : order > 0;
   }

@@ -1,6 +1,7 @@
 #include "expr/evaluator.h"
 
 #include <algorithm>
+#include <array>
 
 #include "expr/function.h"
 #include "expr/node.h"
@@ -33,10 +34,17 @@ bool IsLanguageTest(const Expression& expression) {
          sides[1].op == Op::kConstant && sides[1].constant.kind() == Kind::kString;
 }
 
+constexpr std::array kNamedFunctions = {DqlKernel};
+
 // Empty for a function that does not exist.
 Kernel FindKernel(const Expression& expression) {
   if (expression.op == Op::kIri) return IriKernel(std::string(TextOf(expression.constant)));
   if (expression.op == Op::kCall) {
+    for (const auto family : kNamedFunctions) {
+      if (Kernel kernel = family(TextOf(expression.constant), expression.arguments.size())) {
+        return kernel;
+      }
+    }
     return expression.arguments.size() == 1 ? CastKernel(TextOf(expression.constant)) : Kernel();
   }
   for (const auto family : {TermKernel, ArithmeticKernel, StringKernel, DateKernel, RegexKernel}) {

@@ -97,6 +97,9 @@ Kernel StringKernel(Op op);
 Kernel RegexKernel(Op op);
 Kernel TermKernel(Op op);
 
+// Each returns an empty kernel unless it has a function of that IRI and number of arguments.
+Kernel DqlKernel(std::string_view iri, size_t arguments);
+
 // Resolves against `base`, which may be empty.
 Kernel IriKernel(std::string base);
 // Empty if there is no cast to `datatype`.

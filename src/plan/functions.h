@@ -51,8 +51,8 @@ inline constexpr std::string_view kCheckPassword = "hopgraph-internal:checkPassw
 inline constexpr std::string_view kAfter = "hopgraph-internal:after";
 // (operator as a kString, operands...) to one step of DQL's math(). The operators are
 // + - * / % u- < <= > >= == != min max floor ceil ln exp sqrt pow logbase cond since dot.
-// An unbound operand gives an unbound result. Overflow, division by zero and operands of the wrong
-// type fail the query.
+// The result is unbound if an operand is unbound, of the wrong type or outside the operator's
+// domain. Overflow, division by zero and vectors of different sizes fail the query.
 inline constexpr std::string_view kMath = "hopgraph-internal:math";
 
 }  // namespace hopgraph::function

@@ -2,6 +2,7 @@
 #include <array>
 #include <utility>
 
+#include "plan/functions.h"
 #include "sparql/built_ins.h"
 #include "sparql/query_parser.h"
 
@@ -129,6 +130,9 @@ Expression QueryParser::ParsePrimary(Grouping* grouping) {
   if (!in_.AtConstant()) return ParseBuiltIn(grouping);
   const Term term = in_.ReadConstant();
   if (term.kind != Kind::kName || !in_.At("(")) return Expression::Constant(OwnedTerm(term));
+  if (term.text().value().starts_with(function::kInternalPrefix)) {
+    in_.Fail("SPARQL cannot call DQL's own functions");
+  }
   Expression call{.op = Op::kCall, .constant = {Kind::kString, term.text().value()}};
   ParseArguments(grouping, call.arguments);
   return call;

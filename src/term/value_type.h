@@ -9,7 +9,7 @@ namespace hopgraph {
 
 // The numbers are stored on disk.
 enum class ValueType : uint8_t {
-  kDefault = 0,   // Any literal. Text without a type is a kString or kLangString.
+  kDefault = 0,   // As kString, or a literal of a datatype that is none of those below.
   kUid = 1,       // A kNode.
   kString = 2,    // A kString or kLangString.
   kInt = 3,       // A kInteger.

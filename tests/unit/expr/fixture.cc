@@ -31,6 +31,10 @@ Expression TakeExpression(std::string_view& text) {
   Expression call{.op = Op::kCall};
   while (!text.starts_with(')')) call.arguments.push_back(TakeExpression(text));
   text.remove_prefix(1);
+  if (name.starts_with("dql:")) {
+    call.constant = OwnedTerm(Kind::kString, "hopgraph-internal:" + std::string(name.substr(4)));
+    return call;
+  }
   if (name.starts_with("xsd:")) {
     call.constant = OwnedTerm(Kind::kString, Xsd(name.substr(4)));
     return call;
@@ -73,6 +77,8 @@ OwnedTerm ParseTerm(std::string_view text) {
     text = text.substr(1, text.rfind('\'') - 1);
     if (suffix.starts_with('@')) return {Kind::kLangString, text, suffix.substr(1)};
     if (!suffix.empty()) datatype = Xsd(suffix.substr(2));
+    if (suffix.starts_with("^^dql:"))
+      datatype = "urn:hopgraph:type:" + std::string(suffix.substr(6));
   } else if (text == "true" || text == "false") {
     datatype = xsd::kBoolean;
   } else if (text.find('e') != std::string_view::npos) {
