@@ -356,6 +356,7 @@ class MatchStage final : public Stage {
 
 StageOr MakeStage(const Match& match, const StageSetup& setup) {
   if (setup.site.view == nullptr) return Internal("a pattern was planned outside a hop");
+  if (match.search) return MakeSearchStage(match, setup);
   return std::make_unique<MatchStage>(match, setup);
 }
 

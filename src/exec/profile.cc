@@ -16,6 +16,7 @@ void Profile::Encode(std::string& out) {
     PutVarint(out, step);
     PutVarint(out, metrics.rows);
     PutVarint(out, metrics.nanoseconds);
+    PutVarint(out, metrics.scans);
   }
 }
 
@@ -24,6 +25,7 @@ void Profile::AddEncoded(ByteReader& in) {
     StepMetrics& metrics = (*this)[static_cast<uint32_t>(in.Varint())];
     metrics.rows += in.Varint();
     metrics.nanoseconds += in.Varint();
+    metrics.scans += in.Varint();
   }
 }
 

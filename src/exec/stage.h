@@ -78,6 +78,7 @@ struct StageSetup {
 using StageOr = StatusOr<std::unique_ptr<Stage>>;
 
 StageOr MakeStage(const Match& match, const StageSetup& setup);
+StageOr MakeSearchStage(const Match& match, const StageSetup& setup);
 StageOr MakeStage(const Intersection& intersection, const StageSetup& setup);
 StageOr MakeStage(const HashJoin& join, const StageSetup& setup);
 StageOr MakeStage(const Correlate& correlate, const StageSetup& setup);

@@ -53,13 +53,16 @@ Kernel FindKernel(const Expression& expression) {
   return {};
 }
 
-NodePtr MakeOperator(const Expression& expression, Nodes arguments) {
+StatusOr<NodePtr> MakeOperator(const Expression& expression, Nodes arguments) {
   const Op op = expression.op;
   if (op == Op::kAnd || op == Op::kOr || op == Op::kNot || op == Op::kIf || op == Op::kCoalesce) {
     return MakeLogic(op, std::move(arguments));
   }
   if (op >= Op::kEqual && op <= Op::kIn) return MakeComparison(op, std::move(arguments));
   Kernel kernel = FindKernel(expression);
+  if (!kernel && op == Op::kCall) {
+    HG_ASSIGN_OR_RETURN(kernel, SearchKernel(TextOf(expression.constant), arguments));
+  }
   if (!kernel) return MakeConstant(Operand::Constant(OwnedTerm()));
   return MakeFunction(std::move(kernel), std::move(arguments), IsVolatileOp(op));
 }
@@ -120,8 +123,9 @@ class CompiledExpression final : public Evaluator {
       HG_ASSIGN_OR_RETURN(arguments.back(), Named(std::move(arguments.back())));
     }
     const bool constant = !IsVolatileOp(op) && AllConstant(arguments);
-    NodePtr node = language_test ? MakeFunction(LanguageTestKernel(op), std::move(arguments))
-                                 : MakeOperator(expression, std::move(arguments));
+    HG_ASSIGN_OR_RETURN(NodePtr node,
+                        language_test ? MakeFunction(LanguageTestKernel(op), std::move(arguments))
+                                      : MakeOperator(expression, std::move(arguments)));
     if (constant) return Fold(*node);
     return node;
   }

@@ -109,6 +109,9 @@ Kernel LanguageTestKernel(Op op);
 // Replaces each kNode of its argument with its kName.
 Kernel NamesKernel();
 
+// Empty unless `iri` is a text, geo or vector function. Fails if a constant query is malformed.
+StatusOr<Kernel> SearchKernel(std::string_view iri, const Nodes& arguments);
+
 // The text of a literal or IRI as a kString; unbound for anything else.
 Term Str(Term term, TextArena& arena);
 

@@ -4,6 +4,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <libstemmer.h>
+#include <unicode/uloc.h>
 
 #include <map>
 #include <string>
@@ -43,6 +44,9 @@ Language& Language::Of(std::string_view tag) {
   std::string code(tag.empty() ? "en" : tag.substr(0, tag.find_first_of("-_")));
   absl::AsciiStrToLower(&code);
   const LanguageRules* rules = FindLanguageRules(code);
+  if (rules == nullptr && *uloc_getISO3Language(code.c_str()) == '\0') {
+    rules = FindLanguageRules("en");
+  }
   return languages.try_emplace(rules, rules).first->second;
 }
 

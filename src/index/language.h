@@ -17,7 +17,8 @@ const LanguageRules* FindLanguageRules(std::string_view code);
 
 class Language {
  public:
-  // By the first part of a language tag; English if it is empty. The result belongs to the thread.
+  // By the first part of a language tag; English if that is not the code of a language. The result
+  // belongs to the thread.
   static Language& Of(std::string_view tag);
 
   explicit Language(const LanguageRules* rules);

@@ -45,11 +45,7 @@ void AppendNumberTokens(std::vector<int64_t> numbers, Column& tokens) {
 
 void AppendWordTokens(Tokenizer tokenizer, Term value, Column& tokens) {
   thread_local Words words;
-  if (tokenizer == Tokenizer::kTerm) {
-    words.SplitTerms(value);
-  } else {
-    words.SplitStems(value);
-  }
+  words.Split(tokenizer, value);
   std::vector<std::string_view> texts;
   texts.reserve(words.size() * 2);
   for (size_t i = 0; i < words.size(); ++i) {

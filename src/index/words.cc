@@ -11,15 +11,16 @@
 
 namespace hopgraph {
 
-void Words::SplitTerms(Term text) {
-  Clear();
+void Words::Split(Tokenizer tokenizer, Term text) {
+  text_.clear();
+  starts_.resize(1);
+  if (tokenizer != Tokenizer::kTerm) return AddStems(text);
   for (std::string_view rest = text.text().value(); !rest.empty();) {
     Add(Fold(TakeWord(rest).text));
   }
 }
 
-void Words::SplitStems(Term text) {
-  Clear();
+void Words::AddStems(Term text) {
   Language& language = Language::Of(text.text().annotation());
   std::string_view run;  // Ideographs with nothing between them.
   for (std::string_view rest = text.text().value(); !rest.empty();) {
@@ -34,11 +35,6 @@ void Words::SplitStems(Term text) {
     if (!paired) Add(language.Stem(Fold(word.text)));
   }
   if (!run.empty()) AddPairs(Fold(run));
-}
-
-void Words::Clear() {
-  text_.clear();
-  starts_.resize(1);
 }
 
 void Words::Add(std::string_view word) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "index/tokenizer.h"
 #include "term/term.h"
 
 namespace hopgraph {
@@ -14,18 +15,20 @@ constexpr bool IsText(Term value) {
   return value.kind == Kind::kString || value.kind == Kind::kLangString;
 }
 
+inline constexpr size_t kLongestWordToken = 64;
+
 // The key under which an index lists a word or a phrase.
-constexpr std::string_view WordToken(std::string_view word) { return word.substr(0, 64); }
+constexpr std::string_view WordToken(std::string_view word) {
+  return word.substr(0, kLongestWordToken);
+}
 
 // The words of one text, in order. Reusing it for the next text saves its allocations.
 class Words {
  public:
   // Breaks `text`, which must be IsText, by the default rules of Unicode's annex 29, and puts each
-  // word in lower case and NFKC.
-  void SplitTerms(Term text);
-  // Also drops the stop words of the text's language, which is English if it has none, and stems
-  // the rest. Chinese and Japanese characters become overlapping pairs.
-  void SplitStems(Term text);
+  // word in lower case and NFKC. kFullText and kNGram then drop the stop words of the text's
+  // language and stem the rest, and make overlapping pairs of Chinese and Japanese characters.
+  void Split(Tokenizer tokenizer, Term text);
 
   size_t size() const { return starts_.size() - 1; }
   std::string_view operator[](size_t i) const { return Phrase(i, 1); }
@@ -35,7 +38,7 @@ class Words {
   }
 
  private:
-  void Clear();
+  void AddStems(Term text);
   void Add(std::string_view word);
   // The result lasts until the next call.
   std::string_view Fold(std::string_view word);

@@ -1,2 +1,2 @@
 find_package(cereal REQUIRED)
-hopgraph_library(plan PUBLIC hopgraph::term PRIVATE cereal::cereal)
+hopgraph_library(plan PUBLIC hopgraph::index hopgraph::term PRIVATE cereal::cereal)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "index/token_query.h"
 #include "plan/relation.h"
 
 namespace hopgraph {
@@ -25,6 +26,14 @@ struct ValueBound {
   OwnedTerm constant;
 };
 
+// Takes the subjects of a pattern from an index. Where that cannot answer, the pattern is scanned.
+struct IndexSearch {
+  std::variant<TokenQuery, NearestQuery> query;
+  // Of the object alone. Only the statements that meet it come out, with or without the index.
+  std::optional<Expression> condition;
+  bool tokens_suffice = false;  // A value whose tokens satisfy the query meets the condition.
+};
+
 // Joins each row with a pattern, through whichever lists suit the variables that the row binds. A
 // variable predicate matches the tablets of `server` only.
 struct Match {
@@ -32,6 +41,8 @@ struct Match {
   ServerId server = 0;
   // Lets a scan use the value index. Rows outside the bounds may still come out.
   std::vector<ValueBound> bounds;
+  // Only for a constant predicate, the default graph, and two variables that no row binds.
+  std::optional<IndexSearch> search;
 };
 
 // Binds `variable` to the nodes that all the patterns allow, by intersecting their lists. Each has

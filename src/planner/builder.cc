@@ -68,6 +68,7 @@ void Builder::AddClauses(std::span<const Clause> clauses, const VarSet& needed, 
     const Clause& clause = clauses[i];
     if (!frame.unit) AddReadyFilters(filters, /*costly_too=*/!IsJoin(clause), frame);
     if (IsJoin(clause)) {
+      if (AddNearest(clauses.subspan(i), frame)) continue;
       while (next < clauses.size() && IsJoin(clauses[next])) ++next;
       AddJoins(clauses.subspan(i, next - i), filters, needed_from[next], frame);
     } else if (IsModifier(clause)) {

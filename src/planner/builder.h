@@ -74,10 +74,13 @@ class Builder {
   // builder_joins.cc: the clauses that commute.
   void AddJoins(std::span<const Clause> joins, PendingFilters& filters, const VarSet& needed,
                 Frame& frame);
+  // Adds the pattern that `clauses` begin with, if an hnsw index serves them.
+  bool AddNearest(std::span<const Clause> clauses, Frame& frame);
   JoinUnit Describe(const Clause& join, const Frame& frame);
   const Estimate& EstimateAlone(const Relation& relation);
   void AddJoin(const Clause& join, const VarSet& needed, Frame& frame);
   void AddPattern(const TriplePattern& pattern, std::vector<ValueBound> bounds, Frame& frame);
+  void AddSearch(const TriplePattern& pattern, IndexSearch search, Frame& frame);
   void AddUnion(const Union& alternatives, const VarSet& needed, Frame& frame);
   // Joins the rows with a relation that must not see them, and then applies `filters`.
   void AddRelation(const Relation& right, std::span<const Clause> filters, const VarSet& needed,

@@ -4,6 +4,7 @@
 
 #include "planner/builder.h"
 #include "planner/cardinality.h"
+#include "planner/index_searches.h"
 #include "planner/walk.h"
 
 namespace hopgraph {
@@ -117,6 +118,8 @@ void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, c
   }
   JoinProblem problem{.needed = needed, .may_compact = frame.may_block};
   BoundsByVariable bounds;
+  std::vector<PendingFilter*> others;  // One for each of the problem's filters so far.
+  std::vector<const Expression*> conditions;
   for (PendingFilter& filter : filters) {
     if (filter.done) continue;
     if (!filter.movable || !filter.required.Within(certain) || HasExists(*filter.condition)) {
@@ -130,14 +133,24 @@ void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, c
       bounds[bound->first].push_back(bound->second);
     } else {
       problem.filters.push_back({filter.required, Selectivity(*filter.condition)});
+      others.push_back(&filter);
+      conditions.push_back(filter.condition);
     }
   }
   absl::flat_hash_map<Var, double> shares;
+  std::vector<std::optional<PlannedSearch>> searches;
   for (const Clause* clause : clauses) {
     const auto* pattern = std::get_if<TriplePattern>(clause);
     const std::span<const ValueBound> own = BoundsFor(*clause, bounds, context_);
-    const double share = own.empty() ? 1 : ShareWithin(*pattern, own, context_);
+    double share = own.empty() ? 1 : ShareWithin(*pattern, own, context_);
     if (!own.empty()) shares[std::get<Var>(pattern->object)] = share;
+    auto& search = searches.emplace_back(PlanSearch(*clause, conditions, context_));
+    if (search && search->share > share) search.reset();
+    if (search) {
+      share = search->share;
+      for (const size_t index : search->served) problem.filters[index].selectivity = 1;
+      problem.filters[search->served[0]].selectivity = share;
+    }
     problem.units.push_back(pattern != nullptr ? DescribePattern(*pattern, share, context_)
                                                : Describe(*clause, frame));
   }
@@ -151,10 +164,16 @@ void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, c
   for (const JoinChoice& choice : order) ordered.push_back(clauses[choice.unit]);
   for (size_t i = 0; i < order.size(); ++i) {
     const Clause& clause = *ordered[i];
+    double searched_share = 1;
     if (auto intersection = LeadingIntersection(std::span(ordered).subspan(i), frame, context_)) {
       i += intersection->patterns.size() - 1;
       for (const TriplePattern& pattern : intersection->patterns) Bound(pattern, frame);
       frame.Add(*std::move(intersection));
+    } else if (const auto& search = searches[order[i].unit];
+               search && !Mentioned(clause).Intersects(frame.bindings.possible)) {
+      for (const size_t index : search->served) others[index]->done = true;
+      AddSearch(std::get<TriplePattern>(clause), search->search, frame);
+      searched_share = search->share;
     } else if (const auto* pattern = std::get_if<TriplePattern>(&clause)) {
       // The value index loses the order of subjects, which is worth keeping for most of a tablet.
       std::span<const ValueBound> own = BoundsFor(clause, bounds, context_);
@@ -168,7 +187,7 @@ void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, c
       AddJoin(clause, needed_after, frame);
     }
     frame.estimate = order[i].after;
-    frame.estimate.rows = order[i].joined_rows;
+    frame.estimate.rows = order[i].joined_rows * searched_share;
     if (!frame.pipeline.steps.empty())
       frame.pipeline.steps.back().estimated_rows = frame.estimate.rows;
     // An EXISTS waits for the point at which there are fewest rows.
@@ -179,6 +198,15 @@ void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, c
     frame.estimate = order[i].after;
     if (order[i].compact) frame.Add(Compact{});
   }
+}
+
+bool Builder::AddNearest(std::span<const Clause> clauses, Frame& frame) {
+  if (!context_.optimize || !frame.unit) return false;
+  std::optional<IndexSearch> search = PlanNearest(clauses, context_);
+  if (!search) return false;
+  frame.estimate.rows = static_cast<double>(std::get<NearestQuery>(search->query).count);
+  AddSearch(std::get<TriplePattern>(clauses[0]), *std::move(search), frame);
+  return true;
 }
 
 JoinUnit Builder::Describe(const Clause& join, const Frame& frame) {
@@ -263,6 +291,11 @@ void Builder::AddPattern(const TriplePattern& pattern, std::vector<ValueBound> b
     }
     frame.Add(std::move(each_server));
   }
+}
+
+void Builder::AddSearch(const TriplePattern& pattern, IndexSearch search, Frame& frame) {
+  Bound(pattern, frame);
+  frame.Add(Match{pattern, context_.TabletOf(pattern.predicate)->server, {}, std::move(search)});
 }
 
 void Builder::AddUnion(const Union& alternatives, const VarSet& needed, Frame& frame) {

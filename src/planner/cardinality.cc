@@ -16,20 +16,6 @@ constexpr double kRepetitionGrowth = 8;
 
 double AtLeastOne(uint64_t count) { return static_cast<double>(std::max<uint64_t>(count, 1)); }
 
-// The expected size of the list of a constant key.
-double ListSize(const FamilyStatistics& family, Term key) {
-  uint64_t entries = family.entries;
-  uint64_t keys = family.keys;
-  for (const KeyCount& heavy : family.heavy_hitters) {
-    if (heavy.key.get() == key) return static_cast<double>(heavy.entries);
-    if (keys > 1 && heavy.entries < entries) {
-      entries -= heavy.entries;
-      --keys;
-    }
-  }
-  return AtLeastOne(entries) / AtLeastOne(keys);
-}
-
 // Narrows `unit` by one position of its pattern, which has `domain` distinct values.
 void AddPosition(const Operand& operand, double domain, JoinUnit& unit) {
   const Var* variable = std::get_if<Var>(&operand);
@@ -140,6 +126,19 @@ bool CollectTerms(const Expression& condition, std::optional<Var>& variable,
 }
 
 }  // namespace
+
+double ListSize(const FamilyStatistics& family, Term key) {
+  uint64_t entries = family.entries;
+  uint64_t keys = family.keys;
+  for (const KeyCount& heavy : family.heavy_hitters) {
+    if (heavy.key.get() == key) return static_cast<double>(heavy.entries);
+    if (keys > 1 && heavy.entries < entries) {
+      entries -= heavy.entries;
+      --keys;
+    }
+  }
+  return AtLeastOne(entries) / AtLeastOne(keys);
+}
 
 JoinUnit DescribePattern(const TriplePattern& pattern, double share,
                          const PlanningContext& context) {

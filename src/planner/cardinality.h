@@ -10,7 +10,10 @@
 
 namespace hopgraph {
 
-// `share` is the part of the tablet that a scan reads through the value index.
+// The expected size of the list of a constant key.
+double ListSize(const FamilyStatistics& family, Term key);
+
+// `share` is the part of the tablet that a scan reads through an index.
 JoinUnit DescribePattern(const TriplePattern& pattern, double share,
                          const PlanningContext& context);
 JoinUnit DescribeRepetition(const PathPattern& pattern, const PlanningContext& context);

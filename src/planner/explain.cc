@@ -27,6 +27,11 @@ class StepText {
       : context_(context), tablets_(tablets) {}
 
   std::string operator()(const Match& match) const {
+    if (match.search) {
+      const std::optional<Expression>& condition = match.search->condition;
+      return fmt::format("match by {} {}{}", Text(*match.search), Text(match.pattern),
+                         condition ? " where " + Text(*condition) : "");
+    }
     return (match.bounds.empty() ? "match " : "match by value index ") + Text(match.pattern);
   }
   std::string operator()(const Intersection& intersection) const {
@@ -122,6 +127,12 @@ class StepText {
                        aggregate.distinct ? "DISTINCT " : "",
                        all ? "*" : Texts(aggregate.arguments), Text(aggregate.result));
   }
+  static std::string Text(const IndexSearch& search) {
+    if (const auto* nearest = std::get_if<NearestQuery>(&search.query)) {
+      return fmt::format("hnsw index, nearest {}", nearest->count);
+    }
+    return fmt::format("{} index", NameOf(std::get<TokenQuery>(search.query).tokenizer));
+  }
   std::string Text(const SortKey& key) const {
     if (key.descending) return fmt::format("DESC({})", Text(key.variable));
     return Text(key.variable) + (key.unbound_last ? " (unbound last)" : "");
@@ -140,6 +151,7 @@ void AppendSteps(const Pipeline& pipeline, const StepText& describe, Profile* pr
       const StepMetrics& metrics = (*profile)[step.id];
       out += fmt::format(" {:>10} {:>9.3f}", metrics.rows.load(),
                          static_cast<double>(metrics.nanoseconds) / 1e6);
+      if (metrics.scans > 0) text += " (scanned: the index could not answer)";
       if (std::holds_alternative<Hop>(step.action)) {
         text += fmt::format(" (calls {}, bytes sent {}, received {})", metrics.calls.load(),
                             metrics.bytes_sent.load(), metrics.bytes_received.load());

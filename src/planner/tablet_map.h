@@ -11,9 +11,12 @@
 
 namespace hopgraph {
 
+struct PredicateSchema;
+
 struct TabletInfo {
   ServerId server = 0;                                 // 0 if the predicate has no statements.
   std::shared_ptr<const TabletStatistics> statistics;  // Never null.
+  const PredicateSchema* schema = nullptr;  // Null for an open predicate. Lives as long as the map.
 };
 
 // Where the tablets of one snapshot are, and how large.

@@ -5,12 +5,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "base/buffer.h"
 #include "base/status.h"
 #include "catalog/family.h"
+#include "index/token_query.h"
 #include "postings/list_batch.h"
 
 namespace hopgraph {
@@ -80,6 +82,11 @@ class StoreView {
   // always does.
   virtual StatusOr<std::unique_ptr<ListReader>> ReadIndex(NodeId predicate,
                                                           Tokenizer tokenizer) const = 0;
+  // Ascending subjects among whose default-graph values are about the nearest vectors at this
+  // snapshot; the caller measures them. Nothing if the tablet's graph cannot answer, as before the
+  // end of its building, which the first call starts. The caller then scans the values.
+  virtual std::optional<Buffer<NodeId>> FindNearest(NodeId predicate,
+                                                    const NearestQuery& query) const = 0;
 
   // Ascending, and a superset of the predicates that have statements here. Never a system one.
   virtual StatusOr<std::vector<NodeId>> Predicates() const = 0;

@@ -14,9 +14,13 @@ namespace {
 
 class SnapshotView final : public StoreView {
  public:
-  SnapshotView(Tablets& tablets, Namespace space, Timestamp at,
+  SnapshotView(Tablets& tablets, VectorIndexes& vectors, Namespace space, Timestamp at,
                std::shared_ptr<const WriteSet> pending)
-      : tablets_(tablets), space_(space), at_(at), pending_(std::move(pending)) {}
+      : tablets_(tablets),
+        vectors_(vectors),
+        space_(space),
+        at_(at),
+        pending_(std::move(pending)) {}
 
   StatusOr<std::unique_ptr<ListReader>> Read(NodeId predicate, Family family) const override {
     // An unknown name may well be looked up as the id 0.
@@ -36,6 +40,11 @@ class SnapshotView final : public StoreView {
       HG_ASSIGN_OR_RETURN(view, ViewOf(predicate, TokenFamily(tokenizer)));
     }
     return view ? MakeFamilyReader(std::move(view)) : nullptr;
+  }
+
+  std::optional<Buffer<NodeId>> FindNearest(NodeId predicate,
+                                            const NearestQuery& query) const override {
+    return vectors_.FindNearest(space_, predicate, at_, pending_.get(), query);
   }
 
   StatusOr<std::vector<NodeId>> Predicates() const override {
@@ -117,6 +126,7 @@ class SnapshotView final : public StoreView {
   }
 
   Tablets& tablets_;
+  VectorIndexes& vectors_;
   const Namespace space_;
   const Timestamp at_;
   const std::shared_ptr<const WriteSet> pending_;
@@ -127,9 +137,10 @@ class SnapshotView final : public StoreView {
 
 }  // namespace
 
-std::unique_ptr<StoreView> MakeSnapshotView(Tablets& tablets, Namespace space, Timestamp at,
+std::unique_ptr<StoreView> MakeSnapshotView(Tablets& tablets, VectorIndexes& vectors,
+                                            Namespace space, Timestamp at,
                                             std::shared_ptr<const WriteSet> pending) {
-  return std::make_unique<SnapshotView>(tablets, space, at, std::move(pending));
+  return std::make_unique<SnapshotView>(tablets, vectors, space, at, std::move(pending));
 }
 
 }  // namespace hopgraph::storage

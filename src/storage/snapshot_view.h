@@ -6,11 +6,13 @@
 #include "catalog/write_set.h"
 #include "storage/list_reader.h"
 #include "storage/tablets.h"
+#include "storage/vector_indexes.h"
 
 namespace hopgraph::storage {
 
-// `pending` may be null. `tablets` must outlive the view and its readers.
-std::unique_ptr<StoreView> MakeSnapshotView(Tablets& tablets, Namespace space, Timestamp at,
+// `pending` may be null. `tablets` and `vectors` must outlive the view and its readers.
+std::unique_ptr<StoreView> MakeSnapshotView(Tablets& tablets, VectorIndexes& vectors,
+                                            Namespace space, Timestamp at,
                                             std::shared_ptr<const WriteSet> pending);
 
 }  // namespace hopgraph::storage

@@ -27,7 +27,8 @@ class BlockStore final : public Store {
         tablets_(database, budget, horizon),
         scheduler_(tablets_, options),
         writer_(tablets_, scheduler_, horizon),
-        indexes_(tablets_, scheduler_, writer_, writing_) {}
+        indexes_(tablets_, scheduler_, writer_, writing_),
+        vectors_(tablets_) {}
 
   // Learns which families and indexes exist, and takes up the deltas that were never folded.
   Status Recover() {
@@ -52,12 +53,13 @@ class BlockStore final : public Store {
         }));
     writer_.Release();
     indexes_.Start();
+    vectors_.Publish(writer_.newest());
     return OkStatus();
   }
 
   std::unique_ptr<StoreView> View(Namespace space, Timestamp at,
                                   std::shared_ptr<const WriteSet> pending) override {
-    return MakeSnapshotView(tablets_, space, at, std::move(pending));
+    return MakeSnapshotView(tablets_, vectors_, space, at, std::move(pending));
   }
 
   StatusOr<std::shared_ptr<const TabletStatistics>> Statistics(Namespace space,
@@ -79,6 +81,7 @@ class BlockStore final : public Store {
     }
     indexes_.OpenGroup();
     writer_.AdvanceTo(at);
+    vectors_.Note(space, at, writes);
     return FailUnlessOk(StageCommit(space, writes));
   }
 
@@ -98,6 +101,7 @@ class BlockStore final : public Store {
     const std::lock_guard lock(writing_);
     HG_RETURN_IF_ERROR(writer_.Write(batch));
     indexes_.CloseGroup();
+    vectors_.Publish(writer_.newest());
     return OkStatus();
   }
 
@@ -162,11 +166,12 @@ class BlockStore final : public Store {
   kv::Database& database_;
   MemoryBudget& budget_;
   Tablets tablets_;
-  // Each of the two threads stops before what it uses is destroyed.
+  // Each thread stops before what it uses is destroyed.
   FoldScheduler scheduler_;
   std::mutex writing_;  // Guards what follows. Taken before any other mutex.
   DeltaWriter writer_;
   IndexKeeper indexes_;
+  VectorIndexes vectors_;
 };
 
 }  // namespace

@@ -1,0 +1,1 @@
+hopgraph_test(index hopgraph::index)
