@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,9 @@
 #include "dql/mutation.h"
 
 namespace hopgraph::dql {
+
+// The entry of dgraph.type, without its id.
+PredicateSchema TypePredicateSchema();
 
 // The store that is written to.
 class Destination {
@@ -46,7 +50,8 @@ class EdgeWriter {
       : context_(context), destination_(destination), schema_(schema), memory_(context.budget()) {}
 
   // The writes that erase `erase` and then set `set`. Neither holds a variable or a wildcard for
-  // its predicate. The result owns its text. @unique is left to the caller, as it takes a read.
+  // its predicate. Reserved names are the caller's to refuse or leave out. The result owns its
+  // text. @unique is left to the caller, as it takes a read.
   StatusOr<WriteSet> Translate(const Edges& erase, const Edges& set);
 
   // The entries that the schema must gain, no later than the writes take effect. They have their
@@ -59,16 +64,13 @@ class EdgeWriter {
   struct Unlisted {
     NodeId id = 0;
     bool open = false;
-    int inferred = -1;  // Its place in inferred_.
+    std::optional<size_t> inferred;  // Its place in inferred_.
   };
-  struct Target;
-  struct Batch;
 
-  Status MeetPredicates(const Edges& erase, const Edges& set);
-  Status Infer(const Edges& set);
-  Target TargetOf(std::string_view name) const;
-  Status Erase(const Edges& edges, const Column& subjects, const Column& objects, Batch& batch);
-  Status Set(const Edges& edges, const Column& subjects, const Column& objects, Batch& batch);
+  // Fills unlisted_ for those that need it.
+  Status MeetPredicates(std::span<const std::string_view> names);
+  void Infer(const Edges& set, std::span<const std::string_view> names,
+             std::span<const uint32_t> first_rows);
 
   RequestContext& context_;
   Destination& destination_;
