@@ -3,7 +3,6 @@
 #include <absl/functional/function_ref.h>
 
 #include <algorithm>
-#include <limits>
 
 namespace hopgraph {
 namespace {
@@ -97,9 +96,9 @@ StatusOr<Quads> NameQuads(RequestContext& context, Names& names, const Quads& qu
                    [&](const Column& ids) { return names.ToNames(context, ids); });
 }
 
-StatusOr<Quads> LookUpQuads(RequestContext& context, Names& names, const Quads& quads) {
+StatusOr<Quads> LookUpQuads(RequestContext& context, Snapshot& snapshot, const Quads& quads) {
   return Translate(quads, Kind::kName, [&](const Column& terms) {
-    return names.ToIds(context, terms, std::numeric_limits<NodeId>::max());
+    return snapshot.names().ToIds(context, terms, snapshot.id_limit());
   });
 }
 

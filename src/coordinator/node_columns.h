@@ -24,8 +24,8 @@ inline std::array<const Column*, 4> ColumnsOf(const Quads& quads) {
 StatusOr<std::vector<Column>> NameColumns(RequestContext& context, Names& names,
                                           std::span<const Column* const> columns);
 StatusOr<Quads> NameQuads(RequestContext& context, Names& names, const Quads& quads);
-// Gives ids to the names that have one, whenever it was bound, and keeps the others.
-StatusOr<Quads> LookUpQuads(RequestContext& context, Names& names, const Quads& quads);
+// Gives ids to the names that have one in the snapshot, and keeps the others.
+StatusOr<Quads> LookUpQuads(RequestContext& context, Snapshot& snapshot, const Quads& quads);
 // Gives ids to all names.
 StatusOr<Quads> BindQuads(RequestContext& context, Cluster& cluster, const Quads& quads);
 

@@ -1,7 +1,6 @@
 #include "coordinator/read_tracker.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "sparql/walk.h"
 
@@ -65,10 +64,10 @@ void ReadTracker::Add(const Relation& relation) {
   }
 }
 
-StatusOr<ReadSet> ReadTracker::Resolve(RequestContext& context, Names& names) const {
+StatusOr<ReadSet> ReadTracker::Resolve(RequestContext& context, Names& names,
+                                       NodeId id_limit) const {
   if (everything_ || keys_.empty()) return ReadSet{.everything = everything_};
-  HG_ASSIGN_OR_RETURN(const Column keys,
-                      names.ToIds(context, keys_, std::numeric_limits<NodeId>::max()));
+  HG_ASSIGN_OR_RETURN(const Column keys, names.ToIds(context, keys_, id_limit));
   const bool by_key = keys.size() / 2 <= kMostKeys;
   ReadSet reads;
   for (size_t i = 0; i < keys.size(); i += 2) {

@@ -17,9 +17,10 @@ class ReadTracker {
   // Nodes may be names or ids. An unbound subject stands for all of them.
   void Add(Term predicate, Term subject);
 
-  // Called after the transaction has bound its own names. A racing writer may bind a name that
-  // still has no id, so such a subject widens to its predicate, and a predicate to everything.
-  StatusOr<ReadSet> Resolve(RequestContext& context, Names& names) const;
+  // `id_limit` covers the names that the transaction has bound. A racing writer may bind a name
+  // that has no id below it, so such a subject widens to its predicate, and a predicate to
+  // everything.
+  StatusOr<ReadSet> Resolve(RequestContext& context, Names& names, NodeId id_limit) const;
 
  private:
   void Add(const Path& path);

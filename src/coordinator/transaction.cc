@@ -85,7 +85,8 @@ StatusOr<bool> Transaction::GraphExists(const OwnedTerm& graph) {
 Status Transaction::Erase(const Quads& quads) {
   if (quads.empty()) return OkStatus();
   HG_RETURN_IF_ERROR(OpenSnapshot());
-  HG_ASSIGN_OR_RETURN(Quads found, LookUpQuads(context_, snapshot_->names(), quads));
+  SeeOwnNames();
+  HG_ASSIGN_OR_RETURN(Quads found, LookUpQuads(context_, *snapshot_, quads));
   const auto columns = ColumnsOf(found);
   Selection known;
   for (uint32_t row = 0; row < found.size(); ++row) {
@@ -123,7 +124,9 @@ Status Transaction::Commit() {
   // Without writes it took effect, as a query does, at its snapshot.
   if (writes.empty()) return OkStatus();
   if (!snapshot_) return cluster_.Commit(context_, writes, {}, 0).status();
-  HG_ASSIGN_OR_RETURN(const ReadSet reads, reads_.Resolve(context_, snapshot_->names()));
+  SeeOwnNames();
+  HG_ASSIGN_OR_RETURN(const ReadSet reads,
+                      reads_.Resolve(context_, snapshot_->names(), snapshot_->id_limit()));
   return cluster_.Commit(context_, writes, reads, snapshot_->timestamp()).status();
 }
 

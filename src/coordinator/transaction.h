@@ -41,6 +41,8 @@ class Transaction {
 
  private:
   Status OpenSnapshot();
+  // Raises the snapshot's id limit past the names that were bound since it was taken.
+  void SeeOwnNames() { snapshot_->SetPendingWrites(visible_); }
   // Notes the reads of `query` and lets it see the writes so far.
   Status Prepare(const Query& query);
 
