@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
+#include "base/byte_scan.h"
 #include "dql/edge_builder.h"
-#include "formats/byte_scan.h"
 #include "formats/lexical.h"
 
 namespace hopgraph::dql {
