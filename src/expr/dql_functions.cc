@@ -97,6 +97,7 @@ class Collation {
 
 Term SortKeyOf(Row row, Collation& collation, Workspace& work) {
   const Term value = row[0];
+  if (value.kind == Kind::kNode) return {Kind::kInteger, UidOfNode(value.payload)};
   if (!value.is_literal()) return value;
   const ValueType type = TypeOf(value);
   if (type == ValueType::kPassword) return {};
@@ -120,6 +121,12 @@ StatusOr<Operand> SortKeys(const Call& call) {
   if (kind == Kind::kInteger || kind == Kind::kDouble || kind == Kind::kDateTime ||
       (kind == Kind::kString && by_bytes)) {
     return call.arguments[0];
+  }
+  if (kind == Kind::kNode) {
+    Buffer<uint64_t> uids;
+    uids.append(call.arguments[0].column().payloads());
+    for (uint64_t& uid : uids) uid = UidOfNode(uid);
+    if (uids.size() == call.size) return Operand(Column(Kind::kInteger, std::move(uids)));
   }
   Collation collation;
   return MapRows(call, [&](Row row, Workspace& work) { return SortKeyOf(row, collation, work); });
