@@ -117,7 +117,8 @@ class JsonEdgeReader {
       if (const Term variable = VariableOf(uid->text, "uid", kUidOf); variable.bound())
         return variable;
       // Clients that serialise a struct write an unset uid as "" or 0.
-      if (!uid->text.empty() && uid->text != "0") return At(*uid, builder_.Node(uid->text));
+      if (!uid->text.empty() && ParseUnsigned(uid->text) != 0)
+        return At(*uid, builder_.Node(uid->text));
     }
     if (action_ == Action::kErase) return tree_.ErrorAt(object, "an object to delete needs a uid");
     text_.clear();
@@ -209,7 +210,14 @@ class JsonEdgeReader {
       }
       if (const Term val = VariableOf(value.text, "val", kValueOf); val.bound()) return Object{val};
     }
-    return Object{builder_.String(member.predicate, value.text), ValueType::kString};
+    // Text that reads as a vector makes a new predicate a vector. It stays text, for one that is
+    // not.
+    const bool is_vector = value.text.starts_with('[') && value.text.ends_with(']') &&
+                           value.text.find_first_of("0123456789") != std::string_view::npos &&
+                           !member.predicate.language.bound() &&
+                           builder_.Literal(value.text, ValueType::kVector).ok();
+    return Object{builder_.String(member.predicate, value.text),
+                  is_vector ? ValueType::kVector : ValueType::kString};
   }
 
   // An export labels each object with its namespace. Elsewhere "namespace" is a predicate.
@@ -271,7 +279,7 @@ class JsonEdgeReader {
 
   Status ReadEdge(const Member& member, const JsonValue& value, size_t index) {
     const bool is_node = value.type == JsonType::kObject && !IsGeometry(value);
-    if (is_node && value.empty()) return OkStatus();
+    if (is_node && value.empty() && index == kWholeValue) return OkStatus();
     facets_.clear();
     HG_RETURN_IF_ERROR(
         AppendFacets(FacetsOf(member.facets, member.key, index == kWholeValue ? 0 : index)));

@@ -16,11 +16,11 @@ struct Infix {
   int precedence;
 };
 
-// As in Dgraph, no two operators bind equally: a * b / c is a * (b / c), which shows in integers.
+// As in Dgraph, only * and / bind equally: a % b * c is a % (b * c), and a + b - c is a + (b - c).
 // A symbol stands before those that it begins with.
 constexpr auto kInfixes = std::to_array<Infix>({
-    {"dot", 12},
-    {"/", 11},
+    {"dot", 11},
+    {"/", 10},
     {"*", 10},
     {"%", 9},
     {"-", 8},
@@ -52,6 +52,12 @@ constexpr auto kMathFunctions = std::to_array<MathFunction>({
     {"dot", 2},
     {"cond", 3},
 });
+
+const MathFunction* FindMathFunction(std::string_view name) {
+  const auto* found = std::ranges::find_if(
+      kMathFunctions, [&](const MathFunction& known) { return EqualsInAnyCase(known.name, name); });
+  return found == kMathFunctions.end() ? nullptr : found;
+}
 
 // An expression with the height of its tree, which a long chain of operators raises too.
 struct Subtree {
@@ -140,7 +146,16 @@ class MathReader {
     }
     const Place place = in_.place();
     in_.Advance(word.size());
-    return in_.Take('(') ? ReadCall(word, place) : Leaf(Math::Type::kVariable, word);
+    if (in_.Take('(')) return ReadCall(word, place);
+    // A function of one operand needs no parentheses.
+    const MathFunction* function = FindMathFunction(word);
+    if (function == nullptr || function->operands != 1 || PeekIdentifier().empty() ||
+        PeekInfix() != nullptr) {
+      return Leaf(Math::Type::kVariable, word);
+    }
+    Subtree call = Operator(function->name);
+    Adopt(call, ReadOperand());
+    return call;
   }
 
   Subtree ReadParameter() {
@@ -161,10 +176,8 @@ class MathReader {
   Subtree ReadCall(std::string_view name, Place place) {
     if (EqualsInAnyCase(name, "val"))
       return Leaf(Math::Type::kVariable, in_.ReadVariableAndClose());
-    const auto* function = std::ranges::find_if(kMathFunctions, [&](const MathFunction& known) {
-      return EqualsInAnyCase(known.name, name);
-    });
-    if (function == kMathFunctions.end()) {
+    const MathFunction* function = FindMathFunction(name);
+    if (function == nullptr) {
       in_.FailAt(place, fmt::format("math has no function '{}'", Excerpt(name)));
       return {};
     }

@@ -81,6 +81,8 @@ class ModifierReader {
       field_.random = ReadCount();
     } else if (field_.shortest) {
       ReadPathArgument(key, *field_.shortest);
+    } else if (key == "depth" && IsRoot()) {
+      ReadCount();  // Dgraph accepts it on any block, to no effect.
     } else if (key == "func" && IsRoot()) {
       field_.root = ReadFunction(in_, FunctionUse::kRoot);
     } else {
@@ -227,8 +229,7 @@ class ModifierReader {
 
   void ReadFacets() {
     const bool has_list = in_.Take('(');
-    if (has_list &&
-        (in_.PeekPastWord() == '(' || in_.PeekWord() == "not" || in_.PeekWord() == "NOT")) {
+    if (has_list && (in_.PeekPastWord() == '(' || EqualsInAnyCase(in_.PeekWord(), "not"))) {
       Once("a filter in @facets");
       field_.facet_filter = ReadCondition(in_, FunctionUse::kFacetFilter);
       in_.Expect(')');
@@ -277,10 +278,9 @@ class ModifierReader {
       field_.facets.push_back(std::move(facet));
       return;
     }
-    if ((facet.descending && same->descending) || (!facet.alias.empty() && !same->alias.empty()) ||
+    if ((facet.descending && same->descending) ||
         (!facet.variable.empty() && !same->variable.empty())) {
-      Fail(fmt::format("the facet {} has a second direction, alias or variable",
-                       Excerpt(facet.key)));
+      Fail(fmt::format("the facet {} has a second direction or variable", Excerpt(facet.key)));
     }
     if (!facet.alias.empty()) same->alias = std::move(facet.alias);
     if (!facet.variable.empty()) same->variable = std::move(facet.variable);

@@ -60,7 +60,7 @@ void QueryInput::DeclareParameter(const Parameters& given) {
     if (required) FailAt(start, fmt::format("{} is required, so it cannot have a default", name));
     parameter.value = ReadValue("a default value");
   }
-  if (const auto value = given.find(name); value != given.end()) {
+  if (const auto value = given.find(name); value != given.end() && !value->second.empty()) {
     parameter.value = value->second;
   } else if (required) {
     FailAt(start, fmt::format("the required parameter {} has no value", name));

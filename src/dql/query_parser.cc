@@ -46,6 +46,7 @@ void QueryReader::ReadDefinition() {
   } else {
     in_.FailExpecting("'{', query, schema or fragment");
   }
+  in_.Take(',');
   if (document_.schema && !document_.blocks.empty()) {
     in_.FailAt(document_.blocks[0].place, "a schema query cannot have other blocks beside it");
   }
@@ -110,15 +111,12 @@ void QueryReader::ReadSchemaQuery() {
 }
 
 void QueryReader::ReadFragment() {
-  const Place place = in_.place();
-  const auto [entry, added] = fragments_.try_emplace(std::string(in_.Word("a fragment's name")));
-  if (!added) {
-    in_.FailAt(place, fmt::format("the fragment {} is defined twice", Excerpt(entry->first)));
-  }
-  in_.Charge(sizeof(*entry));
+  // Of two fragments with one name, the last counts.
+  Fragment& fragment = fragments_[std::string(in_.Word("a fragment's name"))] = {};
+  in_.Charge(sizeof(Field));
   const size_t before = in_.charged();
-  ReadFields(entry->second.fields);
-  entry->second.bytes = in_.charged() - before;
+  ReadFields(fragment.fields);
+  fragment.bytes = in_.charged() - before;
 }
 
 void QueryReader::ReadFields(std::vector<Field>& fields) {
