@@ -241,6 +241,9 @@ class Patterns:
         """An integer that does not depend on the order of the rows."""
         distinct = "DISTINCT" if self._chance(0.3) else ""
         form = self._choice(["COUNT", "COUNT", "*", "SUM", "MIN", "MAX", "AVG", "GROUP_CONCAT"])
+        if form == "*" and distinct and " / " in str(where.syntax()):
+            # Oxigraph tells rows apart by the nodes inside a path, which are no variables.
+            self.leave_open()
         if form in ("COUNT", "*"):
             return text("COUNT(", distinct, "*" if form == "*" else self._choice(where.scope), ")")
         letter, default = ("S", '""') if form == "GROUP_CONCAT" else ("I", "0")
