@@ -1,11 +1,11 @@
 #include "expr/evaluator.h"
 
 #include <algorithm>
-#include <array>
 
 #include "expr/function.h"
 #include "expr/node.h"
 #include "expr/signature.h"
+#include "plan/functions.h"
 #include "term/vocabulary.h"
 
 namespace hopgraph {
@@ -34,23 +34,20 @@ bool IsLanguageTest(const Expression& expression) {
          sides[1].op == Op::kConstant && sides[1].constant.kind() == Kind::kString;
 }
 
-constexpr std::array kNamedFunctions = {DqlKernel};
-
 // Empty for a function that does not exist.
-Kernel FindKernel(const Expression& expression) {
+StatusOr<Kernel> FindNamedKernel(std::string_view iri, const Nodes& arguments) {
+  if (iri.starts_with(function::kPrefix)) return SearchKernel(iri, arguments);
+  if (iri.starts_with(function::kInternalPrefix)) return DqlKernel(iri, arguments.size());
+  return arguments.size() == 1 ? CastKernel(iri) : Kernel();
+}
+
+StatusOr<Kernel> FindKernel(const Expression& expression, const Nodes& arguments) {
   if (expression.op == Op::kIri) return IriKernel(std::string(TextOf(expression.constant)));
-  if (expression.op == Op::kCall) {
-    for (const auto family : kNamedFunctions) {
-      if (Kernel kernel = family(TextOf(expression.constant), expression.arguments.size())) {
-        return kernel;
-      }
-    }
-    return expression.arguments.size() == 1 ? CastKernel(TextOf(expression.constant)) : Kernel();
-  }
+  if (expression.op == Op::kCall) return FindNamedKernel(TextOf(expression.constant), arguments);
   for (const auto family : {TermKernel, ArithmeticKernel, StringKernel, DateKernel, RegexKernel}) {
     if (Kernel kernel = family(expression.op)) return kernel;
   }
-  return {};
+  return Kernel();
 }
 
 StatusOr<NodePtr> MakeOperator(const Expression& expression, Nodes arguments) {
@@ -59,10 +56,7 @@ StatusOr<NodePtr> MakeOperator(const Expression& expression, Nodes arguments) {
     return MakeLogic(op, std::move(arguments));
   }
   if (op >= Op::kEqual && op <= Op::kIn) return MakeComparison(op, std::move(arguments));
-  Kernel kernel = FindKernel(expression);
-  if (!kernel && op == Op::kCall) {
-    HG_ASSIGN_OR_RETURN(kernel, SearchKernel(TextOf(expression.constant), arguments));
-  }
+  HG_ASSIGN_OR_RETURN(Kernel kernel, FindKernel(expression, arguments));
   if (!kernel) return MakeConstant(Operand::Constant(OwnedTerm()));
   return MakeFunction(std::move(kernel), std::move(arguments), IsVolatileOp(op));
 }

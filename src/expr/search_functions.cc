@@ -7,6 +7,7 @@
 #include "expr/regex_syntax.h"
 #include "index/search.h"
 #include "plan/functions.h"
+#include "term/value_type.h"
 
 namespace hopgraph {
 namespace expr {
@@ -155,10 +156,10 @@ StatusOr<Kernel> DistanceKernel(Metric metric, const Nodes& arguments) {
   };
 }
 
-// The constants after a variable, if the arguments are of that form.
-std::optional<SearchArguments> ConstantsAfterVariable(const Expression& call) {
+// The arguments after the first, if they are constants.
+std::optional<SearchArguments> ConstantsAfterValue(const Expression& call) {
   const std::vector<Expression>& arguments = call.arguments;
-  if (arguments.size() < 2 || arguments.size() > 3 || arguments[0].op != Op::kVariable) return {};
+  if (arguments.size() < 2 || arguments.size() > 3) return {};
   SearchArguments constants;
   for (size_t i = 1; i < arguments.size(); ++i) {
     if (arguments[i].op != Op::kConstant) return {};
@@ -213,11 +214,28 @@ StatusOr<Kernel> SearchKernel(std::string_view iri, const Nodes& arguments) {
 
 }  // namespace expr
 
+std::optional<Var> AsConversion(const Expression& expression) {
+  const std::vector<Expression>& arguments = expression.arguments;
+  if (expression.op != Op::kCall || arguments.size() != 2 || arguments[0].op != Op::kVariable ||
+      expression.constant.get().text().value() != function::kConvert) {
+    return std::nullopt;
+  }
+  for (const ValueType type :
+       {ValueType::kDefault, ValueType::kString, ValueType::kGeo, ValueType::kVector}) {
+    if (arguments[1].constant.get() == Term::Integer(static_cast<int>(type)))
+      return arguments[0].variable;
+  }
+  return std::nullopt;
+}
+
 std::optional<IndexedCondition> AsIndexedCondition(const Expression& condition) {
   const Op op = condition.op;
   if (op == Op::kOr) return expr::AsIndexedDisjunction(condition);
-  const auto constants = expr::ConstantsAfterVariable(condition);
+  const auto constants = expr::ConstantsAfterValue(condition);
   if (!constants) return std::nullopt;
+  const Expression& value = condition.arguments[0];
+  const std::optional<Var> converted = AsConversion(value);
+  if (!converted && value.op != Op::kVariable) return std::nullopt;
   std::optional<TokenQuery> tokens;
   bool tokens_suffice = false;
   if (op == Op::kContains || op == Op::kStrStarts || op == Op::kStrEnds) {
@@ -227,7 +245,13 @@ std::optional<IndexedCondition> AsIndexedCondition(const Expression& condition) 
     tokens_suffice = search->TokensSuffice();
   }
   if (!tokens) return std::nullopt;
-  return IndexedCondition{condition.arguments[0].variable, *std::move(tokens), tokens_suffice};
+  if (!converted) return IndexedCondition{value.variable, *std::move(tokens), tokens_suffice};
+  // Conversion leaves strings and geometries as the index saw them.
+  TokenQuery wider{.tokenizer = tokens->tokenizer};
+  if (wider.tokenizer != Tokenizer::kGeo)
+    wider.tokens = Column::Repeat(NonTextToken(wider.tokenizer), 1);
+  wider.parts.push_back(*std::move(tokens));
+  return IndexedCondition{*converted, std::move(wider)};
 }
 
 std::optional<DistanceToConstant> AsDistanceToConstant(const Expression& expression) {

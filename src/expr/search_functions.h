@@ -15,8 +15,11 @@ struct IndexedCondition {
   bool tokens_suffice = false;  // Every value with those tokens meets it.
 };
 
+// The variable, if `expression` converts one to a string, a geometry or a vector.
+std::optional<Var> AsConversion(const Expression& expression);
+
 // Knows the search functions, REGEX, CONTAINS, STRSTARTS and STRENDS with constant queries, and
-// disjunctions of these.
+// disjunctions of these. They may apply to a conversion of the variable.
 std::optional<IndexedCondition> AsIndexedCondition(const Expression& condition);
 
 struct DistanceToConstant {

@@ -9,7 +9,6 @@
 #include <algorithm>
 
 #include "index/geometry.h"
-#include "term/value_type.h"
 
 namespace hopgraph {
 namespace {
@@ -87,10 +86,7 @@ Status Region::Assign(std::string_view text) {
 }
 
 bool Region::AssignValue(Term value) {
-  const bool has_geometry =
-      value.kind == Kind::kString ||
-      (value.kind == Kind::kTyped && value.text().annotation() == datatype::kGeo);
-  return has_geometry && Assign(value.text().value()).ok();
+  return value.is_literal() && HasText(value.kind) && Assign(value.text().value()).ok();
 }
 
 bool Region::is_point() const { return state_->rings.empty(); }

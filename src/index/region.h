@@ -26,7 +26,7 @@ class Region {
 
   // Takes what ParseOutlines does. After a failure the region must be assigned again before use.
   Status Assign(std::string_view text);
-  // False unless `value` is a geo literal or a plain string that Assign takes.
+  // False unless `value` is a literal, of any datatype, whose text Assign takes.
   bool AssignValue(Term value);
 
   bool is_point() const;

@@ -72,13 +72,18 @@ std::optional<Tokenizer> FindTokenizer(std::string_view name) {
   return std::nullopt;
 }
 
+OwnedTerm NonTextToken(Tokenizer tokenizer) {
+  if (tokenizer == Tokenizer::kTrigram) return OwnedTerm(Term::Integer(-1));
+  return {Kind::kString, ""};
+}
+
 void AppendTokens(Tokenizer tokenizer, Term value, Column& tokens) {
   HG_CHECK(HasTokenFamily(tokenizer));
   if (tokenizer == Tokenizer::kGeo) {
     Region region;
     if (region.AssignValue(value)) AppendNumberTokens(region.Cells(), tokens);
   } else if (!IsText(value)) {
-    return;
+    if (value.is_literal()) tokens.AppendCopy(NonTextToken(tokenizer).get());
   } else if (tokenizer == Tokenizer::kTrigram) {
     AppendNumberTokens(TrigramsOfWhole(value.text().value()), tokens);
   } else {

@@ -41,7 +41,12 @@ std::optional<Tokenizer> FindTokenizer(std::string_view name);
 
 // Appends the distinct tokens of `value`, in ascending order. Those of kTrigram and kGeo are
 // kIntegers. The others are kStrings of at most 64 bytes, whose text `tokens` owns. A value that
-// the tokenizer does not apply to has none. Requires HasTokenFamily. Thread-safe.
+// the tokenizer does not apply to has none, but see NonTextToken. Requires HasTokenFamily.
+// Thread-safe.
 void AppendTokens(Tokenizer tokenizer, Term value, Column& tokens);
+
+// The one token that the text tokenizers give every literal that is not a string. A search of
+// values converted to strings finds those under it.
+OwnedTerm NonTextToken(Tokenizer tokenizer);
 
 }  // namespace hopgraph

@@ -3,9 +3,11 @@
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
+#include <map>
 
 #include "catalog/schema.h"
 #include "expr/search_functions.h"
+#include "plan/functions.h"
 #include "planner/cardinality.h"
 #include "planner/scope.h"
 
@@ -73,14 +75,17 @@ GraphOptions GraphOptionsOf(const IndexSchema& index) {
           number("efConstruction", 50 * levels), number("efSearch", 30 * levels)};
 }
 
+bool TestsThatBound(const Clause& clause, Var variable) {
+  const auto* filter = std::get_if<Filter>(&clause);
+  return filter != nullptr && filter->condition.op == Op::kBound && Mentioned(clause).Has(variable);
+}
+
 // How many of the rows with the lowest `distance` the clauses can use.
 std::optional<uint64_t> NearestRowsWanted(std::span<const Clause> clauses, Var distance) {
   bool sorted = false;
   for (const Clause& clause : clauses) {
-    if (const auto* filter = std::get_if<Filter>(&clause)) {
-      const Expression& condition = filter->condition;
-      if (condition.op != Op::kBound || !Mentioned(condition).Has(distance)) break;
-    } else if (const auto* sort = std::get_if<Sort>(&clause)) {
+    if (TestsThatBound(clause, distance)) continue;
+    if (const auto* sort = std::get_if<Sort>(&clause)) {
       sorted =
           !sort->keys.empty() && sort->keys[0].variable == distance && !sort->keys[0].descending;
       if (!sorted) break;
@@ -96,6 +101,30 @@ std::optional<uint64_t> NearestRowsWanted(std::span<const Clause> clauses, Var d
 }
 
 }  // namespace
+
+void InlineConversions(std::vector<Clause>& clauses) {
+  std::map<Var, const Expression*> conversions;
+  VarSet objects;  // Of the patterns so far, which nothing can bind to another term.
+  for (Clause& clause : clauses) {
+    if (IsModifier(clause)) return;
+    if (const auto* pattern = std::get_if<TriplePattern>(&clause)) {
+      if (std::holds_alternative<Var>(pattern->object)) objects.Add(ObjectOf(clause));
+    } else if (const auto* bind = std::get_if<Bind>(&clause)) {
+      const std::optional<Var> source = AsConversion(bind->value);
+      if (source && objects.Has(*source)) conversions[bind->variable] = &bind->value;
+    } else if (auto* filter = std::get_if<Filter>(&clause);
+               filter != nullptr && !conversions.empty()) {
+      Expression& call = filter->condition;
+      if (call.op != Op::kCall ||
+          !call.constant.get().text().value().starts_with(function::kPrefix) ||
+          call.arguments.empty() || call.arguments[0].op != Op::kVariable) {
+        continue;
+      }
+      const auto found = conversions.find(call.arguments[0].variable);
+      if (found != conversions.end()) call.arguments[0] = *found->second;
+    }
+  }
+}
 
 std::optional<PlannedSearch> PlanSearch(const Clause& clause,
                                         std::span<const Expression* const> conditions,
@@ -125,18 +154,26 @@ std::optional<PlannedSearch> PlanSearch(const Clause& clause,
 
 std::optional<IndexSearch> PlanNearest(std::span<const Clause> clauses,
                                        const PlanningContext& context) {
-  const Bind* bind = clauses.size() > 2 ? std::get_if<Bind>(&clauses[1]) : nullptr;
-  const TabletInfo* tablet = bind != nullptr ? SearchableTablet(clauses[0], context) : nullptr;
+  const TabletInfo* tablet = clauses.size() > 3 ? SearchableTablet(clauses[0], context) : nullptr;
   const IndexSchema* index = tablet != nullptr ? tablet->schema->Index(Tokenizer::kHnsw) : nullptr;
   if (index == nullptr ||
       (*tablet->statistics)[Family::kForward].entries < kFewestVectorsForGraph) {
     return std::nullopt;
   }
+  Var vector = ObjectOf(clauses[0]);
+  clauses = clauses.subspan(1);
+  const Bind* bind = std::get_if<Bind>(clauses.data());
+  if (bind != nullptr && AsConversion(bind->value) == vector &&
+      TestsThatBound(clauses[1], bind->variable)) {
+    vector = bind->variable;
+    clauses = clauses.subspan(2);
+    bind = std::get_if<Bind>(clauses.data());
+  }
+  if (bind == nullptr) return std::nullopt;
   std::optional<DistanceToConstant> distance = AsDistanceToConstant(bind->value);
-  const std::optional<uint64_t> count = NearestRowsWanted(clauses.subspan(2), bind->variable);
+  const std::optional<uint64_t> count = NearestRowsWanted(clauses.subspan(1), bind->variable);
   const GraphOptions options = GraphOptionsOf(*index);
-  if (!distance || !count || distance->variable != ObjectOf(clauses[0]) ||
-      distance->metric != options.metric) {
+  if (!distance || !count || distance->variable != vector || distance->metric != options.metric) {
     return std::nullopt;
   }
   return IndexSearch{NearestQuery{options, std::move(distance->target), *count}};

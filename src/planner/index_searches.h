@@ -10,6 +10,10 @@
 
 namespace hopgraph {
 
+// Where a filter calls a function on a variable that an earlier clause binds to a conversion, it
+// calls it on the conversion itself. The filter can then move to the pattern and use its index.
+void InlineConversions(std::vector<Clause>& clauses);
+
 // A search of one pattern that serves some filters.
 struct PlannedSearch {
   IndexSearch search;

@@ -5,6 +5,7 @@
 
 #include "expr/evaluator.h"
 #include "plan/pipeline.h"
+#include "planner/index_searches.h"
 #include "planner/scope.h"
 
 namespace hopgraph {
@@ -179,6 +180,7 @@ void Rewrite(Relation& relation, PlanningContext& context) {
   if (!context.optimize) return;
   if (!std::ranges::is_partitioned(clauses, IsJoin)) clauses = HoistJoins(std::move(clauses));
   SortLast(clauses);
+  InlineConversions(clauses);
 }
 
 void LowerPath(const PathPattern& pattern, PlanningContext& context, std::vector<Clause>& out) {

@@ -91,6 +91,7 @@ class BlockStore final : public Store {
     const std::lock_guard lock(writing_);
     indexes_.OpenGroup();
     writer_.AdvanceTo(at);
+    if (std::ranges::count(tokenizers, Tokenizer::kHnsw) == 0) vectors_.Drop(space, predicate);
     return FailUnlessOk(indexes_.SetIndexes(space, predicate, tokenizers));
   }
 

@@ -47,7 +47,7 @@ TEST(WordsTest, SplitsFoldsAndStems) {
 TEST(TokenizerTest, TokensAreDistinctAndBounded) {
   const std::string long_word(100, 'x');
   Column tokens;
-  AppendTokens(Tokenizer::kTerm, Term::Integer(1), tokens);
+  AppendTokens(Tokenizer::kTerm, Term::Node(100), tokens);
   AppendTokens(Tokenizer::kGeo, OwnedTerm(Kind::kString, "nowhere").get(), tokens);
   EXPECT_TRUE(tokens.empty());
   AppendTokens(Tokenizer::kTerm, OwnedTerm(Kind::kString, "b A a " + long_word).get(), tokens);
@@ -58,8 +58,8 @@ TEST(TokenizerTest, TokensAreDistinctAndBounded) {
 
 TEST(GeometryTest, NormalizesGeoJson) {
   EXPECT_EQ(
-      Unwrap(NormalizeGeoJson("{'coordinates': [ -122.42201860000001, 2.0], 'type':'Point'}")),
-      R"({"type":"Point","coordinates":[-122.42201860000001,2]})");
+      Unwrap(NormalizeGeoJson("{'coordinates': [ -122.42201860000002, 2.0], 'type':'Point'}")),
+      R"({"type":"Point","coordinates":[-122.42201860000002,2]})");
   for (const char* bad :
        {"", "[1,2]", "{'type':'Point'}", "{'type':'Dot','coordinates':[1,2]}",
         "{'type':'Point','coordinates':[1]}", "{'type':'Point','coordinates':[1,'2']}",

@@ -54,7 +54,7 @@ class IndexedStoreTest : public testing::Test, DataSource, TabletMap, Names {
 
   // Without `optimize`, no index is used.
   StatusOr<Answer> Run(std::vector<Clause> clauses, bool optimize = true) {
-    const Query query{{std::move(clauses)}, {kSubject, kObject}, {"s", "o", "d"}};
+    const Query query{{std::move(clauses)}, {kSubject, kObject}, {"s", "o", "d", "e"}};
     RequestContext context(budget_);
     Answer answer;
     std::mutex mutex;

@@ -115,7 +115,9 @@ class TokenSearchTest : public IndexedStoreTest {
     int useful = 0;
     for (int round = 0; round < 4; ++round) {
       Commit(RandomWrites(value, /*single_valued=*/round < 2));
-      if (round % 2 == 0) ASSERT_OK(store_->Fold());
+      if (round % 2 == 0) {
+        ASSERT_OK(store_->Fold());
+      }
       if (round == 3) {
         view_ = store_->View(kDefaultNamespace, now_,
                              std::make_shared<WriteSet>(RandomWrites(value, false)));
@@ -149,6 +151,26 @@ TEST_F(TokenSearchTest, ScansWhileTheIndexIsMissing) {
   EXPECT_THAT(answer.profile, testing::ContainsRegex("match by term index.*scanned"));
   EXPECT_FALSE(answer.statements.empty());
   EXPECT_EQ(answer.statements, Unwrap(Run(clauses, false)).statements);
+}
+
+TEST_F(TokenSearchTest, FindsValuesOfAnEarlierType) {
+  CreateIndexes();
+  Commit(RandomWrites([&] { return random_() % 3 == 0 ? OwnedTerm(Term::Integer(1234)) : Text(2); },
+                      true));
+  constexpr Var kConverted = 2;
+  const Bind conversion{kConverted,
+                        Call(Op::kCall, function::kConvert,
+                             {OwnedTerm(Term::Integer(static_cast<int>(ValueType::kString)))})};
+  for (const std::string_view function : {function::kAnyOfTerms, function::kRegexp}) {
+    Expression search = Call(Op::kCall, function, {{Kind::kString, "1234|cat"}});
+    search.arguments[0].variable = kConverted;
+    const Answer answer = Unwrap(Run({Pattern(), conversion, Filter{search}}));
+    EXPECT_TRUE(answer.FromIndex()) << answer.profile;
+    EXPECT_THAT(answer.statements,
+                testing::Contains(testing::Pair(testing::_, testing::HasSubstr("1234"))));
+    EXPECT_EQ(answer.statements,
+              Unwrap(Run({Pattern(), conversion, Filter{search}}, false)).statements);
+  }
 }
 
 TEST_F(TokenSearchTest, MalformedConstantFailsEvenWithoutRows) {

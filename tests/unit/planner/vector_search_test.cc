@@ -116,6 +116,21 @@ TEST_F(VectorSearchTest, SurvivesRewritesAndClears) {
   EXPECT_GE(Recall(), 0.98);
 }
 
+TEST_F(VectorSearchTest, ServesConvertedValues) {
+  constexpr Var kConverted = 3;
+  const OwnedTerm text(Kind::kString, RandomVector().get().text().value());
+  Commit(Replace(kFirstSubject, 1, &text));
+  const OwnedTerm type(Term::Integer(static_cast<int>(ValueType::kVector)));
+  Expression distance = Call(Op::kCall, function_, {text});
+  distance.arguments[0].variable = kConverted;
+  const Answer answer =
+      Unwrap(Run({Pattern(), Bind{kConverted, Call(Op::kCall, function::kConvert, {type})},
+                  Filter{{.op = Op::kBound, .arguments = {Expression::Variable(kConverted)}}},
+                  Bind{kDistance, distance}, Sort{{{kDistance}}}, Slice{.limit = 1}}));
+  EXPECT_TRUE(answer.FromIndex()) << answer.profile;
+  EXPECT_EQ(answer.statements.begin()->first, kFirstSubject);
+}
+
 TEST_F(VectorSearchTest, RefusesVectorsOfAnotherSize) {
   const OwnedTerm small = RandomVector(3);
   EXPECT_EQ(Nearest(small, 1).status(),
