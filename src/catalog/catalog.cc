@@ -3,12 +3,17 @@
 #include <algorithm>
 #include <mutex>
 
+#include "catalog/schema_codec.h"
+
 namespace hopgraph {
 namespace {
 
 // Stored on disk.
 constexpr uint8_t kServerJoined = 1;
 constexpr uint8_t kTabletPlaced = 2;
+constexpr uint8_t kTabletFilled = 3;
+constexpr uint8_t kTabletsEmptied = 4;
+constexpr uint8_t kSchemaChanged = 5;
 
 }  // namespace
 
@@ -24,6 +29,24 @@ void EncodeTabletPlaced(Namespace space, NodeId predicate, ServerId server, std:
   PutVarint(changes, predicate);
   PutVarint(changes, 0);  // The first subject of the tablet's range, which covers them all.
   PutVarint(changes, server);
+}
+
+void EncodeTabletFilled(Namespace space, NodeId predicate, bool filled, std::string& changes) {
+  changes.push_back(kTabletFilled);
+  PutVarint(changes, space);
+  PutVarint(changes, predicate);
+  changes.push_back(filled ? 1 : 0);
+}
+
+void EncodeTabletsEmptied(Namespace space, std::string& changes) {
+  changes.push_back(kTabletsEmptied);
+  PutVarint(changes, space);
+}
+
+void EncodeSchemaChanged(Namespace space, const SchemaChange& change, std::string& changes) {
+  changes.push_back(kSchemaChanged);
+  PutVarint(changes, space);
+  EncodeSchemaChange(change, changes);
 }
 
 Catalog::Version Catalog::version() const {
@@ -55,10 +78,33 @@ bool Catalog::ApplyOne(ByteReader& in, Version end) {
     return true;
   }
   const auto space = static_cast<Namespace>(in.Varint());
+  switch (type) {
+    case kTabletPlaced:
+      return ApplyPlacement(space, in, end);
+    case kTabletFilled: {
+      const auto found = placements_.find(std::pair(space, in.Varint()));
+      if (found == placements_.end()) return false;
+      found->second.filled = in.Byte() != 0;
+      return in.ok();
+    }
+    case kTabletsEmptied:
+      for (auto& [tablet, placement] : placements_) placement.filled &= tablet.first != space;
+      return in.ok();
+    case kSchemaChanged: {
+      SchemaChange change = DecodeSchemaChange(in);
+      if (in.ok()) schemas_[space].Apply(end - in.rest().size(), std::move(change));
+      return in.ok();
+    }
+    default:
+      return false;
+  }
+}
+
+bool Catalog::ApplyPlacement(Namespace space, ByteReader& in, Version end) {
   const NodeId predicate = in.Varint();
   const NodeId first_subject = in.Varint();
   const uint64_t server = in.Varint();
-  if (type != kTabletPlaced || !in.ok() || first_subject != 0) return false;
+  if (!in.ok() || first_subject != 0) return false;
   if (server == 0 || server > members_.size()) return false;
   const Placement placement{static_cast<ServerId>(server), end - in.rest().size()};
   if (!placements_.try_emplace({space, predicate}, placement).second) return false;
@@ -124,6 +170,26 @@ std::vector<NodeId> Catalog::Tablets(Namespace space, ServerId server) const {
   }
   std::ranges::sort(predicates);
   return predicates;
+}
+
+bool Catalog::MayHaveValues(Namespace space, NodeId predicate) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = placements_.find(std::pair(space, predicate));
+  return found != placements_.end() && found->second.filled;
+}
+
+const SchemaHistory& Catalog::Schemas(Namespace space) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = schemas_.find(space);
+  return found == schemas_.end() ? no_schemas_ : found->second;
+}
+
+std::vector<Namespace> Catalog::SchemaSpaces() const {
+  const std::shared_lock lock(mutex_);
+  std::vector<Namespace> spaces;
+  spaces.reserve(schemas_.size());
+  for (const auto& [space, history] : schemas_) spaces.push_back(space);
+  return spaces;
 }
 
 }  // namespace hopgraph

@@ -1,9 +1,11 @@
-// Which servers there are, and which of them holds each tablet.
+// Which servers there are, which of them holds each tablet, and the schema.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <shared_mutex>
 #include <string>
 #include <string_view>
@@ -13,6 +15,7 @@
 #include "base/bytes.h"
 #include "base/ids.h"
 #include "base/status.h"
+#include "catalog/schema_history.h"
 
 namespace hopgraph {
 
@@ -30,6 +33,11 @@ struct ServerRecord {
 // A server that joins again keeps its id and takes the new address.
 void EncodeServerJoined(const ServerRecord& server, std::string& changes);
 void EncodeTabletPlaced(Namespace space, NodeId predicate, ServerId server, std::string& changes);
+// A tablet may have default-graph values from when it is placed until a change says otherwise.
+void EncodeTabletFilled(Namespace space, NodeId predicate, bool filled, std::string& changes);
+void EncodeTabletsEmptied(Namespace space, std::string& changes);
+// The epoch of the schema that results is the catalog's version after this change.
+void EncodeSchemaChanged(Namespace space, const SchemaChange& change, std::string& changes);
 
 // Thread-safe.
 class Catalog {
@@ -53,11 +61,22 @@ class Catalog {
   // The servers that hold any tablet, and the predicates of one server. Both ascend.
   std::vector<ServerId> Holders(Namespace space, Version at) const;
   std::vector<NodeId> Tablets(Namespace space, ServerId server) const;
+  bool MayHaveValues(Namespace space, NodeId predicate) const;
+
+  // Neither result may outlive the catalog. A namespace that has had no schema yet gets a history
+  // that stays empty.
+  const SchemaHistory& Schemas(Namespace space) const;
+  std::shared_ptr<const SchemaView> Schema(Namespace space, Version at = kNewest) const {
+    return Schemas(space).At(at);
+  }
+  // The namespaces that have had a schema.
+  std::vector<Namespace> SchemaSpaces() const;
 
  private:
   struct Placement {
     ServerId server;
     Version since;
+    bool filled = true;
   };
   struct Member {
     ServerRecord record;
@@ -66,12 +85,15 @@ class Catalog {
   };
 
   bool ApplyOne(ByteReader& in, Version end);
+  bool ApplyPlacement(Namespace space, ByteReader& in, Version end);
   ServerId FindServerLocked(uint64_t token) const;
 
   mutable std::shared_mutex mutex_;
   std::string changes_;
   std::vector<Member> members_;
   absl::flat_hash_map<std::pair<Namespace, NodeId>, Placement> placements_;
+  std::map<Namespace, SchemaHistory> schemas_;
+  const SchemaHistory no_schemas_;
 };
 
 }  // namespace hopgraph

@@ -3,16 +3,20 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/ids.h"
 #include "base/request_context.h"
 #include "base/status.h"
+#include "catalog/schema.h"
 #include "catalog/write_set.h"
 #include "exec/environment.h"
 #include "planner/tablet_map.h"
+#include "storage/store.h"
 #include "txn/read_set.h"
+#include "txn/transaction_id.h"
 
 namespace hopgraph {
 
@@ -20,6 +24,13 @@ namespace hopgraph {
 class Snapshot : public DataSource, public TabletMap {
  public:
   virtual Timestamp timestamp() const = 0;
+  // The schema at the snapshot. It lives as long as the cluster.
+  virtual const SchemaView& schema() const = 0;
+  // Of a snapshot from Begin or Resume, and otherwise 0.
+  virtual TransactionId transaction() const = 0;
+  // Makes the password predicates read as empty in the default graph from now on, as SPARQL must
+  // see them.
+  virtual void HidePasswords() = 0;
   // Lays a transaction's own writes over the snapshot for the queries that start from now on. The
   // id limit rises to cover every name that Cluster::Bind has returned in this process.
   virtual void SetPendingWrites(std::shared_ptr<const WriteSet> writes) = 0;
@@ -31,7 +42,8 @@ class StagedWrites {
  public:
   virtual ~StagedWrites() = default;
   virtual Status Add(const WriteSet& writes) = 0;
-  virtual StatusOr<Timestamp> Commit() = 0;
+  // Is aborted as Cluster::Commit is.
+  virtual StatusOr<Timestamp> Commit(const ReadSet& reads, Timestamp read_at) = 0;
 };
 
 // One storage process, as an operator sees it.
@@ -47,6 +59,7 @@ struct ServerStatus {
   uint64_t hop_calls = 0;
   uint64_t hop_bytes_in = 0;
   uint64_t hop_bytes_out = 0;
+  std::vector<IndexBuild> index_builds;  // Its token indexes in the request's namespace.
 };
 
 // Thread-safe. A commit that fails with UnknownOutcome may have taken effect; after any other
@@ -59,14 +72,55 @@ class Cluster {
   virtual Status Ready() = 0;
   // Sees every commit that was acknowledged before the call.
   virtual StatusOr<std::unique_ptr<Snapshot>> TakeSnapshot(RequestContext& context) = 0;
-  // Replaces each kName with its kNode, binding those that have no id yet, for good.
+  // Replaces each kName with its kNode, binding those that have no id yet, for good. The
+  // reserved IRI of a uid node reserves that uid.
   virtual StatusOr<Column> Bind(RequestContext& context, const Column& terms) = 0;
   // Returns once the writes are durable. Fails with Aborted if a commit after `read_at` wrote to
-  // `reads`; with no reads it never does.
+  // `reads`, or if the schema of a written predicate changed after reads.schema_epoch.
   virtual StatusOr<Timestamp> Commit(RequestContext& context, const WriteSet& writes,
                                      const ReadSet& reads, Timestamp read_at) = 0;
   // `context` must outlive the result.
   virtual StatusOr<std::unique_ptr<StagedWrites>> Stage(RequestContext& context) = 0;
+
+  // A new snapshot that Resume can come back to, through any coordinator. Costs the sequencer no
+  // memory until the transaction writes, and the log one small record in 4,095 calls at most.
+  virtual StatusOr<std::unique_ptr<Snapshot>> Begin(RequestContext& context) = 0;
+  // The snapshot of Begin, with the writes added so far laid over it (SetPendingWrites lays more on
+  // top of those), and the newest schema, since the transaction's own mutations may infer some.
+  // This and the next are Aborted for a transaction that has ended, has expired or began under
+  // another sequencer.
+  virtual StatusOr<std::unique_ptr<Snapshot>> Resume(RequestContext& context, TransactionId id) = 0;
+  // Adds writes, which wait at the sequencer. If it refuses them, the transaction is aborted.
+  virtual Status AddWrites(RequestContext& context, TransactionId id, const WriteSet& writes,
+                           uint64_t schema_epoch) = 0;
+  // Adds `last` and commits, under snapshot isolation: Aborted if a commit since Begin wrote the
+  // same edge, the same single value, or the same token of an @upsert or @unique predicate. A
+  // repeat returns the first outcome. The result is Dgraph's commit_ts, on the scale of the ids; it
+  // is `id` itself if nothing was written.
+  virtual StatusOr<uint64_t> CommitTransaction(RequestContext& context, TransactionId id,
+                                               const WriteSet& last, uint64_t schema_epoch) = 0;
+  // Harmless to repeat. Fails with FailedPrecondition if the transaction has committed.
+  virtual Status AbortTransaction(RequestContext& context, TransactionId id) = 0;
+
+  // Reserves the uid nodes `chosen`, then returns the first of `count` consecutive uid nodes that
+  // nobody has been given or has chosen. Dense from uid 1 in a new store. A write passes every node
+  // that its user gave by uid: one in the named range that has no name is InvalidArgument.
+  virtual StatusOr<NodeId> AllocateNodes(RequestContext& context, uint64_t count,
+                                         std::span<const NodeId> chosen) = 0;
+
+  // The newest schema that this process knows, without a call. It may be stale; commits check.
+  virtual std::shared_ptr<const SchemaView> KnownSchema(Namespace space) = 0;
+  // Applies `change` and `writes` as one commit and returns the schema that results. Predicates
+  // carry their ids. Dropping an entry, or all, also clears its default graph. Aborted if the
+  // schema of a predicate in `change` changed after reads.schema_epoch, or as Commit is. An Aborted
+  // commit of any kind refreshes KnownSchema. A predicate that holds passwords cannot change its
+  // type.
+  virtual StatusOr<std::shared_ptr<const SchemaView>> Alter(RequestContext& context,
+                                                            const SchemaChange& change,
+                                                            const WriteSet& writes,
+                                                            const ReadSet& reads,
+                                                            Timestamp read_at) = 0;
+
   // Every server that has joined, ascending by id.
   virtual StatusOr<std::vector<ServerStatus>> ListServers(RequestContext& context) = 0;
 };

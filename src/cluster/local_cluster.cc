@@ -1,9 +1,12 @@
 // Every role in one process: direct calls, and a local log.
+#include <thread>
+
+#include "cluster/committing_cluster.h"
 #include "cluster/data_folder.h"
 #include "cluster/placed_snapshot.h"
 #include "cluster/roles.h"
 #include "cluster/seed.h"
-#include "cluster/staged_writes.h"
+#include "log/dial.h"
 #include "log/local_log.h"
 #include "txn/sequencer.h"
 
@@ -12,11 +15,10 @@ namespace {
 
 class LocalSnapshot final : public PlacedSnapshot {
  public:
-  LocalSnapshot(Replica& replica, Namespace space, const Progress& now)
-      : PlacedSnapshot(replica.catalog(), space,
-                       {now.timestamp, now.id_limit(space), now.catalog_version}),
+  LocalSnapshot(Replica& replica, Namespace space, const SnapshotPoint& point)
+      : PlacedSnapshot(replica.catalog(), space, point),
         replica_(replica),
-        view_(replica.store().View(space, now.timestamp)) {}
+        view_(replica.store().View(space, point.timestamp, point.writes)) {}
 
   Names& names() override { return replica_.dictionary(); }
   const StoreView* LocalView(ServerId /*server*/) override { return view_.get(); }
@@ -37,12 +39,10 @@ class LocalSnapshot final : public PlacedSnapshot {
     return tablets;
   }
 
-  void SetPendingWrites(std::shared_ptr<const WriteSet> writes) override {
-    SetPending(std::move(writes), replica_.progress().id_limit(space()));
-    view_ = replica_.store().View(space(), timestamp(), pending());
-  }
-
  private:
+  NodeId BoundLimit() override { return replica_.progress().id_limit(space()); }
+  void PendingChanged() override { view_ = replica_.store().View(space(), timestamp(), pending()); }
+
   Replica& replica_;
   std::unique_ptr<StoreView> view_;
 };
@@ -68,7 +68,7 @@ class SelfTrimmingLog final : public Log {
   Replica& replica_;
 };
 
-class LocalCluster final : public Cluster {
+class LocalCluster final : public CommittingCluster {
  public:
   LocalCluster(DataFolder folder, std::unique_ptr<Log> log)
       : folder_(std::move(folder)),
@@ -79,20 +79,26 @@ class LocalCluster final : public Cluster {
   Status Ready() override { return sequencer_.health(); }
 
   StatusOr<std::unique_ptr<Snapshot>> TakeSnapshot(RequestContext& context) override {
-    return std::make_unique<LocalSnapshot>(replica_, context.space(), replica_.progress());
+    return std::make_unique<LocalSnapshot>(replica_, context.space(),
+                                           sequencer_.Now(context.space()));
+  }
+
+  StatusOr<std::unique_ptr<Snapshot>> Begin(RequestContext& context) override {
+    HG_ASSIGN_OR_RETURN(const SnapshotPoint point, sequencer_.Begin(context));
+    return std::make_unique<LocalSnapshot>(replica_, context.space(), point);
+  }
+
+  StatusOr<std::unique_ptr<Snapshot>> Resume(RequestContext& context, TransactionId id) override {
+    HG_ASSIGN_OR_RETURN(const SnapshotPoint point, sequencer_.Resume(context, id));
+    return std::make_unique<LocalSnapshot>(replica_, context.space(), point);
+  }
+
+  std::shared_ptr<const SchemaView> KnownSchema(Namespace space) override {
+    return replica_.catalog().Schema(space);
   }
 
   StatusOr<Column> Bind(RequestContext& context, const Column& terms) override {
     return sequencer_.Bind(context, terms);
-  }
-
-  StatusOr<Timestamp> Commit(RequestContext& context, const WriteSet& writes, const ReadSet& reads,
-                             Timestamp read_at) override {
-    return sequencer_.Commit(context, writes, reads, read_at);
-  }
-
-  StatusOr<std::unique_ptr<StagedWrites>> Stage(RequestContext& context) override {
-    return MakeStagedWrites(sequencer_, context);
   }
 
   StatusOr<std::vector<ServerStatus>> ListServers(RequestContext& context) override {
@@ -102,14 +108,26 @@ class LocalCluster final : public Cluster {
          .sequencer = true,
          .tablets = replica_.catalog().Tablets(context.space(), kFirstServer),
          .health = sequencer_.health(),
-         .applied = replica_.progress().timestamp}};
+         .applied = replica_.timestamp(),
+         .index_builds = replica_.IndexBuilds(context.space())}};
   }
 
  private:
+  Committer& committer() override { return sequencer_; }
+
+  void DoChores(const std::stop_token& stop) {
+    const auto builds = [&](Namespace space, ServerId) { return replica_.IndexBuilds(space); };
+    while (Pause(stop, std::chrono::milliseconds(100))) {
+      sequencer_.ExpireTransactions(kTransactionExpiry);
+      sequencer_.PublishIndexes(builds).IgnoreError();  // Ready() reports a writer that stopped.
+    }
+  }
+
   const DataFolder folder_;
   const std::unique_ptr<Log> log_;
   Replica& replica_;
   Sequencer sequencer_;
+  std::jthread chores_{[this](const std::stop_token& stop) { DoChores(stop); }};
 };
 
 }  // namespace

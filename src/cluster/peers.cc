@@ -133,6 +133,12 @@ class GrpcPeers final : public Peers, private Names {
     internode::ReportReply reply;
     const Status health = Ask(context, callee, &Stub::Report, request, reply,
                               OutgoingCall::Clock::now() + kReportTimeout);
+    std::vector<IndexBuild> builds;
+    for (const internode::IndexBuild& build : reply.index_builds()) {
+      builds.push_back({context.space(), build.predicate(),
+                        static_cast<Tokenizer>(build.tokenizer()), build.fraction(),
+                        build.complete()});
+    }
     return {.id = server,
             .address = callee.record.address,
             .sequencer = reply.sequencer(),
@@ -141,7 +147,8 @@ class GrpcPeers final : public Peers, private Names {
             .applied = reply.applied(),
             .hop_calls = reply.hop_calls(),
             .hop_bytes_in = reply.hop_bytes_in(),
-            .hop_bytes_out = reply.hop_bytes_out()};
+            .hop_bytes_out = reply.hop_bytes_out(),
+            .index_builds = std::move(builds)};
   }
 
  private:

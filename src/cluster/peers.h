@@ -42,6 +42,8 @@ class SequencerClient : public Committer {
   // Like TakeSnapshot, but does not wait for a sequencer.
   virtual Status Ping() = 0;
   virtual StatusOr<SnapshotPoint> TakeSnapshot(RequestContext& context) = 0;
+  virtual StatusOr<SnapshotPoint> Begin(RequestContext& context) = 0;
+  virtual StatusOr<SnapshotPoint> Resume(RequestContext& context, TransactionId id) = 0;
   // `names` holds only kName terms.
   virtual StatusOr<Column> Bind(RequestContext& context, const Column& names) = 0;
 };

@@ -25,9 +25,32 @@ std::vector<TabletInfo> PlacedSnapshot::Locate(std::span<const NodeId> predicate
   return tablets;
 }
 
-void PlacedSnapshot::SetPending(std::shared_ptr<const WriteSet> writes, NodeId id_limit) {
-  pending_ = std::move(writes);
-  point_.id_limit = std::max(point_.id_limit, id_limit);
+void PlacedSnapshot::SetPendingWrites(std::shared_ptr<const WriteSet> writes) {
+  own_writes_ = std::move(writes);
+  point_.id_limit = std::max(point_.id_limit, BoundLimit());
+  MergePending();
+}
+
+// Clearing them in the overlay hides them from every operator, on every server.
+void PlacedSnapshot::HidePasswords() {
+  if (schema_->empty()) return;
+  WriteSet clears;
+  for (const NodeId predicate : catalog_.Schemas(space_).Passwords(schema_->epoch())) {
+    clears.tablets[predicate].clear_default_graph = true;
+  }
+  if (clears.empty()) return;
+  hiding_ = std::make_shared<const WriteSet>(std::move(clears));
+  MergePending();
+}
+
+void PlacedSnapshot::MergePending() {
+  pending_ = point_.writes;
+  for (const auto& layer : {own_writes_, hiding_}) {
+    if (!layer) continue;
+    pending_ = pending_ ? std::make_shared<const WriteSet>(WriteSet::Sequence({*pending_, *layer}))
+                        : layer;
+  }
+  PendingChanged();
 }
 
 }  // namespace hopgraph

@@ -6,41 +6,52 @@
 
 #include "catalog/catalog.h"
 #include "cluster/cluster.h"
+#include "txn/snapshot_point.h"
 
 namespace hopgraph {
-
-// What fixes a snapshot.
-struct SnapshotPoint {
-  Timestamp timestamp = 0;
-  NodeId id_limit = 0;
-  Catalog::Version catalog_version = 0;
-};
 
 // The part of a snapshot that does not depend on where it runs.
 class PlacedSnapshot : public Snapshot {
  public:
   Timestamp timestamp() const final { return point_.timestamp; }
   NodeId id_limit() const final { return point_.id_limit; }
+  uint64_t UidCount() const final { return point_.uid_count; }
+  const SchemaView& schema() const final { return *schema_; }
+  TransactionId transaction() const final { return point_.transaction; }
   std::vector<ServerId> Servers() const final;
+  void SetPendingWrites(std::shared_ptr<const WriteSet> writes) final;
+  void HidePasswords() final;
 
  protected:
   PlacedSnapshot(const Catalog& catalog, Namespace space, const SnapshotPoint& point)
-      : catalog_(catalog), space_(space), point_(point) {}
+      : catalog_(catalog),
+        space_(space),
+        point_(point),
+        schema_(catalog.Schema(space, point.catalog_version)),
+        pending_(point.writes) {}
 
   // 0 if there is no such tablet. One that only the pending writes create is read on kFirstServer.
   ServerId Owner(NodeId predicate) const;
   // One entry for each predicate, with the statistics of an empty tablet.
   std::vector<TabletInfo> Locate(std::span<const NodeId> predicates) const;
-  void SetPending(std::shared_ptr<const WriteSet> writes, NodeId id_limit);
+  // Above every id that Cluster::Bind has returned in this process.
+  virtual NodeId BoundLimit() = 0;
+  virtual void PendingChanged() {}
 
   Namespace space() const { return space_; }
   const std::shared_ptr<const WriteSet>& pending() const { return pending_; }
 
  private:
+  void MergePending();
+
   const Catalog& catalog_;
   const Namespace space_;
   SnapshotPoint point_;
-  std::shared_ptr<const WriteSet> pending_;
+  const std::shared_ptr<const SchemaView> schema_;
+  // Laid over the snapshot in this order, after the writes of `point_`. Any may be null.
+  std::shared_ptr<const WriteSet> own_writes_;
+  std::shared_ptr<const WriteSet> hiding_;
+  std::shared_ptr<const WriteSet> pending_;  // All three as one.
 };
 
 }  // namespace hopgraph

@@ -3,17 +3,18 @@
 #include <map>
 #include <mutex>
 
+#include "cluster/committing_cluster.h"
 #include "cluster/peers.h"
 #include "cluster/placed_snapshot.h"
 #include "cluster/roles.h"
-#include "cluster/staged_writes.h"
 #include "cluster/statistics_cache.h"
 #include "dictionary/cached_names.h"
+#include "term/uid.h"
 
 namespace hopgraph {
 namespace {
 
-class RemoteCluster final : public Cluster {
+class RemoteCluster final : public CommittingCluster {
  public:
   RemoteCluster(std::unique_ptr<Etcd> etcd, MemoryBudget& budget)
       : etcd_(std::move(etcd)),
@@ -23,16 +24,19 @@ class RemoteCluster final : public Cluster {
         statistics_(*peers_) {}
 
   Status Ready() override { return sequencer_->Ping(); }
-  StatusOr<std::unique_ptr<Snapshot>> TakeSnapshot(RequestContext& context) override;
+  StatusOr<std::unique_ptr<Snapshot>> TakeSnapshot(RequestContext& context) override {
+    return Open(context, sequencer_->TakeSnapshot(context));
+  }
+  StatusOr<std::unique_ptr<Snapshot>> Begin(RequestContext& context) override {
+    return Open(context, sequencer_->Begin(context));
+  }
+  StatusOr<std::unique_ptr<Snapshot>> Resume(RequestContext& context, TransactionId id) override {
+    return Open(context, sequencer_->Resume(context, id));
+  }
   StatusOr<Column> Bind(RequestContext& context, const Column& terms) override;
 
-  StatusOr<Timestamp> Commit(RequestContext& context, const WriteSet& writes, const ReadSet& reads,
-                             Timestamp read_at) override {
-    return sequencer_->Commit(context, writes, reads, read_at);
-  }
-
-  StatusOr<std::unique_ptr<StagedWrites>> Stage(RequestContext& context) override {
-    return MakeStagedWrites(*sequencer_, context);
+  std::shared_ptr<const SchemaView> KnownSchema(Namespace space) override {
+    return catalog_.Schema(space);
   }
 
   // Without a sequencer, it lists the servers that it last knew of.
@@ -47,6 +51,10 @@ class RemoteCluster final : public Cluster {
 
  private:
   class RemoteSnapshot;
+
+  Committer& committer() override { return *sequencer_; }
+  StatusOr<std::unique_ptr<Snapshot>> Open(RequestContext& context,
+                                           const StatusOr<SnapshotPoint>& point);
 
   // Raises the limit of the ids that Bind has returned to at least `limit`, and returns it.
   NodeId RaiseBoundLimit(Namespace space, NodeId limit) {
@@ -90,11 +98,9 @@ class RemoteCluster::RemoteSnapshot final : public PlacedSnapshot {
     return tablets;
   }
 
-  void SetPendingWrites(std::shared_ptr<const WriteSet> writes) override {
-    SetPending(std::move(writes), cluster_.RaiseBoundLimit(space(), 0));
-  }
-
  private:
+  NodeId BoundLimit() override { return cluster_.RaiseBoundLimit(space(), 0); }
+
   WriteSet PendingOn(ServerId server, std::span<const NodeId> predicates) const {
     if (!pending()) return {};
     WriteSet writes{pending()->clear_default_graph, pending()->clear_named_graphs,
@@ -110,9 +116,10 @@ class RemoteCluster::RemoteSnapshot final : public PlacedSnapshot {
   RequestContext& context_;
 };
 
-StatusOr<std::unique_ptr<Snapshot>> RemoteCluster::TakeSnapshot(RequestContext& context) {
-  HG_ASSIGN_OR_RETURN(const SnapshotPoint point, sequencer_->TakeSnapshot(context));
-  return std::make_unique<RemoteSnapshot>(*this, context, point);
+StatusOr<std::unique_ptr<Snapshot>> RemoteCluster::Open(RequestContext& context,
+                                                        const StatusOr<SnapshotPoint>& point) {
+  HG_RETURN_IF_ERROR(point.status());
+  return std::make_unique<RemoteSnapshot>(*this, context, *point);
 }
 
 StatusOr<Column> RemoteCluster::Bind(RequestContext& context, const Column& terms) {
@@ -123,7 +130,11 @@ StatusOr<Column> RemoteCluster::Bind(RequestContext& context, const Column& term
   if (rows.empty()) return terms;
   HG_ASSIGN_OR_RETURN(Column ids, sequencer_->Bind(context, terms.Gather(rows)));
   if (ids.size() != rows.size()) return Internal("the sequencer bound the wrong number of names");
-  RaiseBoundLimit(context.space(), std::ranges::max(ids.payloads()) + 1);
+  NodeId limit = 0;
+  for (const NodeId id : ids.payloads()) {
+    if (!IsUidNode(id)) limit = std::max(limit, id + 1);
+  }
+  RaiseBoundLimit(context.space(), limit);
   if (ids.size() == terms.size()) return ids;
   Column bound;
   bound.Reserve(terms.size());

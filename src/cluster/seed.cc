@@ -1,5 +1,7 @@
 #include "cluster/seed.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include "cluster/data_folder.h"
 #include "log/local_log.h"
 #include "txn/replica_state.h"
@@ -15,14 +17,25 @@ StatusOr<bool> HasHeldData(const std::filesystem::path& data, const kv::Database
   return LocalLog::HasSegments(LogFolder(data));
 }
 
-void SeedCatalog(std::span<const NodeId> predicates, NodeId next_node_id, kv::Batch& batch) {
+void SeedCatalog(std::span<const NodeId> predicates, NodeId next_node_id, kv::Batch& batch,
+                 SchemaChange schema, const UidState& uids) {
   std::string changes;
   EncodeServerJoined(LocalServer(), changes);
   for (const NodeId predicate : predicates) {
     EncodeTabletPlaced(kDefaultNamespace, predicate, kFirstServer, changes);
   }
+  absl::flat_hash_set<NodeId> placed(predicates.begin(), predicates.end());
+  for (PredicateSchema& predicate : schema.predicates) {
+    for (IndexSchema& index : predicate.indexes) index.ready = !HasTokenFamily(index.tokenizer);
+    if (!placed.insert(predicate.id).second) continue;
+    EncodeTabletPlaced(kDefaultNamespace, predicate.id, kFirstServer, changes);
+    EncodeTabletFilled(kDefaultNamespace, predicate.id, false, changes);
+  }
+  if (!schema.predicates.empty() || !schema.types.empty()) {
+    EncodeSchemaChanged(kDefaultNamespace, schema, changes);
+  }
   Progress progress{.catalog_version = changes.size()};
-  progress.set_id_limit(kDefaultNamespace, next_node_id);
+  progress.spaces.push_back({kDefaultNamespace, next_node_id, uids});
   PutCheckpoint(progress, changes, batch);
 }
 

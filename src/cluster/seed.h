@@ -6,7 +6,9 @@
 
 #include "base/ids.h"
 #include "base/status.h"
+#include "catalog/schema.h"
 #include "kv/database.h"
+#include "txn/free_uids.h"
 
 namespace hopgraph {
 
@@ -23,6 +25,11 @@ StatusOr<bool> HasHeldData(const std::filesystem::path& data, const kv::Database
 // Adds to `batch` the catalog of a store whose tablets, all at timestamp 0 in the default
 // namespace, are `predicates` (kGraphRegistry too, if it has statements), and whose dictionary
 // binds the ids below `next_node_id`.
-void SeedCatalog(std::span<const NodeId> predicates, NodeId next_node_id, kv::Batch& batch);
+//
+// The values in the tablets must obey `schema`, whose predicates carry their ids; its token indexes
+// are built once the store is opened. `uids.free` must have lost, by Take or Remove, every uid in
+// the tablets, those of reserved IRIs too.
+void SeedCatalog(std::span<const NodeId> predicates, NodeId next_node_id, kv::Batch& batch,
+                 SchemaChange schema = {}, const UidState& uids = {});
 
 }  // namespace hopgraph

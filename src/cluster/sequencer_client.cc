@@ -7,6 +7,7 @@
 #include "cluster/wire.h"
 #include "log/dial.h"
 #include "log/election.h"
+#include "txn/write_check.h"
 
 namespace hopgraph {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = RequestContext::Clock;
 using Stub = internode::Storage::Stub;
+using internode::SnapshotRequest;
 using internode::WriteRequest;
 
 constexpr auto kWaitForSequencer = 15s;
@@ -45,6 +47,15 @@ class GrpcSequencerClient final : public SequencerClient {
     return Snapshot(context, {.quick = true});
   }
 
+  // It may wait for one record, and a repeat only wastes an id.
+  StatusOr<SnapshotPoint> Begin(RequestContext& context) override {
+    return Snapshot(context, {.quick = true}, SnapshotRequest::BEGIN);
+  }
+
+  StatusOr<SnapshotPoint> Resume(RequestContext& context, TransactionId id) override {
+    return Snapshot(context, {}, SnapshotRequest::RESUME, id);
+  }
+
   StatusOr<Column> Bind(RequestContext& context, const Column& names) override {
     internode::TranslateRequest request;
     HG_RETURN_IF_ERROR(Address(context, *request.mutable_header()));
@@ -57,16 +68,71 @@ class GrpcSequencerClient final : public SequencerClient {
 
   StatusOr<Timestamp> Commit(RequestContext& context, const WriteSet& writes, const ReadSet& reads,
                              Timestamp read_at) override {
-    WriteRequest request = Request(WriteRequest::COMMIT);
-    request.set_writes(Pack(writes));
-    HG_RETURN_IF_ERROR(CheckWriteSize(request.writes().size()));
-    request.set_reads(Pack(reads));
-    request.set_read_at(read_at);
-    return Write(context, {.commits = true}, std::move(request));
+    HG_ASSIGN_OR_RETURN(WriteRequest request, Request(WriteRequest::COMMIT, writes));
+    SetReads(reads, read_at, request);
+    return Write(context, {.commits = true}, request);
+  }
+
+  // Never repeated, since a late copy could undo the writes that follow it.
+  Status AddWrites(RequestContext& context, TransactionId id, const WriteSet& writes,
+                   uint64_t schema_epoch) override {
+    const auto add = [&]() -> Status {
+      HG_ASSIGN_OR_RETURN(WriteRequest request, Request(WriteRequest::ADD_WRITES, writes));
+      request.set_transaction(id);
+      request.set_schema_epoch(schema_epoch);
+      return Write(context, {.commits = true}, request).status();
+    };
+    Status status = add();
+    if (status.ok() || absl::IsAborted(status)) return status;
+    // The request may be past its deadline.
+    RequestContext own(budget_, Clock::now() + kQuickCallTimeout, context.space());
+    if (AbortTransaction(own, id).ok() && absl::IsUnknown(status)) {
+      return Aborted("transaction {} lost touch with the sequencer", id);
+    }
+    return status;
+  }
+
+  StatusOr<uint64_t> CommitTransaction(RequestContext& context, TransactionId id,
+                                       const WriteSet& last, uint64_t schema_epoch) override {
+    HG_ASSIGN_OR_RETURN(WriteRequest request, Request(WriteRequest::COMMIT_TRANSACTION, last));
+    request.set_transaction(id);
+    request.set_schema_epoch(schema_epoch);
+    StatusOr<uint64_t> first = Write(context, {.commits = true}, request);
+    if (!absl::IsUnknown(first.status())) return first;
+    // A repeat commits nothing twice, and the sequencer or its successor knows how it ended.
+    StatusOr<uint64_t> second = Write(context, {.commits = true}, request);
+    return second.ok() || absl::IsAborted(second.status()) ? second : first;
+  }
+
+  Status AbortTransaction(RequestContext& context, TransactionId id) override {
+    WriteRequest request = Request(WriteRequest::ABORT_TRANSACTION);
+    request.set_transaction(id);
+    return Write(context, {}, request).status();
+  }
+
+  StatusOr<NodeId> AllocateNodes(RequestContext& context, uint64_t count,
+                                 std::span<const NodeId> chosen) override {
+    WriteRequest request = Request(WriteRequest::ALLOCATE_NODES);
+    request.set_count(count);
+    request.mutable_chosen()->Add(chosen.begin(), chosen.end());
+    return Write(context, {}, request);
+  }
+
+  StatusOr<std::shared_ptr<const SchemaView>> Alter(RequestContext& context,
+                                                    const SchemaChange& change,
+                                                    const WriteSet& writes, const ReadSet& reads,
+                                                    Timestamp read_at) override {
+    HG_ASSIGN_OR_RETURN(WriteRequest request, Request(WriteRequest::ALTER, writes));
+    SetReads(reads, read_at, request);
+    request.set_schema_change(Pack(change));
+    request.set_catalog_version(catalog_.version());
+    HG_ASSIGN_OR_RETURN(const uint64_t epoch, Write(context, {.commits = true}, request));
+    return catalog_.Schema(context.space(), epoch);
   }
 
   StatusOr<StageId> OpenStage(RequestContext& context) override {
-    HG_ASSIGN_OR_RETURN(const StageId stage, Write(context, {}, Request(WriteRequest::OPEN_STAGE)));
+    WriteRequest request = Request(WriteRequest::OPEN_STAGE);
+    HG_ASSIGN_OR_RETURN(const StageId stage, Write(context, {}, request));
     const std::lock_guard lock(mutex_);
     stages_.insert(stage);
     return stage;
@@ -74,16 +140,17 @@ class GrpcSequencerClient final : public SequencerClient {
 
   // A part that arrives twice makes the count wrong, and so cannot be committed.
   Status AddPart(RequestContext& context, StageId stage, const WriteSet& writes) override {
-    WriteRequest request = Request(WriteRequest::ADD_PART, stage);
-    request.set_writes(Pack(writes));
-    HG_RETURN_IF_ERROR(CheckWriteSize(request.writes().size()));
-    return Write(context, {}, std::move(request)).status();
+    HG_ASSIGN_OR_RETURN(WriteRequest request, Request(WriteRequest::ADD_PART, writes));
+    request.set_stage(stage);
+    return Write(context, {}, request).status();
   }
 
-  StatusOr<Timestamp> CommitStage(RequestContext& context, StageId stage, uint64_t parts) override {
+  StatusOr<Timestamp> CommitStage(RequestContext& context, StageId stage, uint64_t parts,
+                                  const ReadSet& reads, Timestamp read_at) override {
     WriteRequest request = Request(WriteRequest::COMMIT_STAGE, stage);
-    request.set_parts(parts);
-    StatusOr<Timestamp> outcome = Write(context, {.commits = true}, std::move(request));
+    request.set_count(parts);
+    SetReads(reads, read_at, request);
+    StatusOr<Timestamp> outcome = Write(context, {.commits = true}, request);
     Forget(stage);
     return outcome;
   }
@@ -101,8 +168,24 @@ class GrpcSequencerClient final : public SequencerClient {
     return request;
   }
 
-  StatusOr<SnapshotPoint> Snapshot(RequestContext& context, const Policy& policy) {
-    internode::SnapshotRequest request;
+  static StatusOr<WriteRequest> Request(WriteRequest::Action action, const WriteSet& writes) {
+    WriteRequest request = Request(action);
+    request.set_writes(Pack(writes));
+    HG_RETURN_IF_ERROR(CheckWriteSize(request.writes().size()));
+    return request;
+  }
+
+  static void SetReads(const ReadSet& reads, Timestamp read_at, WriteRequest& request) {
+    request.set_reads(Pack(reads));
+    request.set_read_at(read_at);
+  }
+
+  StatusOr<SnapshotPoint> Snapshot(RequestContext& context, const Policy& policy,
+                                   SnapshotRequest::Action action = SnapshotRequest::TAKE,
+                                   TransactionId id = 0) {
+    SnapshotRequest request;
+    request.set_action(action);
+    request.set_transaction(id);
     request.set_catalog_version(catalog_.version());
     request.mutable_header()->set_space(context.space());
     request.mutable_header()->set_incarnation(incarnation_);
@@ -110,7 +193,13 @@ class GrpcSequencerClient final : public SequencerClient {
     HG_RETURN_IF_ERROR(Call(context, policy, &Stub::Snapshot, request, reply));
     incarnation_ = reply.incarnation();
     HG_RETURN_IF_ERROR(catalog_.Apply(request.catalog_version(), reply.catalog_changes()));
-    return SnapshotPoint{reply.timestamp(), reply.id_limit(), reply.catalog_version()};
+    SnapshotPoint point{reply.timestamp(), reply.id_limit(), reply.catalog_version(),
+                        reply.uid_count(), reply.transaction()};
+    if (!reply.writes().empty()) {
+      HG_ASSIGN_OR_RETURN(WriteSet writes, UnpackWrites(reply.writes()));
+      point.writes = std::make_shared<const WriteSet>(std::move(writes));
+    }
+    return point;
   }
 
   // Ids mean something only within one cluster, so every write names it.
@@ -121,16 +210,23 @@ class GrpcSequencerClient final : public SequencerClient {
     return OkStatus();
   }
 
-  StatusOr<uint64_t> Write(RequestContext& context, const Policy& policy, WriteRequest request) {
+  StatusOr<uint64_t> Write(RequestContext& context, const Policy& policy, WriteRequest& request) {
     HG_RETURN_IF_ERROR(Address(context, *request.mutable_header()));
     internode::WriteReply reply;
-    HG_RETURN_IF_ERROR(Call(context, policy, &Stub::Write, request, reply));
+    const Status status = Call(context, policy, &Stub::Write, request, reply);
+    // The cause may be a schema that this process has not heard of.
+    if (absl::IsAborted(status)) Snapshot(context, {.quick = true, .wait = false}).IgnoreError();
+    HG_RETURN_IF_ERROR(status);
+    if (!reply.catalog_changes().empty()) {
+      HG_RETURN_IF_ERROR(catalog_.Apply(request.catalog_version(), reply.catalog_changes()));
+    }
     return reply.result();
   }
 
   void Tell(WriteRequest::Action action, StageId stage) {
     RequestContext context(budget_);
-    Write(context, {.quick = true, .wait = false}, Request(action, stage)).IgnoreError();
+    WriteRequest request = Request(action, stage);
+    Write(context, {.quick = true, .wait = false}, request).IgnoreError();
   }
 
   void Forget(StageId stage) {

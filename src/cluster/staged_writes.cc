@@ -40,12 +40,12 @@ class Stager final : public StagedWrites {
     return status;
   }
 
-  StatusOr<Timestamp> Commit() override {
+  StatusOr<Timestamp> Commit(const ReadSet& reads, Timestamp read_at) override {
     const std::lock_guard lock(commit_mutex_);
     HG_RETURN_IF_ERROR(failure_);
     if (!outcome_) {
-      outcome_ = stage_ == 0 ? committer_.Commit(context_, held_, {}, 0)
-                             : committer_.CommitStage(context_, stage_, parts_);
+      outcome_ = stage_ == 0 ? committer_.Commit(context_, held_, reads, read_at)
+                             : committer_.CommitStage(context_, stage_, parts_, reads, read_at);
     }
     return *outcome_;
   }

@@ -42,7 +42,7 @@ void StorageNode::Start(const std::string& address) {
   trimmed_ = tidied_ = Clock::now();
   threads_.emplace_back([this] { Repeat(&StorageNode::Follow); });
   threads_.emplace_back([this] { Repeat(&StorageNode::KeepHouse); });
-  threads_.emplace_back([this] { Repeat(&StorageNode::AdmitAndExpire); });
+  threads_.emplace_back([this] { Repeat(&StorageNode::DoChores); });
   threads_.emplace_back([this] {
     etcd_->Watch(etcd_keys::kHead, stop_.get_token(), [this] {
       const std::lock_guard lock(mutex_);
@@ -201,11 +201,18 @@ Status StorageNode::Trim(const LogSurvey& survey) {
 
 // Apart from keeping house, because these wait their turn behind other writes, which may in turn be
 // waiting for that.
-Status StorageNode::AdmitAndExpire() {
+Status StorageNode::DoChores() {
   Pause(stop_.get_token(), kTick);
   const StatusOr<std::shared_ptr<Sequencer>> leading = sequencer();
   if (!leading.ok()) return OkStatus();
   (*leading)->ExpireStages(kStageExpiry);
+  (*leading)->ExpireTransactions(kTransactionExpiry);
+  const auto builds = [&](Namespace space, ServerId server) {
+    RequestContext context(replica().budget(), Clock::time_point::max(), space);
+    return peers_->Report(context, server).index_builds;
+  };
+  // If this fails, the sequencer has stopped, and its successor asks again.
+  (*leading)->PublishIndexes(builds).IgnoreError();
   HG_ASSIGN_OR_RETURN(const LogSurvey survey, SurveyLog(*etcd_, replica().progress().position));
   for (const LogMember& member : survey.members) {
     if (member.token == self_.token) continue;  // Its fence did that, with the current address.

@@ -64,7 +64,7 @@ class StorageNode {
   Status Trim(const LogSurvey& survey);
 
   // The step of the thread that does a sequencer's chores.
-  Status AdmitAndExpire();
+  Status DoChores();
 
   const DataFolder folder_;
   const std::unique_ptr<Etcd> etcd_;

@@ -65,29 +65,64 @@ RequestContext::Clock::time_point DeadlineOf(const grpc::ServerContext& call) {
 
 StatusOr<uint64_t> Sequence(RequestContext& context, Sequencer& sequencer,
                             const WriteRequest& request) {
+  WriteSet writes;
+  if (!request.writes().empty()) {
+    HG_ASSIGN_OR_RETURN(writes, UnpackWrites(request.writes()));
+  }
+  ReadSet reads;
+  if (!request.reads().empty()) {
+    HG_ASSIGN_OR_RETURN(reads, UnpackReads(request.reads()));
+  }
+  const TransactionId id = request.transaction();
   switch (request.action()) {
-    case WriteRequest::COMMIT: {
-      HG_ASSIGN_OR_RETURN(const WriteSet writes, UnpackWrites(request.writes()));
-      HG_ASSIGN_OR_RETURN(const ReadSet reads, UnpackReads(request.reads()));
+    case WriteRequest::COMMIT:
       return sequencer.Commit(context, writes, reads, request.read_at());
-    }
     case WriteRequest::OPEN_STAGE:
       return sequencer.OpenStage(context);
-    case WriteRequest::ADD_PART: {
-      HG_ASSIGN_OR_RETURN(const WriteSet writes, UnpackWrites(request.writes()));
+    case WriteRequest::ADD_PART:
       HG_RETURN_IF_ERROR(sequencer.AddPart(context, request.stage(), writes));
       return 0;
-    }
     case WriteRequest::TOUCH_STAGE:
       sequencer.TouchStage(request.stage());
       return 0;
     case WriteRequest::COMMIT_STAGE:
-      return sequencer.CommitStage(context, request.stage(), request.parts());
+      return sequencer.CommitStage(context, request.stage(), request.count(), reads,
+                                   request.read_at());
     case WriteRequest::DISCARD_STAGE:
       sequencer.DiscardStage(request.stage());
       return 0;
+    case WriteRequest::ADD_WRITES:
+      HG_RETURN_IF_ERROR(sequencer.AddWrites(context, id, writes, request.schema_epoch()));
+      return 0;
+    case WriteRequest::COMMIT_TRANSACTION:
+      return sequencer.CommitTransaction(context, id, writes, request.schema_epoch());
+    case WriteRequest::ABORT_TRANSACTION:
+      HG_RETURN_IF_ERROR(sequencer.AbortTransaction(context, id));
+      return 0;
+    case WriteRequest::ALLOCATE_NODES:
+      return sequencer.AllocateNodes(
+          context, request.count(),
+          std::span<const NodeId>(request.chosen().data(), request.chosen().size()));
+    case WriteRequest::ALTER: {
+      HG_ASSIGN_OR_RETURN(const SchemaChange change, UnpackSchemaChange(request.schema_change()));
+      HG_ASSIGN_OR_RETURN(const auto schema,
+                          sequencer.Alter(context, change, writes, reads, request.read_at()));
+      return schema->epoch();
+    }
     default:
       return InvalidArgument("this release of hopgraph does not know that kind of write");
+  }
+}
+
+StatusOr<SnapshotPoint> OpenSnapshot(RequestContext& context, Sequencer& sequencer,
+                                     const internode::SnapshotRequest& request) {
+  switch (request.action()) {
+    case internode::SnapshotRequest::BEGIN:
+      return sequencer.Begin(context);
+    case internode::SnapshotRequest::RESUME:
+      return sequencer.Resume(context, request.transaction());
+    default:
+      return sequencer.Now(context.space());
   }
 }
 
@@ -137,12 +172,19 @@ class StorageService final : public internode::Storage::Service {
 
   grpc::Status Report(grpc::ServerContext* call, const internode::Header* request,
                       internode::ReportReply* reply) override {
-    return Serve(*call, *request, [&](RequestContext& /*context*/) {
+    return Serve(*call, *request, [&](RequestContext& context) {
       reply->set_sequencer(node_.sequencer().ok());
       reply->set_applied(node_.replica().progress().timestamp);
       reply->set_hop_calls(hops_.calls);
       reply->set_hop_bytes_in(hops_.bytes_in);
       reply->set_hop_bytes_out(hops_.bytes_out);
+      for (const IndexBuild& build : node_.replica().IndexBuilds(context.space())) {
+        internode::IndexBuild& out = *reply->add_index_builds();
+        out.set_predicate(build.predicate);
+        out.set_tokenizer(static_cast<uint32_t>(build.tokenizer));
+        out.set_fraction(build.fraction);
+        out.set_complete(build.complete);
+      }
       return OkStatus();
     });
   }
@@ -150,11 +192,14 @@ class StorageService final : public internode::Storage::Service {
   grpc::Status Snapshot(grpc::ServerContext* call, const internode::SnapshotRequest* request,
                         internode::SnapshotReply* reply) override {
     return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
-      HG_RETURN_IF_ERROR(node_.sequencer().status());
-      const Progress now = node_.replica().progress();
-      reply->set_incarnation(now.position.incarnation);
+      HG_ASSIGN_OR_RETURN(const std::shared_ptr<Sequencer> sequencer, node_.sequencer());
+      HG_ASSIGN_OR_RETURN(const SnapshotPoint now, OpenSnapshot(context, *sequencer, *request));
+      reply->set_incarnation(node_.replica().progress().position.incarnation);
       reply->set_timestamp(now.timestamp);
-      reply->set_id_limit(now.id_limit(context.space()));
+      reply->set_id_limit(now.id_limit);
+      reply->set_uid_count(now.uid_count);
+      reply->set_transaction(now.transaction);
+      if (now.writes) reply->set_writes(Pack(*now.writes));
       reply->set_catalog_version(now.catalog_version);
       reply->set_catalog_changes(
           node_.replica().catalog().Changes(request->catalog_version(), now.catalog_version));
@@ -168,6 +213,10 @@ class StorageService final : public internode::Storage::Service {
       HG_ASSIGN_OR_RETURN(const std::shared_ptr<Sequencer> sequencer, node_.sequencer());
       HG_ASSIGN_OR_RETURN(const uint64_t result, Sequence(context, *sequencer, *request));
       reply->set_result(result);
+      if (request->action() == WriteRequest::ALTER) {
+        reply->set_catalog_changes(
+            node_.replica().catalog().Changes(request->catalog_version(), result));
+      }
       return OkStatus();
     });
   }

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "catalog/schema_codec.h"
 #include "term/column_codec.h"
 
 namespace hopgraph {
@@ -30,6 +31,7 @@ StatusOr<WriteSet> UnpackWrites(std::string_view bytes) {
 
 std::string Pack(const ReadSet& reads) {
   std::string out(1, reads.everything ? 1 : 0);
+  PutVarint(out, reads.schema_epoch);
   PutVarint(out, reads.predicates.size());
   for (const NodeId predicate : reads.predicates) PutVarint(out, predicate);
   for (const auto& [predicate, subject] : reads.subjects) {
@@ -42,6 +44,7 @@ std::string Pack(const ReadSet& reads) {
 StatusOr<ReadSet> UnpackReads(std::string_view bytes) {
   ByteReader in(bytes);
   ReadSet reads{.everything = in.Byte() != 0};
+  reads.schema_epoch = in.Varint();
   for (uint64_t left = in.Varint(); left > 0 && in.ok(); --left) {
     reads.predicates.push_back(in.Varint());
   }
@@ -51,6 +54,19 @@ StatusOr<ReadSet> UnpackReads(std::string_view bytes) {
   }
   if (!in.ok()) return DataLoss("a read set is cut short");
   return reads;
+}
+
+std::string Pack(const SchemaChange& change) {
+  std::string out;
+  EncodeSchemaChange(change, out);
+  return out;
+}
+
+StatusOr<SchemaChange> UnpackSchemaChange(std::string_view bytes) {
+  ByteReader in(bytes);
+  SchemaChange change = DecodeSchemaChange(in);
+  if (!in.ok()) return DataLoss("a schema change is cut short");
+  return change;
 }
 
 std::string Pack(const TabletStatistics& statistics) {

@@ -3,11 +3,13 @@
 #include <mutex>
 #include <utility>
 
+#include "catalog/write_rules.h"
 #include "coordinator/graph_queries.h"
 #include "coordinator/node_columns.h"
 #include "coordinator/statement_check.h"
 #include "coordinator/template_filler.h"
 #include "coordinator/transaction.h"
+#include "coordinator/unique_values.h"
 #include "coordinator/updates.h"
 
 namespace hopgraph {
@@ -47,7 +49,8 @@ class StagingLoad final : public Load {
         cluster_(cluster),
         turns_(turns),
         options_(std::move(options)),
-        part_(context.budget()) {}
+        part_(context.budget()),
+        unique_memory_(context.budget()) {}
 
   Status Add(const Quads& quads) override {
     Status status = Gather(quads);
@@ -72,7 +75,9 @@ class StagingLoad final : public Load {
     }
     HG_RETURN_IF_ERROR(Stage(part_.quads()));
     HG_RETURN_IF_ERROR(turns_.Admit(context_));
-    return staged_->Commit().status();
+    HG_RETURN_IF_ERROR(StageUniqueValues());
+    const Status committed = staged_->Commit(reads_, read_at_).status();
+    return absl::IsAborted(committed) ? WithContext(committed, "nothing was loaded") : committed;
   }
 
  private:
@@ -98,24 +103,61 @@ class StagingLoad final : public Load {
       HG_RETURN_IF_ERROR(status_);
     }
     const Part full = std::exchange(part_, Part(context_.budget()));
-    lock.unlock();  // Parts only insert, so their order does not matter.
+    lock.unlock();  // Statements have no order, so neither have parts.
     return Stage(full.quads());
   }
 
   Status Stage(const Quads& quads) {
     if (quads.empty()) return OkStatus();
-    HG_ASSIGN_OR_RETURN(const WriteSet writes, Insertion(context_, cluster_, quads));
+    HG_ASSIGN_OR_RETURN(WriteSet writes, Insertion(context_, cluster_, quads));
+    HG_RETURN_IF_ERROR(ConformWrites(*schema_, writes));
+    HG_RETURN_IF_ERROR(HoldBackUniqueValues(writes));
     return staged_->Add(writes);
   }
 
+  // They can be checked only all together, so they wait in memory.
+  Status HoldBackUniqueValues(WriteSet& writes) {
+    WriteSet held;
+    for (auto next = writes.tablets.begin(); next != writes.tablets.end();) {
+      const auto tablet = next++;
+      const PredicateSchema* predicate = schema_->Find(tablet->first);
+      if (predicate != nullptr && predicate->unique)
+        held.tablets.insert(writes.tablets.extract(tablet));
+    }
+    if (held.empty()) return OkStatus();
+    const std::lock_guard lock(unique_mutex_);
+    const size_t bytes = 3 * held.bytes();  // Merging and checking each make a copy.
+    unique_parts_.push_back(std::move(held));
+    return WithContext(unique_memory_.Grow(bytes), "holding the values of @unique predicates");
+  }
+
+  Status StageUniqueValues() {
+    if (unique_parts_.empty()) return OkStatus();
+    WriteSet writes = WriteSet::Sequence(std::move(unique_parts_));
+    HG_RETURN_IF_ERROR(staged_->Add(writes));
+    writes.clear_default_graph = options_.replace && !is_named();
+    HG_ASSIGN_OR_RETURN(const auto snapshot, cluster_.TakeSnapshot(context_));
+    if (reads_.subjects.empty()) read_at_ = snapshot->timestamp();
+    return CheckUniqueValues(context_, *snapshot, writes, reads_);
+  }
+
   Status BeginStaging() {
+    HG_ASSIGN_OR_RETURN(const auto snapshot, cluster_.TakeSnapshot(context_));
+    schema_ = &snapshot->schema();
+    reads_.schema_epoch = schema_->epoch();
     HG_ASSIGN_OR_RETURN(staged_, cluster_.Stage(context_));
     if (!options_.replace) return OkStatus();
     return is_named() ? StageErasureOfGraph() : staged_->Add(Clearing());
   }
 
+  // Every insertion into the graph also writes its entry in the registry, so that is all that the
+  // load has to have read. An erasure that it misses changes nothing.
   Status StageErasureOfGraph() {
+    HG_ASSIGN_OR_RETURN(const Column graph,
+                        cluster_.Bind(context_, Column::Repeat(options_.graph, 1)));
     HG_ASSIGN_OR_RETURN(const auto snapshot, cluster_.TakeSnapshot(context_));
+    reads_.subjects.emplace_back(kGraphRegistry, graph[0].payload);
+    read_at_ = snapshot->timestamp();
     HG_ASSIGN_OR_RETURN(const sparql::Template statements,
                         ResolveConstants(context_, snapshot->names(), snapshot->id_limit(),
                                          StatementsTo(options_.graph)));
@@ -135,7 +177,14 @@ class StagingLoad final : public Load {
   std::mutex mutex_;
   Status status_;  // After an error, the load can never commit.
   Part part_;
-  std::unique_ptr<StagedWrites> staged_;  // Set once, under the mutex.
+  std::unique_ptr<StagedWrites> staged_;  // Set once, under the mutex, as are the next three.
+  const SchemaView* schema_ = nullptr;
+  ReadSet reads_;
+  Timestamp read_at_ = 0;
+
+  std::mutex unique_mutex_;
+  std::vector<WriteSet> unique_parts_;
+  Reservation unique_memory_;
 };
 
 }  // namespace

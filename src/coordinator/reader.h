@@ -10,11 +10,14 @@
 
 namespace hopgraph {
 
-// Runs the queries of one request on its snapshot, and gathers their plans if they are asked for.
+// Runs the SPARQL queries of one request on its snapshot, which from then on hides passwords, and
+// gathers their plans if they are asked for.
 class Reader {
  public:
   Reader(RequestContext& context, Snapshot& snapshot, const RunOptions& options)
-      : context_(context), snapshot_(snapshot), options_(options) {}
+      : context_(context), snapshot_(snapshot), options_(options) {
+    snapshot.HidePasswords();
+  }
 
   RequestContext& context() const { return context_; }
   Snapshot& snapshot() const { return snapshot_; }

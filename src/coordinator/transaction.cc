@@ -7,8 +7,11 @@
 #include <random>
 #include <thread>
 
+#include "catalog/write_rules.h"
 #include "coordinator/graph_queries.h"
 #include "coordinator/node_columns.h"
+#include "coordinator/unique_values.h"
+#include "term/uid.h"
 
 namespace hopgraph {
 namespace {
@@ -30,6 +33,19 @@ void AppendRegistryEntry(Term graph, Quads& quads) {
   quads.Append(graph, Term::Node(kGraphRegistry), Term::Boolean(true));
 }
 
+// A reserved IRI that a query has already turned into its node does not pass through Bind.
+Status ReserveUids(RequestContext& context, Cluster& cluster, const Quads& quads) {
+  std::vector<NodeId> chosen;
+  for (const Column* column : ColumnsOf(quads)) {
+    if (column->Is(Kind::kName)) continue;
+    for (size_t row = 0; row < column->size(); ++row) {
+      const Term term = (*column)[row];
+      if (term.kind == Kind::kNode && IsUidNode(term.payload)) chosen.push_back(term.payload);
+    }
+  }
+  return chosen.empty() ? OkStatus() : cluster.AllocateNodes(context, 0, chosen).status();
+}
+
 }  // namespace
 
 Quads RegistryEntry(Term graph) {
@@ -39,6 +55,7 @@ Quads RegistryEntry(Term graph) {
 }
 
 StatusOr<WriteSet> Insertion(RequestContext& context, Cluster& cluster, const Quads& quads) {
+  HG_RETURN_IF_ERROR(ReserveUids(context, cluster, quads));
   HG_ASSIGN_OR_RETURN(Quads bound, BindQuads(context, cluster, quads));
   absl::flat_hash_set<NodeId> graphs;
   NodeId previous = 0;  // The payload of the default graph.
@@ -99,7 +116,7 @@ Status Transaction::Erase(const Quads& quads) {
     }
   }
   KeepRows(known, found);
-  return Apply(WriteSet::Of(found, {}));
+  return ApplyUnderSchema(WriteSet::Of(found, {}));
 }
 
 Status Transaction::Insert(const Quads& quads) {
@@ -107,6 +124,17 @@ Status Transaction::Insert(const Quads& quads) {
   Reservation working(context_.budget());  // The statements with ids, and their sorted copy.
   HG_RETURN_IF_ERROR(working.Resize(quads.size() * 8 * sizeof(Term)));
   HG_ASSIGN_OR_RETURN(WriteSet writes, Insertion(context_, cluster_, quads));
+  return ApplyUnderSchema(std::move(writes));
+}
+
+Status Transaction::ApplyUnderSchema(WriteSet writes) {
+  const std::shared_ptr<const SchemaView> known = cluster_.KnownSchema(context_.space());
+  // A stale schema that lets a write through is caught at the commit; one that refuses is not.
+  const auto has_rules = [&](const auto& tablet) { return known->Find(tablet.first) != nullptr; };
+  if (std::ranges::any_of(writes.tablets, has_rules)) HG_RETURN_IF_ERROR(OpenSnapshot());
+  const SchemaView& schema = snapshot_ ? snapshot_->schema() : *known;
+  schema_epoch_ = std::min(schema_epoch_, schema.epoch());
+  HG_RETURN_IF_ERROR(ConformWrites(schema, writes));
   return Apply(std::move(writes));
 }
 
@@ -123,10 +151,12 @@ Status Transaction::Commit() {
   const WriteSet writes = WriteSet::Sequence(std::move(later_));
   // Without writes it took effect, as a query does, at its snapshot.
   if (writes.empty()) return OkStatus();
-  if (!snapshot_) return cluster_.Commit(context_, writes, {}, 0).status();
+  if (!snapshot_) return cluster_.Commit(context_, writes, {schema_epoch_}, 0).status();
   SeeOwnNames();
-  HG_ASSIGN_OR_RETURN(const ReadSet reads,
+  HG_ASSIGN_OR_RETURN(ReadSet reads,
                       reads_.Resolve(context_, snapshot_->names(), snapshot_->id_limit()));
+  reads.schema_epoch = schema_epoch_;
+  HG_RETURN_IF_ERROR(CheckUniqueValues(context_, *snapshot_, writes, reads));
   return cluster_.Commit(context_, writes, reads, snapshot_->timestamp()).status();
 }
 

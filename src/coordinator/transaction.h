@@ -32,8 +32,10 @@ class Transaction {
   StatusOr<bool> GraphExists(const OwnedTerm& graph);
 
   // Nodes may be names or ids. Erasing binds no name; inserting also creates the named graphs.
+  // Both follow the schema.
   Status Erase(const Quads& quads);
   Status Insert(const Quads& quads);
+  // `writes` need no check against the schema.
   Status Apply(WriteSet writes);
 
   // Fails with Aborted, having written nothing, if another commit changed what was read.
@@ -45,6 +47,7 @@ class Transaction {
   void SeeOwnNames() { snapshot_->SetPendingWrites(visible_); }
   // Notes the reads of `query` and lets it see the writes so far.
   Status Prepare(const Query& query);
+  Status ApplyUnderSchema(WriteSet writes);
 
   RequestContext& context_;
   Cluster& cluster_;
@@ -52,6 +55,7 @@ class Transaction {
   std::unique_ptr<Snapshot> snapshot_;
   std::optional<Reader> reader_;
   ReadTracker reads_;
+  uint64_t schema_epoch_ = UINT64_MAX;  // The oldest that any write was checked under.
   Reservation memory_;
   std::shared_ptr<const WriteSet> visible_;  // The writes that the snapshot has been given.
   std::vector<WriteSet> later_;              // Those made since.
@@ -63,7 +67,8 @@ StatusOr<std::string> RunTransaction(RequestContext& context, Cluster& cluster, 
                                      const RunOptions& options,
                                      absl::FunctionRef<Status(Transaction&)> body);
 
-// The writes that insert `quads` and create the named graphs among them.
+// The writes that insert `quads` and create the named graphs among them. They are not yet
+// checked against the schema.
 StatusOr<WriteSet> Insertion(RequestContext& context, Cluster& cluster, const Quads& quads);
 
 // The statement that records that the named graph exists.

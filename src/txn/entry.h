@@ -18,17 +18,20 @@ struct Entry {
   enum class Type : uint8_t {
     //                     number      body
     kFence = 1,          //                                   A new sequencer; drops all stages.
-    kCatalog = 2,        //            catalog changes        Servers joined and tablets placed.
+    kCatalog = 2,        //            catalog changes        Servers, tablets and schema.
     kBind = 3,           // first id   a column of names
     kCommit = 4,         // timestamp  a write set
     kStagePart = 5,      // its place  a write set
     kCommitStaged = 6,   // timestamp  the clears of all parts
     kDiscardStaged = 7,  //
+    kTick = 8,           // timestamp                         Makes room for transaction ids.
+    kLeaseUids = 9,      //            a UidState
+    kSetIndexes = 10,    // timestamp  predicates             Their token indexes have changed.
   };
 
   Type type;
   Namespace space = 0;
-  StageId stage = 0;
+  StageId stage = 0;  // Or, of a kCommit, the interactive transaction if there is one.
   uint64_t number = 0;
   std::string_view body;
 };

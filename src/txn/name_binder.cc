@@ -1,6 +1,7 @@
 #include "txn/name_binder.h"
 
 #include "term/column_codec.h"
+#include "term/uid.h"
 #include "txn/entry.h"
 
 namespace hopgraph {
@@ -32,10 +33,13 @@ void NameBinder::Forget(Namespace space, Recent& recent) {
   }
 }
 
-void NameBinder::Bind(Namespace space, Column& terms, std::string& group) {
+Status NameBinder::Bind(Namespace space, Column& terms, std::string& group) {
   Recent& recent = recent_[space];
   Forget(space, recent);
   const NodeId first = recent.next;
+  if (first + terms.size() > kNamedNodeLimit) {
+    return ResourceExhausted("a namespace holds at most {} named nodes", kNamedNodeLimit);
+  }
   Column fresh;
   Column bound;
   bound.Reserve(terms.size());
@@ -52,11 +56,12 @@ void NameBinder::Bind(Namespace space, Column& terms, std::string& group) {
     bound.Append(term);
   }
   terms = std::move(bound);
-  if (fresh.empty()) return;
+  if (fresh.empty()) return OkStatus();
   std::string body;
   EncodeColumn(fresh, body);
   EncodeEntry({.type = Entry::Type::kBind, .space = space, .number = first, .body = body}, group);
   recent.batches.push_back(std::move(fresh));
+  return OkStatus();
 }
 
 }  // namespace hopgraph

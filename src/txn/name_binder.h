@@ -25,7 +25,7 @@ class NameBinder {
 
   // Replaces each kName of `terms`, and adds to `group` the entry that binds the new ones. Groups
   // must reach the log in the order of these calls.
-  void Bind(Namespace space, Column& terms, std::string& group);
+  Status Bind(Namespace space, Column& terms, std::string& group);
 
  private:
   // Only the thread whose turn it is uses these.

@@ -3,16 +3,50 @@
 #include <utility>
 
 #include "term/column_codec.h"
+#include "txn/alteration.h"
 
 namespace hopgraph {
+namespace {
+
+// Outcomes overwrite one another in a fixed number of slots, so nothing has to delete them.
+std::string OutcomeKey(TransactionId id) {
+  constexpr uint64_t kSlots = 1 << 20;
+  return KeyOf(ReplicaKey::kOutcome, MixBits(id) % kSlots);
+}
+
+}  // namespace
 
 StatusOr<std::unique_ptr<Replica>> Replica::Open(kv::Database& database, uint64_t token,
                                                  MemoryBudget& budget) {
-  std::unique_ptr<Replica> replica(new Replica(database, token));
+  std::unique_ptr<Replica> replica(new Replica(database, token, budget));
   HG_RETURN_IF_ERROR(replica->Load());
   HG_ASSIGN_OR_RETURN(replica->dictionary_, Dictionary::Open(database, budget));
   HG_ASSIGN_OR_RETURN(replica->store_, Store::Open(database, budget));
+  HG_RETURN_IF_ERROR(replica->StartSeededIndexes());
   return replica;
+}
+
+// An offline load leaves a schema whose indexes the store has not heard of.
+Status Replica::StartSeededIndexes() {
+  const std::vector<NodeId> building = catalog_.Schemas(kDefaultNamespace).Building();
+  if (building.empty()) return OkStatus();
+  for (const NodeId predicate : building) {
+    HG_RETURN_IF_ERROR(SetIndexes(kDefaultNamespace, timestamp(), predicate));
+  }
+  kv::Batch nothing;
+  return store_->Write(nothing);
+}
+
+Status Replica::SetIndexes(Namespace space, Timestamp at, NodeId predicate) {
+  if (catalog_.Owner(space, predicate) != catalog_.FindServer(token_)) return OkStatus();
+  return store_->SetIndexes(space, at, predicate,
+                            TokenIndexesOf(catalog_.Schema(space)->Find(predicate)));
+}
+
+std::vector<IndexBuild> Replica::IndexBuilds(Namespace space) const {
+  std::vector<IndexBuild> builds = store_->IndexBuilds();
+  std::erase_if(builds, [&](const IndexBuild& build) { return build.space != space; });
+  return builds;
 }
 
 Status Replica::Load() {
@@ -70,7 +104,26 @@ Status Replica::ApplyEntry(const Entry& entry, Progress& next, kv::Batch& batch)
       return BindNames(entry, next, batch);
     case Entry::Type::kCommit:
       next.timestamp = entry.number;
+      if (entry.stage != 0) {
+        std::string outcome;
+        PutVarint(outcome, entry.stage);
+        PutVarint(outcome, entry.number);
+        batch.Put(OutcomeKey(entry.stage), outcome);
+      }
       return ApplyWrites(entry, entry.body);
+    case Entry::Type::kTick:
+      next.timestamp = entry.number;
+      return OkStatus();
+    case Entry::Type::kLeaseUids: {
+      ByteReader in(entry.body);
+      next.Edit(entry.space).uids = DecodeUidState(in);
+      return in.ok() ? OkStatus() : DataLoss("a lease of uids is cut short");
+    }
+    case Entry::Type::kSetIndexes:
+      for (ByteReader in(entry.body); !in.rest().empty();) {
+        HG_RETURN_IF_ERROR(SetIndexes(entry.space, entry.number, in.Varint()));
+      }
+      return OkStatus();
     case Entry::Type::kStagePart:
       return KeepPart(entry, batch);
     case Entry::Type::kCommitStaged:
@@ -86,7 +139,7 @@ Status Replica::ApplyEntry(const Entry& entry, Progress& next, kv::Batch& batch)
 Status Replica::BindNames(const Entry& entry, Progress& next, kv::Batch& batch) {
   ByteReader in(entry.body);
   HG_ASSIGN_OR_RETURN(const Column names, DecodeColumn(in));
-  next.set_id_limit(entry.space, entry.number + names.size());
+  next.Edit(entry.space).id_limit = entry.number + names.size();
   if (catalog_.FindServer(token_) != kFirstServer) return OkStatus();
   return dictionary_->Bind(entry.space, entry.number, names, batch);
 }
@@ -159,6 +212,23 @@ Progress Replica::progress() const {
   return progress_;
 }
 
+Timestamp Replica::timestamp() const {
+  const std::lock_guard lock(mutex_);
+  return progress_.timestamp;
+}
+
+StatusOr<Timestamp> Replica::CommitOf(TransactionId id) const {
+  std::string value;
+  HG_RETURN_IF_ERROR(database_.Get(OutcomeKey(id), value).status());
+  ByteReader in(value);  // An empty slot reads as zeros.
+  const TransactionId holder = in.Varint();
+  const Timestamp at = in.Varint();
+  if (holder == id) return at;
+  // Its commit would have come after its snapshot, and replaced anything older.
+  if (std::max(at, progress().restored_at) <= SnapshotOf(id)) return 0;
+  return NotFound("a later transaction has taken the place of its outcome");
+}
+
 Status Replica::Await(const RequestContext& context, Timestamp timestamp, NodeId id_limit) const {
   std::unique_lock lock(mutex_);
   const auto reached = [&] {
@@ -185,7 +255,8 @@ std::string Replica::Checkpoint(const Progress& at) const {
 
 Status Replica::Restore(std::string_view checkpoint) {
   ByteReader in(checkpoint);
-  const Progress restored = DecodeProgress(in);
+  Progress restored = DecodeProgress(in);
+  restored.restored_at = restored.timestamp;
   if (!in.ok() || restored.catalog_version != in.rest().size()) {
     return DataLoss("the log's checkpoint is damaged");
   }

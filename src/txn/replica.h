@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/memory_budget.h"
 #include "base/request_context.h"
@@ -15,6 +16,7 @@
 #include "storage/store.h"
 #include "txn/entry.h"
 #include "txn/replica_state.h"
+#include "txn/transaction_id.h"
 
 namespace hopgraph {
 
@@ -34,6 +36,10 @@ class Replica {
   Status health() const;
 
   Progress progress() const;
+  Timestamp timestamp() const;
+  // The timestamp at which a transaction committed, or 0 if it has not. Fails if that is lost.
+  StatusOr<Timestamp> CommitOf(TransactionId id) const;
+  std::vector<IndexBuild> IndexBuilds(Namespace space) const;
   // Waits until the commits through `timestamp` and the names below `id_limit` can be read.
   Status Await(const RequestContext& context, Timestamp timestamp, NodeId id_limit) const;
   // Makes what has been applied durable, and returns how far that is.
@@ -47,16 +53,21 @@ class Replica {
 
   // May be ahead of progress().catalog_version.
   const Catalog& catalog() const { return catalog_; }
+  MemoryBudget& budget() const { return budget_; }
   Store& store() const { return *store_; }
   Names& dictionary() const { return *dictionary_; }
 
  private:
-  Replica(kv::Database& database, uint64_t token) : database_(database), token_(token) {}
+  Replica(kv::Database& database, uint64_t token, MemoryBudget& budget)
+      : database_(database), token_(token), budget_(budget) {}
 
   Status Load();
   Status ApplyGroup(std::string_view group, Progress& next);
   Status ApplyEntry(const Entry& entry, Progress& next, kv::Batch& batch);
   Status BindNames(const Entry& entry, Progress& next, kv::Batch& batch);
+  // Gives the store the token indexes of the newest schema, if the tablet is here.
+  Status SetIndexes(Namespace space, Timestamp at, NodeId predicate);
+  Status StartSeededIndexes();
   Status KeepPart(const Entry& entry, kv::Batch& batch);
   Status CommitStaged(const Entry& entry, kv::Batch& batch);
   Status DeleteKeys(std::string_view prefix, kv::Batch& batch);
@@ -67,6 +78,7 @@ class Replica {
 
   kv::Database& database_;
   const uint64_t token_;
+  MemoryBudget& budget_;
   Catalog catalog_;
   std::unique_ptr<Dictionary> dictionary_;
   std::unique_ptr<Store> store_;

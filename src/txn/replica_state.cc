@@ -2,39 +2,39 @@
 
 namespace hopgraph {
 
-NodeId Progress::id_limit(Namespace space) const {
-  for (const auto& [known, limit] : id_limits) {
-    if (known == space) return limit;
+SpaceProgress Progress::of(Namespace space) const {
+  for (const SpaceProgress& known : spaces) {
+    if (known.space == space) return known;
   }
-  return kFirstNodeId;
+  return {space};
 }
 
-void Progress::set_id_limit(Namespace space, NodeId limit) {
-  for (auto& [known, known_limit] : id_limits) {
-    if (known != space) continue;
-    known_limit = limit;
-    return;
+SpaceProgress& Progress::Edit(Namespace space) {
+  for (SpaceProgress& known : spaces) {
+    if (known.space == space) return known;
   }
-  id_limits.emplace_back(space, limit);
+  return spaces.emplace_back(SpaceProgress{space});
 }
 
 std::string EncodeProgress(const Progress& progress) {
   std::string out = EncodePosition(progress.position);
   PutVarint(out, progress.timestamp);
   PutVarint(out, progress.catalog_version);
-  PutVarint(out, progress.id_limits.size());
-  for (const auto& [space, limit] : progress.id_limits) {
-    PutVarint(out, space);
-    PutVarint(out, limit);
+  PutVarint(out, progress.restored_at);
+  PutVarint(out, progress.spaces.size());
+  for (const SpaceProgress& space : progress.spaces) {
+    PutVarint(out, space.space);
+    PutVarint(out, space.id_limit);
+    EncodeUidState(space.uids, out);
   }
   return out;
 }
 
 Progress DecodeProgress(ByteReader& in) {
-  Progress progress{DecodePosition(in), in.Varint(), in.Varint()};
+  Progress progress{DecodePosition(in), in.Varint(), in.Varint(), in.Varint()};
   for (uint64_t left = in.Varint(); left > 0 && in.ok(); --left) {
-    const auto space = static_cast<Namespace>(in.Varint());
-    progress.id_limits.emplace_back(space, in.Varint());
+    progress.spaces.push_back(
+        {static_cast<Namespace>(in.Varint()), in.Varint(), DecodeUidState(in)});
   }
   return progress;
 }

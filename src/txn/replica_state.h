@@ -11,6 +11,7 @@
 #include "catalog/catalog.h"
 #include "kv/database.h"
 #include "log/record.h"
+#include "txn/free_uids.h"
 
 namespace hopgraph {
 
@@ -18,6 +19,7 @@ namespace hopgraph {
 enum class ReplicaKey : char {
   kCatalog = 'c',   // Then the version before the changes that are the value.
   kIdentity = 'i',  // The token of a storage node. One process on its own has none.
+  kOutcome = 'o',   // Then a slot. The value is a transaction and the timestamp of its commit.
   kProgress = 'p',
   kStagePart = 's',  // Then the stage and the part's place in it.
 };
@@ -32,16 +34,24 @@ inline std::string KeyOf(ReplicaKey key, uint64_t number) {
   return out;
 }
 
+struct SpaceProgress {
+  Namespace space = kDefaultNamespace;
+  NodeId id_limit = kFirstNodeId;  // The id that the next name will be bound to.
+  UidState uids;
+};
+
 // How far the log has been applied. With the catalog, it is a checkpoint.
 struct Progress {
   LogPosition position;
   Timestamp timestamp = 0;
   Catalog::Version catalog_version = 0;
-  absl::InlinedVector<std::pair<Namespace, NodeId>, 1> id_limits;
+  // The replica started from a checkpoint at this timestamp, and has seen only later commits.
+  Timestamp restored_at = 0;
+  absl::InlinedVector<SpaceProgress, 1> spaces;
 
-  // The id that the next name will be bound to.
-  NodeId id_limit(Namespace space) const;
-  void set_id_limit(Namespace space, NodeId limit);
+  SpaceProgress of(Namespace space) const;
+  SpaceProgress& Edit(Namespace space);
+  NodeId id_limit(Namespace space) const { return of(space).id_limit; }
 };
 
 std::string EncodeProgress(const Progress& progress);

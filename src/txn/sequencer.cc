@@ -3,32 +3,17 @@
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
+#include <bit>
+
+#include "txn/alteration.h"
+#include "txn/write_check.h"
 
 namespace hopgraph {
 namespace {
 
-bool WellFormed(const Statements& statements) {
-  const size_t size = statements.size();
-  if (statements.graphs.size() != size || statements.objects.size() != size) return false;
-  constexpr KindSet kNode = KindBit(Kind::kNode);
-  constexpr KindSet kUnbound = KindBit(Kind::kUnbound);
-  constexpr KindSet kNotStored = kUnbound | KindBit(Kind::kName) | KindBit(Kind::kDigest);
-  return size == 0 || (statements.subjects.kinds() == kNode &&
-                       (statements.graphs.kinds() & ~(kNode | kUnbound)) == 0 &&
-                       (statements.objects.kinds() & kNotStored) == 0);
-}
-
-// No record is ever skipped, so one that replicas cannot apply must not get into the log.
-StatusOr<std::string> CheckAndEncode(const WriteSet& writes) {
-  for (const auto& [predicate, tablet] : writes.tablets) {
-    if (predicate == 0 || !WellFormed(tablet.erased) || !WellFormed(tablet.inserted)) {
-      return InvalidArgument("the writes to predicate {} are not statements of nodes", predicate);
-    }
-  }
-  std::string body;
-  EncodeWriteSet(writes, body);
-  HG_RETURN_IF_ERROR(CheckWriteSize(body.size()));
-  return body;
+// Two hash tables, each just short of growing, in about a thirty-second of the budget.
+size_t HistoryPlaces(const MemoryBudget& budget) {
+  return std::clamp<size_t>(std::bit_floor(budget.limit() / 512), 1 << 17, 1 << 21) / 8 * 7 - 16;
 }
 
 Status StageLost() {
@@ -45,8 +30,12 @@ Sequencer::Sequencer(Log& log, Replica& replica, Names& names, ServerRecord self
       self_(std::move(self)),
       writer_(log, replica),
       binder_(replica),
+      uids_(replica),
+      transactions_(replica),
       timestamp_(replica.progress().timestamp),
-      history_(timestamp_) {}
+      history_(timestamp_, HistoryPlaces(replica.budget())),
+      history_memory_(replica.budget()),
+      placer_(replica.catalog()) {}
 
 Status Sequencer::Fence() {
   if (fenced_) return OkStatus();
@@ -86,27 +75,41 @@ void Sequencer::AddAdmission(const ServerRecord& server, std::string& group) con
   EncodeEntry({.type = Entry::Type::kCatalog, .body = changes}, group);
 }
 
-// A new tablet goes to the server that has the fewest, and among those to the first.
 void Sequencer::AddPlacements(Namespace space, const WriteSet& writes, std::string& group) {
-  const Catalog& catalog = replica_.catalog();
   std::string changes;
-  for (const auto& [predicate, tablet] : writes.tablets) {
-    if (catalog.Owner(space, predicate) != 0) continue;
-    if (placed_since_ != catalog.version()) {
-      placed_since_ = catalog.version();
-      placed_.clear();
-      tablet_counts_ = catalog.TabletCounts();
-    }
-    if (!placed_.emplace(space, predicate).second) continue;
-    ServerId server = kFirstServer;
-    if (predicate >= kFirstNodeId) {
-      const auto fewest = std::ranges::min_element(tablet_counts_);
-      ++*fewest;
-      server += static_cast<ServerId>(fewest - tablet_counts_.begin());
-    }
-    EncodeTabletPlaced(space, predicate, server, changes);
-  }
+  for (const auto& [predicate, tablet] : writes.tablets) placer_.Fill(space, predicate, changes);
   if (!changes.empty()) EncodeEntry({.type = Entry::Type::kCatalog, .body = changes}, group);
+}
+
+Status Sequencer::CheckCommit(Namespace space, const WriteSet& writes, const ReadSet& reads,
+                              Timestamp read_at) const {
+  HG_RETURN_IF_ERROR(CheckSchema(space, writes, reads.schema_epoch));
+  if (!history_.Conflicts(space, reads, read_at)) return OkStatus();
+  return Aborted("another transaction wrote what this one read");
+}
+
+StatusOr<Timestamp> Sequencer::NextTimestamp() {
+  if (PublicTimestamp(timestamp_ + 1) < uint64_t{1} << 53) return ++timestamp_;
+  return ResourceExhausted("the store has used up its timestamps; export it and load it anew");
+}
+
+StatusOr<Timestamp> Sequencer::Record(Namespace space, const Footprint& footprint) {
+  HG_ASSIGN_OR_RETURN(const Timestamp at, NextTimestamp());
+  history_.Record(space, at, footprint);
+  if (history_.bytes() != history_memory_.bytes()) history_memory_.ForceResize(history_.bytes());
+  return at;
+}
+
+StatusOr<NodeId> Sequencer::AllocateNodes(RequestContext& context, uint64_t count,
+                                          std::span<const NodeId> chosen) {
+  HG_ASSIGN_OR_RETURN(const UidAllocator::Grant grant,
+                      uids_.Allocate(context.space(), count, chosen));
+  if (grant.leased) return grant.first;
+  HG_RETURN_IF_ERROR(WriteRetriable({&context}, [&](std::string& group) {
+    uids_.AddLease(context.space(), group);
+    return OkStatus();
+  }));
+  return grant.first;
 }
 
 StatusOr<Column> Sequencer::Bind(RequestContext& context, const Column& terms) {
@@ -115,14 +118,20 @@ StatusOr<Column> Sequencer::Bind(RequestContext& context, const Column& terms) {
   const absl::Cleanup end = [&] { binder_.End(space, id_limit); };
   HG_ASSIGN_OR_RETURN(Column bound, names_.ToIds(context, terms, id_limit));
   size_t bytes = 0;
+  std::vector<NodeId> chosen;
   for (size_t row = 0; row < bound.size(); ++row) {
-    if (bound.kind(row) == Kind::kName) bytes += bound[row].text().footprint();
+    if (terms.kind(row) != Kind::kName) continue;
+    const Term term = bound[row];
+    if (term.kind == Kind::kName) {
+      bytes += term.text().footprint();
+    } else if (IsUidNode(term.payload)) {
+      chosen.push_back(term.payload);
+    }
   }
+  if (!chosen.empty()) HG_RETURN_IF_ERROR(AllocateNodes(context, 0, chosen).status());
   if (bytes == 0) return bound;
-  HG_RETURN_IF_ERROR(WriteRetriable({&context, bytes}, [&](std::string& group) {
-    binder_.Bind(space, bound, group);
-    return OkStatus();
-  }));
+  HG_RETURN_IF_ERROR(WriteRetriable(
+      {&context, bytes}, [&](std::string& group) { return binder_.Bind(space, bound, group); }));
   return bound;
 }
 
@@ -133,13 +142,11 @@ StatusOr<Timestamp> Sequencer::Commit(RequestContext& context, const WriteSet& w
   HG_ASSIGN_OR_RETURN(const std::string body, CheckAndEncode(writes));
   HG_RETURN_IF_ERROR(Fence());
   const Namespace space = context.space();
+  const Footprint footprint = FootprintOf(space, writes, Footprint::Use::kRecord);
   Timestamp at = 0;
-  HG_RETURN_IF_ERROR(writer_.Write({&context, body.size()}, [&](std::string& group) {
-    if (history_.Conflicts(space, reads, read_at)) {
-      return Aborted("another transaction wrote what this one read");
-    }
-    at = ++timestamp_;
-    history_.Record(space, at, writes);
+  HG_RETURN_IF_ERROR(writer_.Write({&context, body.size()}, [&](std::string& group) -> Status {
+    HG_RETURN_IF_ERROR(CheckCommit(space, writes, reads, read_at));
+    HG_ASSIGN_OR_RETURN(at, Record(space, footprint));
     AddPlacements(space, writes, group);
     EncodeEntry({.type = Entry::Type::kCommit, .space = space, .number = at, .body = body}, group);
     return OkStatus();
@@ -166,31 +173,57 @@ Status Sequencer::AddPart(RequestContext& context, StageId stage, const WriteSet
     open.clears.clear_default_graph |= writes.clear_default_graph;
     open.clears.clear_named_graphs |= writes.clear_named_graphs;
     open.clears.clear_registry |= writes.clear_registry;
-    for (const auto& [predicate, tablet] : writes.tablets) open.predicates.insert(predicate);
+    for (const auto& [predicate, tablet] : writes.tablets) {
+      open.predicates.insert(predicate);
+      if (predicate == kGraphRegistry) NoteGraphs(open, tablet);
+    }
     AddPlacements(open.space, writes, group);
     EncodeEntry({Entry::Type::kStagePart, open.space, stage, open.parts++, body}, group);
     return OkStatus();
   });
 }
 
-StatusOr<Timestamp> Sequencer::CommitStage(RequestContext& context, StageId stage, uint64_t parts) {
-  Timestamp at = 0;
-  HG_RETURN_IF_ERROR(writer_.Write({.context = &context, .alone = true}, [&](std::string& group) {
-    const std::lock_guard lock(stages_mutex_);
-    const auto found = stages_.find(stage);
-    if (found == stages_.end() || found->second.parts != parts) return StageLost();
-    const Stage& open = found->second;
-    at = ++timestamp_;
-    history_.Record(open.space, at, open.clears);
-    for (const NodeId predicate : open.predicates) {
-      history_.RecordWholeTablet(open.space, at, predicate);
+void Sequencer::NoteGraphs(Stage& stage, const TabletWrites& registry) const {
+  if (!stage.graphs) return;
+  for (const Column* graphs :
+       {&registry.cleared.subjects, &registry.erased.subjects, &registry.inserted.subjects}) {
+    for (const NodeId graph : graphs->payloads()) {
+      stage.graphs->push_back(TouchedSubjectKey(stage.space, kGraphRegistry, graph));
     }
-    std::string clears;
-    EncodeWriteSet(open.clears, clears);
-    EncodeEntry({Entry::Type::kCommitStaged, open.space, stage, at, clears}, group);
-    stages_.erase(found);
-    return OkStatus();
-  }));
+  }
+  if (registry.clear_default_graph || stage.graphs->size() > history_.most_rows()) {
+    stage.graphs.reset();
+  }
+}
+
+StatusOr<Timestamp> Sequencer::CommitStage(RequestContext& context, StageId stage, uint64_t parts,
+                                           const ReadSet& reads, Timestamp read_at) {
+  Timestamp at = 0;
+  HG_RETURN_IF_ERROR(
+      writer_.Write({.context = &context, .alone = true}, [&](std::string& group) -> Status {
+        const std::lock_guard lock(stages_mutex_);
+        const auto found = stages_.find(stage);
+        if (found == stages_.end() || found->second.parts != parts) return StageLost();
+        const Stage& open = found->second;
+        WriteSet outline = open.clears;
+        for (const NodeId predicate : open.predicates) {
+          outline.tablets[predicate].clear_default_graph = true;  // So that it counts as a whole.
+        }
+        HG_RETURN_IF_ERROR(CheckCommit(open.space, outline, reads, read_at));
+        Footprint footprint = FootprintOf(open.space, outline, Footprint::Use::kRecord);
+        for (Footprint::Tablet& tablet : footprint.tablets) {
+          if (tablet.predicate == kGraphRegistry && open.graphs) {
+            tablet = {.predicate = kGraphRegistry, .written = *open.graphs};
+          }
+        }
+        HG_ASSIGN_OR_RETURN(at, Record(open.space, footprint));
+        AddPlacements(open.space, outline, group);  // A drop may have emptied them since.
+        std::string clears;
+        EncodeWriteSet(open.clears, clears);
+        EncodeEntry({Entry::Type::kCommitStaged, open.space, stage, at, clears}, group);
+        stages_.erase(found);
+        return OkStatus();
+      }));
   return at;
 }
 

@@ -14,9 +14,18 @@
 #include "txn/committer.h"
 #include "txn/group_writer.h"
 #include "txn/name_binder.h"
+#include "txn/snapshot_point.h"
+#include "txn/tablet_placer.h"
+#include "txn/transaction_table.h"
+#include "txn/uid_allocator.h"
 #include "txn/write_history.h"
 
 namespace hopgraph {
+
+struct Alteration;
+
+// How long the writes of an interactive transaction wait for its next request.
+inline constexpr std::chrono::minutes kTransactionExpiry{5};
 
 // The one writer of the log, for one epoch: it orders commits, binds names and places tablets. What
 // it acknowledges is durable in the log and applied to its replica. Thread-safe.
@@ -34,26 +43,50 @@ class Sequencer final : public Committer {
   void Stop(const Status& reason) { writer_.Stop(reason); }
   Status health() const { return writer_.health(); }
 
+  // As Cluster's TakeSnapshot, Begin and Resume.
+  SnapshotPoint Now(Namespace space);
+  StatusOr<SnapshotPoint> Begin(RequestContext& context);
+  StatusOr<SnapshotPoint> Resume(RequestContext& context, TransactionId id);
+
   // Replaces each kName with its kNode, binding those that have no id yet.
   StatusOr<Column> Bind(RequestContext& context, const Column& terms);
 
   StatusOr<Timestamp> Commit(RequestContext& context, const WriteSet& writes, const ReadSet& reads,
                              Timestamp read_at) override;
+  Status AddWrites(RequestContext& context, TransactionId id, const WriteSet& writes,
+                   uint64_t schema_epoch) override;
+  StatusOr<uint64_t> CommitTransaction(RequestContext& context, TransactionId id,
+                                       const WriteSet& last, uint64_t schema_epoch) override;
+  Status AbortTransaction(RequestContext& context, TransactionId id) override;
+  StatusOr<NodeId> AllocateNodes(RequestContext& context, uint64_t count,
+                                 std::span<const NodeId> chosen) override;
+  StatusOr<std::shared_ptr<const SchemaView>> Alter(RequestContext& context,
+                                                    const SchemaChange& change,
+                                                    const WriteSet& writes, const ReadSet& reads,
+                                                    Timestamp read_at) override;
   StatusOr<StageId> OpenStage(RequestContext& context) override;
   Status AddPart(RequestContext& context, StageId stage, const WriteSet& writes) override;
-  StatusOr<Timestamp> CommitStage(RequestContext& context, StageId stage, uint64_t parts) override;
+  StatusOr<Timestamp> CommitStage(RequestContext& context, StageId stage, uint64_t parts,
+                                  const ReadSet& reads, Timestamp read_at) override;
   void DiscardStage(StageId stage) override;
 
   // Notes that the owner of a stage is still there.
   void TouchStage(StageId stage);
   // Discards the stages that nobody has touched or added to for `idle`.
   void ExpireStages(std::chrono::milliseconds idle);
+  void ExpireTransactions(std::chrono::milliseconds idle) { transactions_.Expire(idle); }
+  // Asks the owners of the indexes that are not ready, and records those that are now complete.
+  using BuildSource = absl::FunctionRef<std::vector<IndexBuild>(Namespace, ServerId)>;
+  Status PublishIndexes(BuildSource builds_of);
 
  private:
   struct Stage {
     Namespace space = 0;
     uint64_t parts = 0;
     WriteSet clears;
+    // What its parts wrote to the registry, unless that is too much. Loads into different graphs
+    // then do not conflict.
+    std::optional<std::vector<PlaceKey>> graphs{std::in_place};
     absl::flat_hash_set<NodeId> predicates;
     RequestContext::Clock::time_point touched;
   };
@@ -62,22 +95,39 @@ class Sequencer final : public Committer {
   Status WriteRetriable(const GroupWriter::Options& options, GroupWriter::Add add);
   bool Admitted(const ServerRecord& server) const;
   void AddAdmission(const ServerRecord& server, std::string& group) const;
+  Footprint FootprintOf(Namespace space, const WriteSet& writes, Footprint::Use use) const;
+  Status CheckSchema(Namespace space, const WriteSet& writes, uint64_t epoch) const;
+  StatusOr<uint64_t> CommitPending(RequestContext& context, TransactionId id,
+                                   const TransactionTable::Pending& pending, const WriteSet& last,
+                                   uint64_t schema_epoch);
+
+  // For the writer whose turn it is.
+  Status CheckCommit(Namespace space, const WriteSet& writes, const ReadSet& reads,
+                     Timestamp read_at) const;
+  StatusOr<Timestamp> NextTimestamp();
+  // Gives a commit its timestamp. Nothing may fail after this.
+  StatusOr<Timestamp> Record(Namespace space, const Footprint& footprint);
   void AddPlacements(Namespace space, const WriteSet& writes, std::string& group);
+  void NoteGraphs(Stage& stage, const TabletWrites& registry) const;
+  std::string CatalogChanges(Namespace space, const Alteration& alteration);
+  void AddReadyIndexes(Namespace space, std::span<const IndexBuild> complete,
+                       std::string& group) const;
 
   Replica& replica_;
   Names& names_;
   const ServerRecord self_;
   GroupWriter writer_;
   NameBinder binder_;
+  UidAllocator uids_;
+  TransactionTable transactions_;
   std::atomic<bool> fenced_ = false;
+  std::atomic<Timestamp> passwords_dropped_at_ = 0;
 
   // Used only by the writer whose turn it is.
   Timestamp timestamp_;
   WriteHistory history_;
-  // The tablets placed since the catalog was at `placed_since_`, and the counts that result.
-  Catalog::Version placed_since_ = Catalog::kNewest;
-  absl::flat_hash_set<std::pair<Namespace, NodeId>> placed_;
-  std::vector<size_t> tablet_counts_;
+  Reservation history_memory_;
+  TabletPlacer placer_;
 
   std::mutex stages_mutex_;
   absl::flat_hash_map<StageId, Stage> stages_;

@@ -5,9 +5,6 @@
 namespace hopgraph {
 namespace {
 
-// A larger write counts for its whole tablet, and does not push the small ones out.
-constexpr size_t kMaxRecordedStatements = 1024;
-
 template <class Map, class Key>
 typename Map::mapped_type Lookup(const Map& map, const Key& key) {
   const auto found = map.find(key);
@@ -16,39 +13,43 @@ typename Map::mapped_type Lookup(const Map& map, const Key& key) {
 
 }  // namespace
 
-void WriteHistory::Record(Namespace space, Timestamp at, const WriteSet& writes) {
-  Written& everything = spaces_[space];
+size_t WriteHistory::bytes() const {
+  return (newer_.capacity() + older_.capacity()) * (sizeof(Generation::value_type) + 1);
+}
+
+void WriteHistory::Record(Namespace space, Timestamp at, const Footprint& footprint) {
+  SpaceWritten& everything = spaces_[space];
   everything.any = at;
-  if (writes.clear_default_graph || writes.clear_named_graphs || writes.clear_registry) {
-    everything.whole = at;
-  }
-  for (const auto& [predicate, tablet] : writes.tablets) {
-    if (tablet.erased.size() + tablet.inserted.size() > kMaxRecordedStatements) {
-      RecordWholeTablet(space, at, predicate);
-      continue;
-    }
-    tablets_[{space, predicate}].any = at;
-    for (const Statements* statements : {&tablet.erased, &tablet.inserted}) {
-      for (const NodeId subject : statements->subjects.payloads()) {
-        newer_[{space, predicate, subject}] = at;
-      }
-    }
-    if (newer_.size() >= generation_size_) {
+  if (footprint.clears_any_graph) everything.whole = at;
+  if (footprint.clears_default_graph) everything.default_graph_cleared = at;
+  for (const Footprint::Tablet& tablet : footprint.tablets) {
+    Written& written = tablets_[{space, tablet.predicate}];
+    written.any = at;
+    if (tablet.whole) written.whole = at;
+    for (const PlaceKey key : tablet.written) {
+      newer_[key] = at;
+      if (newer_.size() < generation_size_) continue;
       forgotten_through_ = std::exchange(older_through_, at);
-      older_ = std::exchange(newer_, {});
+      older_ = std::exchange(newer_, Generation(generation_size_));
     }
   }
 }
 
-void WriteHistory::RecordWholeTablet(Namespace space, Timestamp at, NodeId predicate) {
-  spaces_[space].any = at;
-  tablets_[{space, predicate}] = {at, at};
+void WriteHistory::Blur(Namespace space, NodeId predicate) {
+  const auto found = tablets_.find(std::pair(space, predicate));
+  if (found != tablets_.end()) found->second.whole = found->second.any;
+}
+
+bool WriteHistory::WrittenAfter(const Written& tablet, PlaceKey key, Timestamp read_at) const {
+  if (tablet.any <= read_at) return false;
+  return std::max({tablet.whole, forgotten_through_, Lookup(newer_, key)}) > read_at ||
+         (older_through_ > read_at && Lookup(older_, key) > read_at);
 }
 
 bool WriteHistory::Conflicts(Namespace space, const ReadSet& reads, Timestamp read_at) const {
   if (!reads.everything && reads.predicates.empty() && reads.subjects.empty()) return false;
   if (read_at < start_) return true;
-  const Written everything = Lookup(spaces_, space);
+  const SpaceWritten everything = Lookup(spaces_, space);
   if (everything.any <= read_at) return false;
   if (reads.everything || everything.whole > read_at) return true;
 
@@ -56,14 +57,27 @@ bool WriteHistory::Conflicts(Namespace space, const ReadSet& reads, Timestamp re
     return Lookup(tablets_, std::pair(space, predicate)).any > read_at;
   };
   const auto subject_written = [&](const std::pair<NodeId, NodeId>& read) {
-    const Written tablet = Lookup(tablets_, std::pair(space, read.first));
-    if (tablet.any <= read_at) return false;
-    const Subject subject{space, read.first, read.second};
-    return std::max({tablet.whole, forgotten_through_, Lookup(newer_, subject),
-                     Lookup(older_, subject)}) > read_at;
+    const auto [predicate, subject] = read;
+    const Written tablet = Lookup(tablets_, std::pair(space, predicate));
+    return WrittenAfter(tablet, TouchedSubjectKey(space, predicate, subject), read_at) ||
+           WrittenAfter(tablet, ClearedSubjectKey(space, predicate, subject), read_at);
   };
   return std::ranges::any_of(reads.predicates, tablet_written) ||
          std::ranges::any_of(reads.subjects, subject_written);
+}
+
+bool WriteHistory::Conflicts(Namespace space, const Footprint& footprint, Timestamp read_at) const {
+  if (read_at < start_) return true;
+  const SpaceWritten everything = Lookup(spaces_, space);
+  if (everything.any <= read_at) return false;
+  if (footprint.clears_any_graph || everything.default_graph_cleared > read_at) return true;
+  return std::ranges::any_of(footprint.tablets, [&](const Footprint::Tablet& tablet) {
+    const Written written = Lookup(tablets_, std::pair(space, tablet.predicate));
+    if (written.any <= read_at) return false;
+    return tablet.excludes_all || std::ranges::any_of(tablet.excluded, [&](PlaceKey key) {
+             return WrittenAfter(written, key, read_at);
+           });
+  });
 }
 
 }  // namespace hopgraph

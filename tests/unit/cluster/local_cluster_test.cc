@@ -42,8 +42,8 @@ TEST_F(LocalClusterTest, ReplaysWhatTheStoreLost) {
   ASSERT_OK(cluster_->Commit(context_, Insert({{16, 17, 18}}), {}, 0));
   auto staged = Unwrap(cluster_->Stage(context_));
   for (const NodeId first : {100, 100'000}) ASSERT_OK(staged->Add(ManyEdges(17, first)));
-  EXPECT_EQ(Unwrap(staged->Commit()), 2U);
-  EXPECT_EQ(Unwrap(staged->Commit()), 2U);
+  EXPECT_EQ(Unwrap(staged->Commit({}, 0)), 2U);
+  EXPECT_EQ(Unwrap(staged->Commit({}, 0)), 2U);
   staged.reset();
 
   for (const bool lose_store : {false, true}) {
@@ -71,7 +71,7 @@ TEST_F(LocalClusterTest, StagedWritesAreAllOrNothingWhetherHeldOrNot) {
       EXPECT_EQ(Count(21), 1U);
     }
     EXPECT_EQ(Count(predicate), 0U);
-    ASSERT_OK(staged->Commit());
+    ASSERT_OK(staged->Commit({}, 0));
   }
   EXPECT_EQ(Count(21), 0U);
   EXPECT_EQ(Count(22), 20'001U);

@@ -79,7 +79,7 @@ TEST_F(RemoteClusterTest, OutlivesItsSequencerButNotWithItsStages) {
   ASSERT_OK(staged->Add(NoisyLiteral(20, 5 << 20)));
   nodes_[0].reset();
   ASSERT_OK(cluster_->TakeSnapshot(context_));
-  EXPECT_TRUE(absl::IsAborted(staged->Commit().status()));
+  EXPECT_TRUE(absl::IsAborted(staged->Commit({}, 0).status()));
   EXPECT_EQ(Unwrap(Commit(Insert({{19, 16, 20}}))), 1U);
   const Status down = Describe(16).status();
   EXPECT_TRUE(absl::IsUnavailable(down));

@@ -48,6 +48,23 @@ TEST(LoadTest, ALargeLoadTakesEffectWholeOrNotAtAll) {
   EXPECT_THAT(Unwrap(store.Run(count)), ElementsAre("60000"));
 }
 
+TEST(LoadTest, ALargeReplacementConflictsOnlyWithWritesToItsGraph) {
+  TestStore store;
+  RequestContext context(store.budget());
+  const OwnedTerm node = OwnedTerm::Name("http://e/a");
+  const OwnedTerm graph = OwnedTerm::Name(GraphG().iri);
+  Quads quads;
+  for (int i = 0; i < 60'000; ++i)
+    quads.Append(node.get(), node.get(), Term::Integer(i), graph.get());
+  for (const std::string rival : {":h", ":g"}) {
+    const auto load = Unwrap(store.coordinator().BeginLoad(context, GraphG(), true));
+    ASSERT_OK(load->Add(quads));
+    ASSERT_OK(store.Run("INSERT DATA { GRAPH " + rival + " { :late :q 1 } }"));
+    EXPECT_EQ(load->Commit().code(),
+              rival == ":g" ? absl::StatusCode::kAborted : absl::StatusCode::kOk);
+  }
+}
+
 TEST(LoadTest, RefusesWhatIsNotAStatementAndThenCannotCommit) {
   TextArena text;
   const Term iri = text.Make(Kind::kName, "http://e/a");

@@ -121,7 +121,7 @@ TEST_F(SequencerTest, SpreadsTabletsAndEachServerKeepsOnlyItsOwn) {
   ASSERT_OK(sequencer_->Admit({2, "b"}));
   ASSERT_OK(Commit(Insert({{30, kGraphRegistry, 31}, {30, 20, 31}, {30, 21, 31}, {30, 22, 31}})));
   const StageId stage = Stage({Insert({{30, 23, 31}, {30, 20, 32}})});
-  ASSERT_OK(sequencer_->CommitStage(context_, stage, 1));
+  ASSERT_OK(sequencer_->CommitStage(context_, stage, 1, {}, 0));
   const Server second(2, budget_);
   Follow(*second.replica);
   EXPECT_EQ(second.replica->catalog().Tablets(0, 1), (std::vector<NodeId>{kGraphRegistry, 20, 22}));
@@ -137,7 +137,7 @@ TEST_F(SequencerTest, StagedPartsTakeEffectTogetherAndInOrder) {
                                Insert({{30, 21, 31}}),
                                Insert({{30, 21, 32}})});
   EXPECT_EQ(first_.Count(21), 0U);
-  EXPECT_EQ(Unwrap(sequencer_->CommitStage(context_, stage, 4)), 1U);
+  EXPECT_EQ(Unwrap(sequencer_->CommitStage(context_, stage, 4, {}, 0)), 1U);
   EXPECT_EQ(first_.Count(20), 0U);
   EXPECT_EQ(first_.Count(21), 2U);
   EXPECT_EQ(first_.StagedParts(), 0U);
@@ -147,7 +147,7 @@ TEST_F(SequencerTest, StagedPartsTakeEffectTogetherAndInOrder) {
 
 TEST_F(SequencerTest, RefusesAStageThatLostAPartExpiredOrOutlivedItsEpoch) {
   const auto refused = [&](StageId stage, uint64_t parts) {
-    return absl::IsAborted(sequencer_->CommitStage(context_, stage, parts).status());
+    return absl::IsAborted(sequencer_->CommitStage(context_, stage, parts, {}, 0).status());
   };
   const StageId expired = Stage({Insert({{30, 20, 31}})});
   EXPECT_TRUE(refused(expired, 2));
@@ -173,7 +173,7 @@ TEST_F(SequencerTest, AServerThatStartsFromACheckpointHonoursAnEarlierStagedClea
   ASSERT_OK(Commit(Insert({{30, 21, 31}})));
   Follow(*late.replica);
   EXPECT_EQ(late.Count(21), 1U);
-  ASSERT_OK(sequencer_->CommitStage(context_, stage, 1));
+  ASSERT_OK(sequencer_->CommitStage(context_, stage, 1, {}, 0));
   Follow(*late.replica);
   EXPECT_EQ(late.Count(21), 0U);
 }
@@ -195,6 +195,27 @@ TEST_F(SequencerTest, AReplicaNeverSkipsAGroupAndReadersWaitForIt) {
   EXPECT_TRUE(absl::IsUnavailable(Commit(Insert({{30, 20, 33}})).status()));
   EXPECT_EQ(replica.progress().position, before);
   EXPECT_FALSE(replica.Await(context_, 2, 0).ok());
+}
+
+TEST_F(SequencerTest, AnExpiredTransactionFreesItsMemoryAndNeverCommits) {
+  const TransactionId id = Unwrap(sequencer_->Begin(context_)).transaction;
+  ASSERT_OK(sequencer_->AddWrites(context_, id, Insert({{100, 20, 101}}), 0));
+  const size_t held = budget_.reserved();
+  sequencer_->ExpireTransactions(std::chrono::milliseconds(0));
+  EXPECT_LT(budget_.reserved(), held);
+  EXPECT_TRUE(absl::IsAborted(
+      sequencer_->CommitTransaction(context_, id, Insert({{100, 20, 102}}), 0).status()));
+  EXPECT_EQ(first_.Count(20), 0U);
+}
+
+TEST_F(SequencerTest, OneLeaseServesManyAllocations) {
+  ASSERT_OK(sequencer_->AllocateNodes(context_, 1, {}));
+  const LogPosition leased = first_.replica->progress().position;
+  for (Uid uid = 10; uid < 10'000; uid += 10) {
+    const NodeId chosen = NodeOfUid(uid);
+    ASSERT_EQ(Unwrap(sequencer_->AllocateNodes(context_, 2, {&chosen, 1})), chosen + 1);
+  }
+  EXPECT_EQ(first_.replica->progress().position, leased);
 }
 
 }  // namespace

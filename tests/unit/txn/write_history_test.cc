@@ -1,15 +1,21 @@
 #include "txn/write_history.h"
 
+#include "catalog/schema_history.h"
 #include "txn/edges.h"
 
 namespace hopgraph {
 namespace {
 
+void Record(WriteHistory& history, Timestamp at, const WriteSet& writes) {
+  history.Record(0, at,
+                 Footprint::Of(0, writes, *SchemaHistory().At(0), Footprint::Use::kRecord, 9));
+}
+
 TEST(WriteHistoryTest, ConflictsOnlyWithLaterWritesToWhatWasRead) {
-  WriteHistory history(10);
-  history.Record(0, 11, {.clear_named_graphs = true});
-  history.Record(0, 12, Insert({{100, 20, 101}}));
-  history.RecordWholeTablet(0, 13, 21);
+  WriteHistory history(10, 1000);
+  Record(history, 11, {.clear_named_graphs = true});
+  Record(history, 12, Insert({{100, 20, 101}}));
+  Record(history, 13, {.tablets = {{21, {.clear_default_graph = true}}}});
   const struct {
     const char* name;
     ReadSet reads;
@@ -31,17 +37,17 @@ TEST(WriteHistoryTest, ConflictsOnlyWithLaterWritesToWhatWasRead) {
   for (const auto& c : cases) {
     EXPECT_EQ(history.Conflicts(0, c.reads, c.read_at), c.conflicts) << c.name;
   }
-  EXPECT_FALSE(history.Conflicts(1, {.everything = true}, 10));
+  EXPECT_FALSE(history.Conflicts(1, ReadSet{.everything = true}, 10));
 }
 
 TEST(WriteHistoryTest, MissesNoConflictOnceItForgets) {
   WriteHistory history(0, 8);
   for (NodeId subject = 1; subject <= 100; ++subject) {
-    history.Record(0, subject, Insert({{subject, 20, 1}}));
+    Record(history, subject, Insert({{subject, 20, 1}}));
     for (NodeId read = 1; read <= subject; ++read) {
-      ASSERT_TRUE(history.Conflicts(0, {.subjects = {{20, read}}}, read - 1));
+      ASSERT_TRUE(history.Conflicts(0, ReadSet{.subjects = {{20, read}}}, read - 1));
     }
-    ASSERT_FALSE(history.Conflicts(0, {.subjects = {{20, 500}}}, subject - 1));
+    ASSERT_FALSE(history.Conflicts(0, ReadSet{.subjects = {{20, 500}}}, subject - 1));
   }
 }
 

@@ -1,0 +1,68 @@
+#include "coordinator/unique_values.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <mutex>
+
+#include "catalog/conversion.h"
+#include "planner/run_query.h"
+
+namespace hopgraph {
+namespace {
+
+Status CheckHolders(RequestContext& context, Snapshot& snapshot, const PredicateSchema& predicate,
+                    const Column& values) {
+  constexpr Var kHolder = 0;
+  constexpr Var kValue = 1;
+  absl::flat_hash_map<Term, NodeId, TermHash> holders;
+  for (size_t row = 0; row < values.size(); ++row) holders.try_emplace(values[row], 0);
+
+  Query query{.outputs = {kHolder, kValue}, .variable_names = {"holder", "value"}};
+  // Values that were stored under another type cannot be looked up by what they convert to.
+  if (!predicate.needs_conversion) {
+    query.relation.clauses.emplace_back(Values{{kValue}, {values}, values.size()});
+  }
+  query.relation.clauses.emplace_back(
+      TriplePattern{kHolder, OwnedTerm(Term::Node(predicate.id)), kValue});
+
+  std::mutex mutex;
+  const auto check = [&](std::span<const Column* const> columns, size_t count) -> Status {
+    TextArena arena;
+    const std::lock_guard lock(mutex);
+    for (size_t row = 0; row < count; ++row) {
+      Term value = (*columns[kValue])[row];
+      if (predicate.needs_conversion) value = Convert(value, predicate.type, arena).value_or(value);
+      const auto found = holders.find(value);
+      if (found == holders.end()) continue;
+      const NodeId holder = (*columns[kHolder])[row].payload;
+      const NodeId earlier = std::exchange(found->second, holder);
+      if (earlier == 0 || earlier == holder) continue;
+      std::string shown;
+      if (value.is_literal()) AppendDqlJson(value, shown);
+      return InvalidArgument("the predicate <{}> is @unique, and two subjects would have {}",
+                             predicate.name, value.is_literal() ? shown : "the same node");
+    }
+    return OkStatus();
+  };
+  return RunQuery(context, snapshot, snapshot, query, {}, check).status();
+}
+
+}  // namespace
+
+Status CheckUniqueValues(RequestContext& context, Snapshot& snapshot, const WriteSet& writes,
+                         ReadSet& reads) {
+  for (const auto& [id, tablet] : writes.tablets) {
+    const PredicateSchema* predicate = snapshot.schema().Find(id);
+    if (predicate == nullptr || !predicate->unique) continue;
+    const size_t count = tablet.inserted.DefaultGraphSize();
+    if (count == 0) continue;
+    snapshot.SetPendingWrites(std::make_shared<const WriteSet>(
+        WriteSet{.clear_default_graph = writes.clear_default_graph, .tablets = {{id, tablet}}}));
+    reads.predicates.push_back(id);
+    HG_RETURN_IF_ERROR(
+        CheckHolders(context, snapshot, *predicate, tablet.inserted.objects.Slice(0, count)));
+  }
+  return OkStatus();
+}
+
+}  // namespace hopgraph
