@@ -93,7 +93,7 @@ Status Chain::Finish() {
     return static_cast<size_t>(std::ranges::find_if(stages_, &Stage::satisfied) - stages_.begin());
   };
   for (size_t left = std::min(stages_.size(), last_satisfied() + 1); left > 0;) {
-    const Status status = stages_[--left]->Finish();
+    Status status = stages_[--left]->Finish();
     if (status.ok()) continue;
     if (!IsEnough(status) || last_satisfied() >= left) return status;
     left = last_satisfied() + 1;

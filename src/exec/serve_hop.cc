@@ -50,8 +50,7 @@ Status ServeHop(RequestContext& context, const StoreView& view, Names& names, No
   HG_ASSIGN_OR_RETURN(const std::unique_ptr<Chain> chain,
                       Chain::Make(opening.fragment, {runtime, &view, opening.parallel}, reply));
   while (true) {
-    const Status status =
-        ReadFrames(in, nullptr, [&](const Batch& batch) { return chain->Push(batch); });
+    Status status = ReadFrames(in, nullptr, [&](const Batch& batch) { return chain->Push(batch); });
     if (!status.ok() && !IsEnough(status)) return status;
     if (!status.ok() || !stream.Read(message)) break;
     in = ByteReader(message);

@@ -88,7 +88,7 @@ Status EtcdLog::Accept(std::string_view bytes, Visitor visit) {
   const std::optional<Record> record = ParseRecord(bytes);
   if (!record) return DataLoss("record {} in etcd is damaged", tail_.index + 1);
   LogPosition end = tail_;
-  if (const Status status = Advance(end, *record); !status.ok()) {
+  if (Status status = Advance(end, *record); !status.ok()) {
     if (!absl::IsDataLoss(status)) return status;
     return Diverged(fmt::format("was rewound or changed: {}", Message(status)));
   }

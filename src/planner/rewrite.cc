@@ -22,7 +22,8 @@ Expression IsAmong(const Operand& needle, const std::vector<OwnedTerm>& terms) {
   return in;
 }
 
-// One graph needs no merging, which lets a scan go straight to it.
+// One graph needs no merging, which lets a scan go straight to it. Not for a whole path: one of no
+// steps matches in a merge even if that graph does not exist.
 GraphScope Simplified(GraphScope scope) {
   if (scope.type != GraphScope::Type::kMerged || scope.among->size() != 1) return scope;
   return {.type = GraphScope::Type::kNamed, .name = scope.among->front()};
@@ -84,10 +85,7 @@ Clauses Lower(Clauses clauses, PlanningContext& context) {
         pattern.graph = Simplified(std::move(pattern.graph));
         out.emplace_back(std::move(pattern));
       },
-      [&](PathPattern& pattern) {
-        pattern.graph = Simplified(std::move(pattern.graph));
-        LowerPath(pattern, context, out);
-      },
+      [&](PathPattern& pattern) { LowerPath(pattern, context, out); },
       [&](NamedGraphs& graphs) { LowerNamedGraphs(graphs.graph, out); },
       [&](Join& join) { AppendJoin(std::move(join.right), context, out); },
       [&](Union& alternatives) {
@@ -187,11 +185,11 @@ void LowerPath(const PathPattern& pattern, PlanningContext& context, std::vector
   const auto& [subject, path, object, graph] = pattern;
   switch (path.type) {
     case Path::Type::kLink:
-      out.emplace_back(TriplePattern{subject, path.predicates[0], object, graph});
+      out.emplace_back(TriplePattern{subject, path.predicates[0], object, Simplified(graph)});
       return;
     case Path::Type::kNegatedSet: {
       const Var predicate = context.NewVariable();
-      out.emplace_back(TriplePattern{subject, predicate, object, graph});
+      out.emplace_back(TriplePattern{subject, predicate, object, Simplified(graph)});
       out.emplace_back(
           Filter{{.op = Op::kNot, .arguments = {IsAmong(predicate, path.predicates)}}});
       return;
