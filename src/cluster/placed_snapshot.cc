@@ -21,7 +21,9 @@ std::vector<TabletInfo> PlacedSnapshot::Locate(std::span<const NodeId> predicate
   static const auto kEmpty = std::make_shared<const TabletStatistics>();
   std::vector<TabletInfo> tablets;
   tablets.reserve(predicates.size());
-  for (const NodeId predicate : predicates) tablets.push_back({Owner(predicate), kEmpty});
+  for (const NodeId predicate : predicates) {
+    tablets.push_back({Owner(predicate), kEmpty, schema_->Find(predicate)});
+  }
   return tablets;
 }
 
