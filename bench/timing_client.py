@@ -7,7 +7,7 @@ import re
 import socket
 import time
 from dataclasses import dataclass
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlsplit
 
 _LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
 _LAST_CHUNK = b"\r\n0\r\n\r\n"
@@ -36,9 +36,8 @@ def _join_chunks(chunked: bytes) -> bytes:
 
 
 class TimingClient:
-    def __init__(self, endpoint: str, parameters: dict[str, str], limit: float) -> None:
-        self._url = urlsplit(endpoint)
-        self._parameters = parameters
+    def __init__(self, url: str, limit: float) -> None:
+        self._url = urlsplit(url)
         self._limit = limit
         self._socket: socket.socket | None = None
         self._buffer = bytearray(1 << 24)
@@ -48,15 +47,13 @@ class TimingClient:
             self._socket.close()
             self._socket = None
 
-    def query(self, text: str) -> TimedReply:
-        """Asks for JSON results. Raises TimeoutError, or QueryError if the server refuses."""
-        form = urlencode({"query": text, **self._parameters})
+    def post(self, target: str, content_type: str, text: str, accept: str = "*/*") -> TimedReply:
+        """Raises TimeoutError, or QueryError if the server refuses."""
+        content = text.encode()
         request = (
-            f"POST {self._url.path} HTTP/1.1\r\nHost: {self._url.netloc}\r\n"
-            "Accept: application/sparql-results+json\r\n"
-            "Content-Type: application/x-www-form-urlencoded\r\n"
-            f"Content-Length: {len(form)}\r\n\r\n{form}"
-        ).encode()
+            f"POST {target} HTTP/1.1\r\nHost: {self._url.netloc}\r\nAccept: {accept}\r\n"
+            f"Content-Type: {content_type}\r\nContent-Length: {len(content)}\r\n\r\n"
+        ).encode() + content
         try:
             seconds, size = self._exchange(self._socket or self._connect(), request)
         except OSError:

@@ -1,6 +1,7 @@
 """Real data gives the same answers as on Oxigraph."""
 
 from collections import Counter
+from functools import cache
 
 import pyoxigraph
 import pytest
@@ -20,8 +21,8 @@ def file(tmp_path_factory):
 def expected(file):
     oracle = Oracle()
     oracle.store.bulk_load(path=file, format=pyoxigraph.RdfFormat.N_TRIPLES)
-    instances = WORDNET.query_set().instances(count=3, seed=1, select=oracle.rows)
-    queries = {text for texts in instances.values() for text in texts}
+    pools = cache(lambda select: sorted(row[0] for row in oracle.rows(select)))
+    queries = {text for query in WORDNET.queries("sparql") for text in query.instances(3, 1, pools)}
     queries.add("SELECT ?p (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY ?p")
     return {text: Counter(oracle.rows(text)) for text in sorted(queries)}
 
