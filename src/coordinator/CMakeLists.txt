@@ -1,2 +1,2 @@
 hopgraph_library(coordinator
-  PUBLIC hopgraph::cluster hopgraph::formats hopgraph::planner hopgraph::sparql)
+  PUBLIC hopgraph::cluster hopgraph::dql_write hopgraph::formats hopgraph::planner hopgraph::sparql)

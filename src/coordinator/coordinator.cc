@@ -1,6 +1,7 @@
 #include "coordinator/coordinator.h"
 
 #include "coordinator/answers.h"
+#include "coordinator/dql_service.h"
 #include "coordinator/load.h"
 #include "coordinator/transaction.h"
 #include "coordinator/updates.h"
@@ -27,6 +28,7 @@ class ClusterCoordinator final : public Coordinator {
       : cluster_(cluster), remote_(remote) {}
 
   Status Ready() override { return cluster_.Ready(); }
+  DqlService* dql() override { return &dql_; }
 
   StatusOr<SparqlOutcome> Sparql(RequestContext& context, const SparqlRequest& request,
                                  ResultSink& sink) override {
@@ -102,6 +104,7 @@ class ClusterCoordinator final : public Coordinator {
   Cluster& cluster_;
   RemoteSources* remote_;
   WriteTurns turns_;
+  DqlService dql_{cluster_, turns_};
 };
 
 }  // namespace

@@ -18,6 +18,8 @@
 
 namespace hopgraph {
 
+class DqlService;
+
 struct SparqlRequest {
   using Allow = sparql::Allow;
 
@@ -71,6 +73,8 @@ class Coordinator {
   virtual ~Coordinator() = default;
 
   virtual Status Ready() = 0;
+  // Null for a coordinator in another process.
+  virtual DqlService* dql() { return nullptr; }
 
   // Runs a query, whose result goes to `sink`, or an update, which leaves `sink` alone, as does
   // Explain::kPlan. An update is atomic and serializable, and is retried on conflict.

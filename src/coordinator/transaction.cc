@@ -3,9 +3,6 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
-#include <chrono>
-#include <random>
-#include <thread>
 
 #include "catalog/write_rules.h"
 #include "coordinator/graph_queries.h"
@@ -15,19 +12,6 @@
 
 namespace hopgraph {
 namespace {
-
-// An update that keeps losing, as to another coordinator, gives up its turn after this many tries.
-constexpr int kAttemptsPerTurn = 4;
-
-// A random pause, whose range doubles with each lost attempt, parts racing coordinators.
-void BackOff(int lost_attempts) {
-  constexpr int kFirstMicroseconds = 100;
-  constexpr int kMostDoublings = 8;
-  thread_local std::minstd_rand random(std::random_device{}());
-  const int longest = kFirstMicroseconds << std::min(lost_attempts, kMostDoublings);
-  std::this_thread::sleep_for(
-      std::chrono::microseconds(std::uniform_int_distribution(0, longest)(random)));
-}
 
 void AppendRegistryEntry(Term graph, Quads& quads) {
   quads.Append(graph, Term::Node(kGraphRegistry), Term::Boolean(true));
@@ -163,24 +147,14 @@ Status Transaction::Commit() {
 StatusOr<std::string> RunTransaction(RequestContext& context, Cluster& cluster, WriteTurns& turns,
                                      const RunOptions& options,
                                      absl::FunctionRef<Status(Transaction&)> body) {
-  HG_RETURN_IF_ERROR(turns.Admit(context));
-  std::optional<WriteTurns::Turn> turn;
-  for (int lost = 0;; ++lost) {
-    if (lost % kAttemptsPerTurn == 1) {
-      HG_RETURN_IF_ERROR(turn.emplace(turns).Await(context));
-    } else if (lost > 0) {
-      turn->HoldBackOthers();
-    }
-    if (lost > 2) BackOff(lost);
-
+  std::string plans;
+  HG_RETURN_IF_ERROR(turns.RetryConflicts(context, [&] {
     Transaction transaction(context, cluster, options);
     HG_RETURN_IF_ERROR(body(transaction));
-    const Status committed = transaction.Commit();
-    if (committed.ok()) return transaction.plans();
-    if (!absl::IsAborted(committed)) return committed;
-    HG_RETURN_IF_ERROR(
-        WithContext(context.Check(), "the update kept conflicting with others and wrote nothing"));
-  }
+    plans = transaction.plans();
+    return transaction.Commit();
+  }));
+  return plans;
 }
 
 }  // namespace hopgraph

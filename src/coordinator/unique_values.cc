@@ -6,6 +6,7 @@
 
 #include "catalog/conversion.h"
 #include "planner/run_query.h"
+#include "term/literal.h"
 
 namespace hopgraph {
 namespace {
@@ -37,10 +38,11 @@ Status CheckHolders(RequestContext& context, Snapshot& snapshot, const Predicate
       const NodeId holder = (*columns[kHolder])[row].payload;
       const NodeId earlier = std::exchange(found->second, holder);
       if (earlier == 0 || earlier == holder) continue;
-      std::string shown;
-      if (value.is_literal()) AppendDqlJson(value, shown);
-      return InvalidArgument("the predicate <{}> is @unique, and two subjects would have {}",
-                             predicate.name, value.is_literal() ? shown : "the same node");
+      LexicalBuffer buffer;
+      // Applications look for the first words, which are Dgraph's.
+      return InvalidArgument(
+          "could not insert duplicate value [{}] for predicate [{}], which is @unique",
+          value.is_literal() ? Lexical(value, buffer) : "a node", predicate.name);
     }
     return OkStatus();
   };

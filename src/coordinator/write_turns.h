@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <atomic>
 #include <condition_variable>
 #include <list>
@@ -36,6 +38,8 @@ class WriteTurns {
 
   // Waits while new writes are held back.
   Status Admit(RequestContext& context);
+  // Runs `attempt` again and again while it fails with Aborted, until the deadline.
+  Status RetryConflicts(RequestContext& context, absl::FunctionRef<Status()> attempt);
 
  private:
   std::mutex mutex_;

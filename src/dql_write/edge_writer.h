@@ -31,8 +31,6 @@ class Destination {
   // As Cluster's methods of these names.
   virtual StatusOr<Column> Bind(const Column& terms) = 0;
   virtual StatusOr<NodeId> AllocateNodes(uint64_t count, std::span<const NodeId> chosen) = 0;
-  // Fails with NotFound unless each of these nodes, none of which is a uid node, has a name.
-  virtual Status RequireNames(const Column& nodes) = 0;
   // True if the default graph has a statement of `predicate`, which has no schema: it is open.
   virtual StatusOr<bool> IsOpen(NodeId predicate) = 0;
 };

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "term/uid.h"
-
 namespace hopgraph::dql {
 namespace {
 
@@ -31,7 +29,6 @@ class Resolver {
   }
 
   StatusOr<std::vector<Column>> Finish(Destination& destination) && {
-    if (!named_.empty()) HG_RETURN_IF_ERROR(destination.RequireNames(named_));
     if (!iris_.empty()) {
       HG_ASSIGN_OR_RETURN(const Column nodes, destination.Bind(iris_));
       for (const Reference& at : iri_rows_) resolved_[at.column].Set(at.row, nodes[at.index]);
@@ -55,11 +52,7 @@ class Resolver {
   }
 
   void Choose(Term node) {
-    if (!IsUidNode(node.payload)) {
-      named_.Append(node);
-    } else if (chosen_.empty() || chosen_.back() != node.payload) {
-      chosen_.push_back(node.payload);
-    }
+    if (chosen_.empty() || chosen_.back() != node.payload) chosen_.push_back(node.payload);
   }
 
   // The node of `name`, or 0 until Finish has found it.
@@ -81,7 +74,6 @@ class Resolver {
   EdgeWriter::BlankNodes& blank_nodes_;
   std::vector<Column> resolved_;
   std::vector<NodeId> chosen_;
-  Column named_;  // Nodes of the dictionary, given by their uids.
   Column iris_;
   std::vector<Reference> iri_rows_;
   absl::flat_hash_map<Term, uint32_t, TermHash> new_blanks_;

@@ -27,11 +27,11 @@ bool IsPassword(Term value) {
 }  // namespace
 
 StatusOr<Term> PredicateChanges::Stored(Term object, Column& column) const {
-  // Only its predicate's type keeps a hash out of answers.
-  if (IsPassword(object) && (schema_ == nullptr || schema_->type != ValueType::kPassword)) {
-    return InvalidArgument("a password needs a predicate of the type password");
+  if (schema_ == nullptr) {
+    // Only its predicate's type keeps a hash out of answers.
+    if (IsPassword(object)) return InvalidArgument("a password needs a predicate of that type");
+    return HasText(object.kind) ? column.arena().Copy(object) : object;
   }
-  if (schema_ == nullptr) return HasText(object.kind) ? column.arena().Copy(object) : object;
   TextArena& arena = column.arena();
   HG_ASSIGN_OR_RETURN(const Term stored, ConformValue(*schema_, object, arena));
   return HasText(stored.kind) && stored.payload == object.payload ? arena.Copy(stored) : stored;

@@ -28,7 +28,6 @@ Status VisitEdges(Engine& engine, EdgeSelection selection,
   Query query{.outputs = {kSubject, kObject}, .variable_names = {"subject", "object"}};
   std::vector<Clause>& clauses = query.relation.clauses;
   if (selection.subjects) clauses.emplace_back(DistinctValues(kSubject, *selection.subjects));
-  if (selection.objects) clauses.emplace_back(DistinctValues(kObject, *selection.objects));
   clauses.emplace_back(
       TriplePattern{kSubject, OwnedTerm(Term::Node(selection.predicate)), kObject, {}});
   if (selection.limit) clauses.emplace_back(Slice{.limit = selection.limit});

@@ -12,12 +12,10 @@
 
 namespace hopgraph::dql {
 
-// Which statements of a predicate to read from the default graph. At most one of the two columns is
-// set, and its terms may repeat.
+// Which statements of a predicate to read from the default graph. Subjects may repeat.
 struct EdgeSelection {
   NodeId predicate = 0;
   std::optional<Column> subjects;
-  std::optional<Column> objects;
   std::optional<uint64_t> limit;
 };
 

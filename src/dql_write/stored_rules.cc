@@ -1,12 +1,10 @@
 #include "dql_write/stored_rules.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 #include "catalog/conversion.h"
 #include "dql_write/stored_edges.h"
 #include "index/vector.h"
-#include "term/literal.h"
 
 namespace hopgraph::dql {
 namespace {
@@ -34,10 +32,6 @@ bool HasEarlierForms(const PredicateSchema& predicate, const TabletWrites& write
          predicate.type != ValueType::kPassword && writes.erased.size() > 0;
 }
 
-bool AddsUniqueValues(const PredicateSchema& predicate, const TabletWrites& writes) {
-  return predicate.unique && writes.inserted.size() > 0;
-}
-
 bool AddsIndexedVectors(const PredicateSchema& predicate, const TabletWrites& writes) {
   return predicate.Index(Tokenizer::kHnsw) != nullptr && writes.inserted.size() > 0;
 }
@@ -58,43 +52,6 @@ StatusOr<TabletWrites> EraseEarlierForms(Engine& engine, const PredicateSchema& 
                    return OkStatus();
                  }));
   return std::move(changes).Sorted();
-}
-
-Status DuplicateValue(const PredicateSchema& predicate, Term value) {
-  LexicalBuffer buffer;
-  // Applications look for these words of Dgraph's.
-  return InvalidArgument("could not insert duplicate value [{}] for predicate [{}]",
-                         Lexical(value, buffer), predicate.name);
-}
-
-Status CheckUnique(Engine& engine, const PredicateSchema& predicate, const TabletWrites& writes) {
-  absl::flat_hash_map<Term, Term, TermHash> owners;
-  Column probes;
-  const auto claim = [&](Term value, Term subject) -> Status {
-    const Term owner = owners.try_emplace(value, subject).first->second;
-    return owner == subject ? OkStatus() : DuplicateValue(predicate, value);
-  };
-  for (size_t row = 0; row < writes.inserted.size(); ++row) {
-    const Term value = writes.inserted.objects[row];
-    HG_RETURN_IF_ERROR(claim(value, writes.inserted.subjects[row]));
-    probes.Append(value);
-    if (!predicate.needs_conversion) continue;
-    // @unique is for these two types, and the value may have been stored as the other.
-    const ValueType other =
-        predicate.type == ValueType::kInt ? ValueType::kString : ValueType::kInt;
-    if (const auto form = Convert(value, other, probes.arena()); form.ok()) probes.Append(*form);
-  }
-  const EdgeSet erased = SetOf(writes.erased);
-  TextArena arena;
-  return VisitEdges(
-      engine, {.predicate = predicate.id, .objects = std::move(probes)},
-      [&](Term subject, Term stored) {
-        if (writes.cleared.Covers(subject, stored) || erased.contains({subject, stored})) {
-          return OkStatus();
-        }
-        const StatusOr<Term> value = Convert(stored, predicate.type, arena);
-        return value.ok() && owners.contains(*value) ? claim(*value, subject) : OkStatus();
-      });
 }
 
 Status CheckVectorSizes(Engine& engine, const PredicateSchema& predicate, const Column& vectors) {
@@ -118,10 +75,7 @@ bool NeedsStoredRules(const SchemaView& schema, const WriteSet& writes) {
   for (const auto& [id, tablet] : writes.tablets) {
     const PredicateSchema* predicate = schema.Find(id);
     if (predicate == nullptr) continue;
-    if (HasEarlierForms(*predicate, tablet) || AddsUniqueValues(*predicate, tablet) ||
-        AddsIndexedVectors(*predicate, tablet)) {
-      return true;
-    }
+    if (HasEarlierForms(*predicate, tablet) || AddsIndexedVectors(*predicate, tablet)) return true;
   }
   return false;
 }
@@ -130,22 +84,15 @@ Status ApplyStoredRules(Engine& engine, const SchemaView& schema, WriteSet& writ
   WriteSet earlier_forms;
   for (const auto& [id, tablet] : writes.tablets) {
     const PredicateSchema* predicate = schema.Find(id);
-    if (predicate == nullptr || !HasEarlierForms(*predicate, tablet)) continue;
+    if (predicate == nullptr) continue;
+    if (AddsIndexedVectors(*predicate, tablet)) {
+      HG_RETURN_IF_ERROR(CheckVectorSizes(engine, *predicate, tablet.inserted.objects));
+    }
+    if (!HasEarlierForms(*predicate, tablet)) continue;
     HG_ASSIGN_OR_RETURN(earlier_forms.tablets[id],
                         EraseEarlierForms(engine, *predicate, tablet.erased));
   }
   if (!earlier_forms.empty()) writes.Then(std::move(earlier_forms));
-
-  for (const auto& [id, tablet] : writes.tablets) {
-    const PredicateSchema* predicate = schema.Find(id);
-    if (predicate == nullptr) continue;
-    if (AddsUniqueValues(*predicate, tablet)) {
-      HG_RETURN_IF_ERROR(CheckUnique(engine, *predicate, tablet));
-    }
-    if (AddsIndexedVectors(*predicate, tablet)) {
-      HG_RETURN_IF_ERROR(CheckVectorSizes(engine, *predicate, tablet.inserted.objects));
-    }
-  }
   return OkStatus();
 }
 

@@ -1,4 +1,4 @@
-// The rules for writes that depend on what is stored.
+// DQL's own rules for writes that depend on what is stored.
 #pragma once
 
 #include "base/status.h"
@@ -12,8 +12,7 @@ namespace hopgraph::dql {
 bool NeedsStoredRules(const SchemaView& schema, const WriteSet& writes);
 
 // `engine` reads the data as it is before `writes`.
-//  - Fails with InvalidArgument if a value of a @unique predicate would belong to two nodes.
-//  - Fails likewise if the vectors under one index would differ in size.
+//  - Fails with InvalidArgument if the vectors under one index would differ in size.
 //  - Lets an erasure also take what was stored under an earlier type and now reads as its value.
 Status ApplyStoredRules(Engine& engine, const SchemaView& schema, WriteSet& writes);
 

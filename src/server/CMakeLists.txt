@@ -1,6 +1,8 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(simdjson REQUIRED)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 
 hopgraph_library(server
   PUBLIC hopgraph::coordinator hopgraph::cluster hopgraph::formats
-  PRIVATE hopgraph::proto_hopgraph absl::cord Boost::headers PkgConfig::CURL)
+  PRIVATE hopgraph::proto_dgraph hopgraph::proto_hopgraph absl::cord absl::time Boost::headers
+          PkgConfig::CURL simdjson::simdjson)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <string>
 
 #include "base/memory_budget.h"
 #include "base/request_context.h"
@@ -19,9 +20,14 @@ inline RequestContext::Clock::time_point DeadlineAfter(Seconds timeout) {
   return Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout);
 }
 
+// As the Hopgraph-Calls header gives them.
+inline std::string DescribeCalls(const RequestContext& context) {
+  return fmt::format("hops={}, total={}", context.hop_calls(), context.total_calls());
+}
+
 // What the HTTP and gRPC interfaces serve. Its parts must outlive them.
 struct Backend {
-  Coordinator& coordinator;
+  Coordinator& coordinator;  // One of this process.
   Cluster& cluster;
   MemoryBudget& budget;
   // For queries and updates that bring no deadline of their own.

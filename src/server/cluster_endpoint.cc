@@ -14,12 +14,8 @@ std::string Quote(std::string_view text) { return ToString(OwnedTerm(Kind::kStri
 std::string PrintTablets(RequestContext& context,
                          const StatusOr<std::unique_ptr<Snapshot>>& snapshot,
                          const ServerStatus& server) {
-  Column ids;
-  for (const NodeId predicate : server.tablets) {
-    if (predicate >= kFirstNodeId) ids.Append(Term::Node(predicate));
-  }
   const StatusOr<Column> iris =
-      snapshot.ok() ? (*snapshot)->names().ToNames(context, ids) : snapshot.status();
+      snapshot.ok() ? NameTablets(context, (*snapshot)->names(), server) : snapshot.status();
   if (!iris.ok()) {
     return fmt::format(R"("tablets": null, "tablets_error": {})", Quote(Message(iris.status())));
   }
@@ -41,6 +37,14 @@ std::string PrintHealth(const ServerStatus& server) {
 
 }  // namespace
 
+StatusOr<Column> NameTablets(RequestContext& context, Names& names, const ServerStatus& server) {
+  Column ids;
+  for (const NodeId predicate : server.tablets) {
+    if (predicate >= kFirstNodeId) ids.Append(Term::Node(predicate));
+  }
+  return names.ToNames(context, ids);
+}
+
 Status ServeClusterStatus(HttpCall& call) {
   HG_RETURN_IF_ERROR(call.AllowMethods({"GET", "HEAD"}));
   HG_RETURN_IF_ERROR(call.Start(kTimeout));
@@ -54,7 +58,7 @@ Status ServeClusterStatus(HttpCall& call) {
                         Quote(server.address), server.sequencer, PrintHealth(server),
                         PrintTablets(call.context(), snapshot, server));
   }
-  call.reply().SetContentType("application/json");
+  call.reply().SetContentType(kJson);
   return call.reply().Write(json + "\n]}\n");
 }
 

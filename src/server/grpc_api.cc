@@ -5,12 +5,11 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
-#include <atomic>
 #include <mutex>
 
 #include "base/parallel.h"
-#include "cluster/cancellation_watch.h"
 #include "proto/hopgraph.grpc.pb.h"
+#include "server/dgraph_grpc.h"
 #include "server/limits.h"
 #include "server/wire.h"
 
@@ -20,8 +19,6 @@ namespace {
 using ResultWriter = grpc::ServerWriter<v1::Result>;
 
 constexpr size_t kTextPieceBytes = size_t{1} << 20;
-// A status travels in a trailer, and clients refuse trailers over 8 KiB.
-constexpr size_t kStatusMessageBytes = 2000;
 constexpr std::chrono::seconds kShutdownGrace{2};
 
 // Sends a result as packed columns or as text.
@@ -124,9 +121,9 @@ Status ReceiveBatches(grpc::ServerReader<v1::LoadRequest>& reader, Load& load) {
 
 class Api final : public GrpcApi, private v1::Hopgraph::Service {
  public:
-  explicit Api(const Backend& backend) : backend_(backend) {}
+  explicit Api(const Backend& backend) : calls_(backend) {}
   ~Api() override {
-    stopping_ = true;
+    calls_.Stop();
     if (server_) server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
   }
 
@@ -143,6 +140,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     builder.SetMaxReceiveMessageSize(limits::kGrpcMessageBytes);
     builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(limits::kConnections));
     builder.RegisterService(this);
+    builder.RegisterService(dgraph_.get());
     server_ = builder.BuildAndStart();
     if (!server_) return Unavailable("cannot listen for gRPC on {}", address.ToString());
     return OkStatus();
@@ -153,7 +151,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
  private:
   grpc::Status Sparql(grpc::ServerContext* call, const v1::SparqlRequest* message,
                       ResultWriter* writer) override {
-    return Handle(*call, backend_.query_timeout, [&](RequestContext& context) -> Status {
+    return calls_.Handle(*call, backend_.query_timeout, [&](RequestContext& context) -> Status {
       if (message->text().size() > limits::kRequestBytes) {
         return InvalidArgument("the request passes {} MiB", limits::kRequestBytes >> 20);
       }
@@ -168,7 +166,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
 
   grpc::Status Export(grpc::ServerContext* call, const v1::ExportRequest* message,
                       ResultWriter* writer) override {
-    return Handle(*call, Seconds::zero(), [&](RequestContext& context) -> Status {
+    return calls_.Handle(*call, Seconds::zero(), [&](RequestContext& context) -> Status {
       HG_ASSIGN_OR_RETURN(const GraphTarget target, FromWire(message->target()));
       ResultStream stream(*writer);
       HG_ASSIGN_OR_RETURN(ResultSink* const sink, stream.SinkFor(message->format()));
@@ -180,7 +178,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
 
   grpc::Status Load(grpc::ServerContext* call, grpc::ServerReader<v1::LoadRequest>* reader,
                     v1::Summary* summary) override {
-    return Handle(*call, Seconds::zero(), [&](RequestContext& context) -> Status {
+    return calls_.Handle(*call, Seconds::zero(), [&](RequestContext& context) -> Status {
       v1::LoadRequest first;
       if (!reader->Read(&first) || !first.has_begin()) {
         return InvalidArgument("a load starts with 'begin'");
@@ -195,29 +193,9 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     });
   }
 
-  // Runs `body` under the call's deadline, or else `timeout`, and its cancellation.
-  grpc::Status Handle(grpc::ServerContext& call, Seconds timeout,
-                      absl::FunctionRef<Status(RequestContext&)> body) {
-    if (call.deadline() != std::chrono::system_clock::time_point::max()) {
-      timeout = std::max<Seconds>(call.deadline() - std::chrono::system_clock::now(),
-                                  std::chrono::nanoseconds(1));
-    }
-    RequestContext context(backend_.budget, DeadlineAfter(timeout));
-    const CancellationWatch::Scope watched(watch_, context, [&] {
-      // A call that outlives its deadline by this much is blocked on a client that does not read.
-      if (context.deadline() < RequestContext::Clock::now() - limits::kSilence) call.TryCancel();
-      return stopping_ || call.IsCancelled();
-    });
-    const Status status = body(context);
-    if (status.ok()) return grpc::Status::OK;
-    call.AddTrailingMetadata(kVerdictTrailer, "server");
-    return {static_cast<grpc::StatusCode>(status.code()),
-            std::string(Message(status).substr(0, kStatusMessageBytes))};
-  }
-
-  const Backend backend_;
-  std::atomic<bool> stopping_ = false;
-  CancellationWatch watch_;
+  GrpcCalls calls_;
+  const Backend& backend_ = calls_.backend();
+  const std::unique_ptr<grpc::Service> dgraph_ = MakeDgraphService(calls_);
   int port_ = 0;
   std::unique_ptr<grpc::Server> server_;
 };

@@ -9,7 +9,8 @@
 
 namespace hopgraph {
 
-// Serves proto/hopgraph.proto. Destroying it cancels the running calls and waits for them.
+// Serves proto/hopgraph.proto and proto/dgraph.proto. Destroying it cancels the running calls and
+// waits for them.
 class GrpcApi {
  public:
   // Port 0 picks a free one.

@@ -17,6 +17,8 @@ Status HttpError(HttpCode code, std::string_view message) {
   return error;
 }
 
+bool IsHttpError(const Status& error) { return error.GetPayload(kCodePayload).has_value(); }
+
 HttpCode HttpCodeOf(const Status& error) {
   if (const auto code = error.GetPayload(kCodePayload)) {
     return static_cast<HttpCode>(std::stoi(std::string(*code)));

@@ -38,6 +38,7 @@ enum class HttpCode : uint16_t {
 
 // An InvalidArgument for which HTTP has a code of its own.
 Status HttpError(HttpCode code, std::string_view message);
+bool IsHttpError(const Status& error);
 // The code that reports `error`.
 HttpCode HttpCodeOf(const Status& error);
 
@@ -82,5 +83,6 @@ class HttpExchange : public ByteSource {
 using HttpHandler = std::function<void(HttpExchange&)>;
 
 inline constexpr std::string_view kPlainText = "text/plain; charset=utf-8";
+inline constexpr std::string_view kJson = "application/json";
 
 }  // namespace hopgraph

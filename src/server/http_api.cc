@@ -6,6 +6,16 @@
 namespace hopgraph {
 namespace {
 
+struct Endpoint {
+  std::string_view path;
+  Status (*serve)(HttpCall&);
+};
+
+constexpr Endpoint kEndpoints[] = {
+    {"/sparql", ServeSparql},      {"/store", ServeGraphStore},  {"/query", ServeDqlQuery},
+    {"/mutate", ServeDqlMutation}, {"/commit", ServeDqlCommit},  {"/alter", ServeDqlAlter},
+    {"/health", ServeHealth},      {"/state", ServeDgraphState}, {"/cluster", ServeClusterStatus}};
+
 // Keeps web pages from using the server through their visitor's browser, whether openly from
 // another origin or under a name of theirs that resolves to loopback.
 Status CheckCaller(const HttpRequest& request, bool loopback) {
@@ -28,22 +38,15 @@ Status CheckCaller(const HttpRequest& request, bool loopback) {
   return PermissionDenied("pages of another origin, {}, may not use this server", origin);
 }
 
-Status ServeHealth(HttpCall& call) {
-  HG_RETURN_IF_ERROR(call.AllowMethods({"GET", "HEAD"}));
-  const Status ready = call.backend().coordinator.Ready();
-  if (!ready.ok()) return Unavailable("{}", Message(ready));
-  return call.reply().Write("ok\n");
-}
-
 Status Route(HttpCall& call, bool loopback) {
   const HttpRequest& request = call.request();
   HG_RETURN_IF_ERROR(CheckCaller(request, loopback));
   HG_RETURN_IF_ERROR(call.parameters().Parse(request.query));
-  if (request.path == "/sparql") return ServeSparql(call);
-  if (request.path == "/store") return ServeGraphStore(call);
-  if (request.path == "/health") return ServeHealth(call);
-  if (request.path == "/cluster") return ServeClusterStatus(call);
-  return NotFound("the paths here are /sparql, /store, /health and /cluster");
+  const auto* endpoint = std::ranges::find(kEndpoints, request.path, &Endpoint::path);
+  if (endpoint != std::end(kEndpoints)) return endpoint->serve(call);
+  std::string paths;
+  for (const Endpoint& other : kEndpoints) paths.append(" ").append(other.path);
+  return NotFound("the paths here are:{}", paths);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 namespace hopgraph {
 
-// Serves /sparql, /store, /health and /cluster until the result is destroyed.
+// Serves the paths of docs/http.md until the result is destroyed.
 StatusOr<std::unique_ptr<HttpListener>> StartHttpApi(const Address& address,
                                                      const Backend& backend);
 

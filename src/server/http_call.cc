@@ -1,5 +1,6 @@
 #include "server/http_call.h"
 
+#include <absl/time/time.h>
 #include <fmt/format.h>
 
 #include "server/bounded_input.h"
@@ -54,9 +55,10 @@ StatusOr<ByteSource*> HttpCall::OpenBody() {
 }
 
 StatusOr<std::string> HttpCall::ReadBody() {
-  static const Status too_large = HttpError(
-      HttpCode::kContentTooLarge,
-      fmt::format("the request passes {} MiB; send data to /store", limits::kRequestBytes >> 20));
+  static const Status too_large =
+      HttpError(HttpCode::kContentTooLarge,
+                fmt::format("the request passes {} MiB; split it, or load the data",
+                            limits::kRequestBytes >> 20));
   if (ParseWhole<uint64_t>(request().Field("Content-Length")) > limits::kRequestBytes) {
     return too_large;
   }
@@ -69,14 +71,28 @@ Status HttpCall::Start(Seconds default_timeout) {
   Seconds timeout = default_timeout;
   HG_ASSIGN_OR_RETURN(const auto text, parameters_.One("timeout"));
   if (text && !text->empty()) {
-    const double seconds = ParseWhole<double>(*text, std::chars_format::fixed).value_or(-1);
-    if (!(seconds >= 0)) return InvalidArgument("timeout is a number of seconds, not '{}'", *text);
+    double seconds = ParseWhole<double>(*text, std::chars_format::fixed).value_or(-1);
+    if (absl::Duration with_unit; absl::ParseDuration({text->data(), text->size()}, &with_unit)) {
+      seconds = absl::ToDoubleSeconds(with_unit);
+    }
+    if (!(seconds >= 0)) {
+      return InvalidArgument("timeout is a number of seconds, or a time such as 500ms, not '{}'",
+                             *text);
+    }
     if (seconds > 0) timeout = Seconds(seconds);
   }
   RequestContext& context = context_.emplace(backend_.budget, DeadlineAfter(timeout));
   on_abandoned_.emplace(exchange_.abandoned(), [&context] { context.Cancel(); });
   reply_.ReportCallsOf(context);
   return OkStatus();
+}
+
+StatusOr<Explain> ExplainIn(const Parameters& parameters) {
+  HG_ASSIGN_OR_RETURN(const auto explain, parameters.One("explain"));
+  if (!explain) return Explain::kNo;
+  if (explain == "plan") return Explain::kPlan;
+  if (explain == "profile") return Explain::kProfile;
+  return InvalidArgument("explain is 'plan' or 'profile', not '{}'", *explain);
 }
 
 }  // namespace hopgraph

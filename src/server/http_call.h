@@ -54,9 +54,21 @@ class HttpCall {
   Reply reply_;
 };
 
+// What the parameter `explain` asks for.
+StatusOr<Explain> ExplainIn(const Parameters& parameters);
+
+// The IRIs of a server's predicates.
+StatusOr<Column> NameTablets(RequestContext& context, Names& names, const ServerStatus& server);
+
 // The endpoints. Each fills the reply and leaves finishing it to its caller.
 Status ServeSparql(HttpCall& call);
 Status ServeGraphStore(HttpCall& call);
 Status ServeClusterStatus(HttpCall& call);
+Status ServeHealth(HttpCall& call);
+Status ServeDgraphState(HttpCall& call);
+Status ServeDqlQuery(HttpCall& call);
+Status ServeDqlMutation(HttpCall& call);
+Status ServeDqlCommit(HttpCall& call);
+Status ServeDqlAlter(HttpCall& call);
 
 }  // namespace hopgraph

@@ -53,6 +53,15 @@ StatusOr<std::optional<std::string_view>> Parameters::One(std::string_view name)
   return found;
 }
 
+StatusOr<bool> Parameters::Flag(std::string_view name, bool fallback) const {
+  HG_ASSIGN_OR_RETURN(const auto text, One(name));
+  if (!text || text->empty()) return fallback;
+  const auto is = [&](std::string_view word) { return EqualsIgnoringCase(*text, word); };
+  if (is("true") || is("t") || is("1")) return true;
+  if (is("false") || is("f") || is("0")) return false;
+  return InvalidArgument("{} is 'true' or 'false', not '{}'", name, *text);
+}
+
 std::vector<std::string> Parameters::All(std::string_view name) const {
   std::vector<std::string> values;
   for (const auto& [key, value] : entries_) {

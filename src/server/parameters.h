@@ -21,6 +21,8 @@ class Parameters {
   const std::vector<Entry>& entries() const { return entries_; }
   // Fails if `name` is given more than once.
   StatusOr<std::optional<std::string_view>> One(std::string_view name) const;
+  // Takes "true" and "false", and as Dgraph does also "1", "0", "t" and "f", in any letter case.
+  StatusOr<bool> Flag(std::string_view name, bool fallback) const;
   std::vector<std::string> All(std::string_view name) const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "server/backend.h"
 #include "server/negotiation.h"
 
 namespace hopgraph {
@@ -45,8 +46,9 @@ void Reply::Finish(const Status& outcome) {
                  Message(outcome));
   }
   if (stream_) return;
-  SetContentType(kPlainText);
-  held_ = fmt::format("{}\n", Message(outcome));
+  SetContentType(error_type_);
+  held_ = write_error_ != nullptr ? write_error_(outcome, head_.code)
+                                  : fmt::format("{}\n", Message(outcome));
   SendWhole().IgnoreError();
 }
 
@@ -56,10 +58,7 @@ void Reply::CompleteHead(bool gzip) {
     head_.Add("Vary", "Accept, Accept-Encoding");
   }
   if (gzip) head_.Add("Content-Encoding", "gzip");
-  if (context_ != nullptr) {
-    head_.Add("Hopgraph-Calls",
-              fmt::format("hops={}, total={}", context_->hop_calls(), context_->total_calls()));
-  }
+  if (context_ != nullptr) head_.Add("Hopgraph-Calls", DescribeCalls(*context_));
 }
 
 bool Reply::ClientAcceptsGzip() const {

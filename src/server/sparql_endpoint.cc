@@ -70,20 +70,8 @@ Status ReadOptionsOf(const Parameters& parameters, SparqlRequest& request) {
   HG_ASSIGN_OR_RETURN(request.named_graphs,
                       GraphsIn(parameters, update ? "using-named-graph-uri" : "named-graph-uri"));
 
-  HG_ASSIGN_OR_RETURN(const auto explain, parameters.One("explain"));
-  if (explain == "plan") {
-    request.explain = Explain::kPlan;
-  } else if (explain == "profile") {
-    request.explain = Explain::kProfile;
-  } else if (explain) {
-    return InvalidArgument("explain is 'plan' or 'profile', not '{}'", *explain);
-  }
-
-  HG_ASSIGN_OR_RETURN(const auto optimize, parameters.One("optimize"));
-  if (optimize && optimize != "true" && optimize != "false") {
-    return InvalidArgument("optimize is 'true' or 'false', not '{}'", *optimize);
-  }
-  request.optimize = optimize != "false";
+  HG_ASSIGN_OR_RETURN(request.explain, ExplainIn(parameters));
+  HG_ASSIGN_OR_RETURN(request.optimize, parameters.Flag("optimize", true));
   return OkStatus();
 }
 

@@ -10,6 +10,8 @@
 
 namespace hopgraph {
 
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 inline bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, absl::ascii_tolower, absl::ascii_tolower);
 }
