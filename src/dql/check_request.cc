@@ -34,12 +34,14 @@ std::string SiblingKey(const Field& field) {
     case Type::kMath:
       return fmt::format("val({})", field.variable);
     case Type::kAggregate:
-      if (!field.variable.empty()) return fmt::format("val({})", field.variable);
+      if (!field.variable.empty()) return {};
       return field.source_variable.empty()
                  ? fmt::format("{}({})", field.aggregate, Spelling(field.attribute))
                  : fmt::format("{}(val({}))", field.aggregate, field.source_variable);
     case Type::kCheckPassword:
       return fmt::format("checkpwd({})", field.attribute.name);
+    case Type::kExpand:
+      return "expand()";
     case Type::kUid:
       return "uid";
     case Type::kCountUid:

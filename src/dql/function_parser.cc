@@ -38,7 +38,6 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"alloftext", Shape::kText, 1, 1, "predicate, \"text\""},
     {"ngram", Shape::kText, 1, 1, "predicate, \"text\""},
     {"match", Shape::kText, 2, 2, "predicate, \"text\", distance"},
-    {"checkpwd", Shape::kText, 1, 1, "predicate, \"password\""},
     {"regexp", Shape::kRegex, 1, 1, "predicate, /pattern/"},
     {"near", Shape::kGeo, 2, 2, "predicate, [longitude, latitude], metres"},
     {"within", Shape::kGeo, 1, 1, "predicate, polygon"},

@@ -283,11 +283,9 @@ class JsonEdgeReader {
     facets_.clear();
     HG_RETURN_IF_ERROR(
         AppendFacets(FacetsOf(member.facets, member.key, index == kWholeValue ? 0 : index)));
-    // In a list of nodes, an unindexed facet is that of the edge to the list's own object.
-    if (!is_node || builder_.from_file()) {
-      HG_RETURN_IF_ERROR(AppendFacets(FacetsOf(member.facets, member.key, kWholeValue)));
-    }
     if (!is_node) {
+      // Beside a node, these would be the facets of the edge that leads to this object.
+      HG_RETURN_IF_ERROR(AppendFacets(FacetsOf(member.facets, member.key, kWholeValue)));
       HG_ASSIGN_OR_RETURN(const EdgeBuilder::Object literal, LiteralOf(member, value));
       return Add(member, value, literal);
     }

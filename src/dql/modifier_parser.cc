@@ -168,6 +168,7 @@ class ModifierReader {
     } else if (in_.TakeKeyword("normalize")) {
       field_.normalize = true;
     } else if (in_.TakeKeyword("ignorereflex")) {
+      if (!IsRoot()) Fail("@ignorereflex belongs on a block, not on a predicate");
       field_.ignore_reflex = true;
     } else if (in_.TakeKeyword("groupby")) {
       Once("@groupby");

@@ -29,6 +29,7 @@ constexpr std::array<std::string_view, 7> kDirectiveNames = {
     "filter", "facets", "cascade", "normalize", "groupby", "recurse", "ignorereflex"};
 
 bool Converts(std::string_view text, ValueType type) {
+  if (type == ValueType::kInt) return ParseSigned(text).has_value();
   TextArena arena;
   return Convert(arena.Make(Kind::kString, text), type, arena).ok();
 }
@@ -36,10 +37,17 @@ bool Converts(std::string_view text, ValueType type) {
 }  // namespace
 
 void QueryInput::DeclareParameters(const Parameters& given) {
+  const Place start = place();
   Expect('(');
   while (Until(')')) {
     DeclareParameter(given);
     Separator(')');
+  }
+  for (const auto& [name, value] : given) {
+    if (!parameters_.contains(name)) {
+      FailAt(start,
+             fmt::format("\"{}\" has a value, but is not among these $parameters", Excerpt(name)));
+    }
   }
 }
 

@@ -9,6 +9,7 @@
 #include "dql/edge_builder.h"
 #include "dql/parser.h"
 #include "dql/scanner.h"
+#include "formats/lexical.h"
 
 namespace hopgraph::dql {
 namespace {
@@ -97,7 +98,8 @@ const char* FaultOfDirectives(const PredicateSchema& predicate) {
     return "@upsert needs an index";
   }
   if (predicate.name == kTypePredicate &&
-      (type != ValueType::kString || !predicate.list || !has(Tokenizer::kExact))) {
+      (type != ValueType::kString || !predicate.list || !has(Tokenizer::kExact) ||
+       predicate.indexes.size() > 1)) {
     return "its schema is always [string] @index(exact)";
   }
   return nullptr;
@@ -158,6 +160,10 @@ class SchemaReader {
     if (in_.Adjacent()) in_.Take('@');
     if (predicate.name.ends_with('@')) predicate.name.pop_back();
     Check(CheckPredicateName(predicate.name));
+    if (const size_t at = predicate.name.rfind('@');
+        at != std::string::npos && IsLanguageTag(predicate.name.substr(at + 1))) {
+      Fail(predicate.name, "a name cannot end in a language; declare the predicate with @lang");
+    }
     in_.Expect(':');
     predicate.list = in_.Take('[');
     const std::optional<ValueType> type = FindValueType(PeekKeyword());

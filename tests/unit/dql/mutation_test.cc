@@ -99,6 +99,8 @@ TEST(EdgesTest, ReadsWildcards) {
 }
 
 TEST(EdgesTest, FilesHaveExternalIdsAndNoVariables) {
+  EXPECT_EQ(Read(R"({"uid": 1, "f": {"uid": 2, "f|w": 5, "f": {"uid": 3}}})", Action::kSet, true),
+            "0x1 'f' 0x2 uid w=5; 0x2 'f' 0x3 uid");
   EXPECT_EQ(Read("<alice> <p> _:alice .", Action::kSet, true), "_:<alice> 'p' _:alice uid");
   EXPECT_EQ(Read(R"x({"uid": "0x1", "p": "uid(v)"})x", Action::kSet, true),
             "0x1 'p' 'uid(v)' string");

@@ -97,6 +97,9 @@ TEST(QueryTest, ParametersAreValuesAndNeverSyntax) {
                               {{"$s", "v"}})),
               HasSubstr("expected a uid"));
   EXPECT_EQ(OnlyField("f(first: $n)", {{"$n", "-3"}}).first, -3);
+  EXPECT_EQ(OnlyField("f(first: $n)", {{"$n", ""}}).first, 7);
+  EXPECT_THAT(Message(Verdict("query q($s: string) { q(func: eq(a, $s)) }", {{"s", "x"}})),
+              HasSubstr("not among these $parameters"));
   EXPECT_EQ(OnlyField("f(first: $s)").first, std::nullopt);
 }
 
