@@ -112,27 +112,13 @@ Term DateTimeTerm(Moment moment, TextArena& arena) {
                 arena);
 }
 
-// RFC 3339 reaches further from UTC than XML Schema does. Such a time keeps only its instant.
-std::optional<Moment> ReadWithFarZone(std::string_view text) {
-  constexpr size_t kZoneSize = 6;  // +23:00
-  if (text.size() <= kZoneSize) return std::nullopt;
-  const size_t sign = text.size() - kZoneSize;
-  if (text[sign] != '+' && text[sign] != '-') return std::nullopt;
-  auto moment = ParseMoment(text.substr(0, sign), MomentType::kDateTime);
-  const auto offset = ParseMoment(fmt::format("{}:00", text.substr(sign + 1)), MomentType::kTime);
-  if (!moment || moment->zone || !offset) return std::nullopt;
-  moment->seconds += text[sign] == '+' ? -offset->seconds : offset->seconds;
-  return moment;
-}
-
 // RFC 3339, which may stop after the year, the month, the day or the seconds.
 Term ReadDateTime(std::string_view text, TextArena& arena) {
   using enum MomentType;
   for (const MomentType type : {kDateTime, kDate, kYearMonth, kYear}) {
     if (const auto moment = ParseMoment(text, type)) return DateTimeTerm(*moment, arena);
   }
-  const std::optional<Moment> moment = ReadWithFarZone(text);
-  return moment ? DateTimeTerm(*moment, arena) : Term{};
+  return {};
 }
 
 StatusOr<Term> FromText(std::string_view text, ValueType type, TextArena& arena) {

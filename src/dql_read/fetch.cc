@@ -159,13 +159,21 @@ StatusOr<Sort> CompileOrder(Session& session, const Field& field, Entries& entri
   return sort;
 }
 
-StatusOr<Lists> RunEntries(Session& session, Entries entries, const std::optional<Slice>& slice) {
+std::vector<Var> OutputsOf(const Entries& entries) {
   std::vector<Var> outputs = {entries.sources.row, entries.value};
   if (entries.facets) outputs.push_back(*entries.facets);
-  if (!entries.distinct) {
-    entries.plan.Add(Project{outputs});
-    entries.plan.Add(Distinct{});
-  }
+  return outputs;
+}
+
+void DropRepeats(Entries& entries) {
+  if (std::exchange(entries.distinct, true)) return;
+  entries.plan.Add(Project{OutputsOf(entries)});
+  entries.plan.Add(Distinct{});
+}
+
+StatusOr<Lists> RunEntries(Session& session, Entries entries, const std::optional<Slice>& slice) {
+  const std::vector<Var> outputs = OutputsOf(entries);
+  DropRepeats(entries);
   if (slice) entries.plan.Add(*slice);
   HG_ASSIGN_OR_RETURN(std::vector<Column> table, session.Run(std::move(entries.plan), outputs));
   table.resize(3);
@@ -192,6 +200,8 @@ StatusOr<Lists> SelectNodes(Session& session, const Field& field, Entries entrie
     entries.plan.Add(
         Filter{Call(function::kAfter, {Use(entries.value), Constant(Term::Node(*field.after))})});
   }
+  // Before the sort, which can then keep only the rows of the page.
+  DropRepeats(entries);
   HG_ASSIGN_OR_RETURN(Sort sort, CompileOrder(session, field, entries));
   std::optional<uint64_t> wanted;
   if (paging == Paging::kApply && field.first > 0) {

@@ -97,7 +97,7 @@ Status CheckComparable(const Function& function, const Predicate& predicate, boo
   const PredicateSchema& schema = *predicate.schema;
   const ValueType type = schema.type;
   if (type == ValueType::kUid || type == ValueType::kGeo || type == ValueType::kPassword ||
-      type == ValueType::kVector || (type == ValueType::kBool && !equality)) {
+      type == ValueType::kVector || (type == ValueType::kBool && !equality && at_root)) {
     return InvalidArgument("{} cannot compare {}, whose type is {}", function.name, schema.name,
                            NameOf(type));
   }
@@ -179,6 +179,7 @@ StatusOr<Test> CompileComparison(const Function& function, const Subject& subjec
   HG_ASSIGN_OR_RETURN(const Predicate* predicate, session.Resolve(source.attribute));
   if (predicate->open) return CompareOpen(function, *predicate, operands, subject);
   HG_RETURN_IF_ERROR(CheckComparable(function, *predicate, subject.at_root));
+  if (predicate->Is(ValueType::kBool) && function.name != "eq") return IsAmong({}, subject);
   HG_ASSIGN_OR_RETURN(const Column typed,
                       ConvertAll(operands, predicate->schema->type, LanguageOf(source.attribute)));
   return CompareTyped(function, *predicate, typed, subject);

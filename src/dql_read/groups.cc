@@ -44,7 +44,8 @@ StatusOr<Column> AggregateMembers(Session& session, const Field& aggregate, Keye
   const Var group = plan.NewVariable();
   keyed.keys.push_back(group);
   keys.push_back(Numbers(count));
-  plan.Add(MakeValues(keyed.keys, std::move(keys)));
+  // Every row has its group. As a plain join, the planner might pair members with all groups.
+  plan.Add(Optional{{{MakeValues(keyed.keys, std::move(keys))}}});
   HG_ASSIGN_OR_RETURN(std::vector<Column> found, session.Run(std::move(plan), {group, value}));
   return AggregateGroups(session, aggregate.aggregate, count, std::move(found[0]),
                          std::move(found[1]));

@@ -19,9 +19,6 @@ class PartNormalizer final : public Normalizer {
 
   Status PutEntry(const Output& edges, uint32_t entry) override {
     HG_ASSIGN_OR_RETURN(const uint32_t part, PartOfEntry(edges, entry, 0));
-    const size_t bytes = members_.capacity() * sizeof(Member) + parts_.capacity() * sizeof(Part) +
-                         (choices_.capacity() + links_.capacity()) * sizeof(Range);
-    HG_RETURN_IF_ERROR(session_.Charge(bytes - std::exchange(charged_, bytes)));
     return part == kNoRow ? OkStatus() : PutWith(parts_[part], 0);
   }
 
@@ -77,6 +74,10 @@ class PartNormalizer final : public Normalizer {
   StatusOr<uint32_t> PartOfNode(const Level& level, uint32_t row, size_t depth) {
     if (depth > kMaxReplyDepth) return TooDeep();
     HG_RETURN_IF_ERROR(scratch_.Tick());
+    const size_t bytes = members_.capacity() * sizeof(Member) + parts_.capacity() * sizeof(Part) +
+                         (choices_.capacity() + links_.capacity()) * sizeof(Range);
+    if (bytes > charged_)
+      HG_RETURN_IF_ERROR(session_.Charge(bytes - std::exchange(charged_, bytes)));
     if (ancestors_ != nullptr) {
       if (std::ranges::count(*ancestors_, level.nodes[row]) > 0) return kNoRow;
       ancestors_->push_back(level.nodes[row]);

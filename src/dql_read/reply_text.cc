@@ -94,7 +94,9 @@ void ReplyText::PutValues(const Output& output, size_t row) {
   const Lists& lists = output.lists;
   const uint32_t first = lists.begin(row);
   if (first == lists.end(row)) return;
-  if (output.all_languages()) return PutLanguages(output, row);
+  // Tagged strings follow untagged ones in a list, and only an open predicate has later kinds.
+  const bool untagged = lists.values.kind(lists.end(row) - 1) < Kind::kLangString;
+  if (output.all_languages() && !untagged) return PutLanguages(output, row);
   PutKey(output.key);
   if (!output.array) {
     PutValue(lists.values[first]);

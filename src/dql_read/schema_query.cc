@@ -36,6 +36,7 @@ StatusOr<std::vector<PredicateSchema>> NamedPredicates(Session& session,
     if (predicate->exists())
       found.push_back(predicate->open ? OpenSchema(name) : *predicate->schema);
   }
+  std::ranges::sort(found, {}, &PredicateSchema::name);
   return found;
 }
 

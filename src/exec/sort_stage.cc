@@ -65,21 +65,26 @@ class SortStage final : public Stage {
   bool streams() const override { return false; }
 
  private:
-  // The rows that are no worse than the cutoff, if that can be told from their payloads.
+  // The rows that are no worse than the cutoff, if they are all of its kind.
   std::optional<Selection> Contenders(const Batch& batch) const {
     const Column* column = batch.column(keys_[0].variable);
     if (!cutoff_.bound() || column == nullptr || !column->Is(cutoff_.kind)) return std::nullopt;
-    const uint64_t flip = keys_[0].descending ? UINT64_MAX : 0;
-    const uint64_t worst = cutoff_.payload ^ flip;
-    const std::span<const uint64_t> payloads = column->payloads();
-    Selection rows(batch.rows);
-    size_t count = 0;
-    for (uint32_t row = 0; row < batch.rows; ++row) {
-      rows[count] = row;
-      count += (payloads[row] ^ flip) <= worst ? 1 : 0;
-    }
-    rows.resize(count);
-    return rows;
+    const auto no_worse = [&](auto value_of) {
+      const auto worst = value_of(cutoff_);
+      const bool descending = keys_[0].descending;
+      Selection rows(batch.rows);
+      size_t count = 0;
+      for (uint32_t row = 0; row < batch.rows; ++row) {
+        const auto value = value_of(Term{cutoff_.kind, column->payloads()[row]});
+        rows[count] = row;
+        count += (descending ? value < worst : worst < value) ? 0 : 1;
+      }
+      rows.resize(count);
+      return rows;
+    };
+    if (cutoff_.kind == Kind::kString) return no_worse([](Term t) { return t.text().value(); });
+    if (cutoff_.kind == Kind::kDouble) return no_worse([](Term t) { return t.double_value(); });
+    return no_worse([](Term t) { return t.payload; });
   }
 
   Status Trim() {
@@ -96,8 +101,8 @@ class SortStage final : public Stage {
     trim_at_ = std::min(2 * trim_at_, 32 * kBatchRows);
     if (order.empty()) return OkStatus();
     const Term last = store_.rows().at(keys_[0].variable, order.size() - 1);
-    const bool by_payload = last.is_literal() && !HasText(last.kind) && last.kind != Kind::kDouble;
-    cutoff_ = by_payload ? last : Term{};
+    const bool plain = last.kind == Kind::kString || (last.is_literal() && !HasText(last.kind));
+    cutoff_ = plain ? last : Term{};
     return OkStatus();
   }
 
@@ -205,7 +210,7 @@ class SortStage final : public Stage {
   std::mutex mutex_;
   RowStore store_;
   size_t trim_at_ = partition_.empty() ? kBatchRows : kFirstPartitionedTrim;
-  Term cutoff_;  // The first key of the worst row that is still wanted, where payloads order it.
+  Term cutoff_;  // The first key of the worst row that is still wanted. Its text is in store_.
 };
 
 }  // namespace

@@ -138,9 +138,10 @@ int16_t ScanZone(Scanner& in) {
   if (in.Take('Z')) return 0;
   const bool west = in.Take('-');
   in.Require(west || in.Take('+'));
-  int minutes = in.TwoDigits(0, 14) * 60;
+  // As far as RFC 3339 goes, which DQL follows. XML Schema stops at kMaxZone.
+  int minutes = in.TwoDigits(0, 23) * 60;
   minutes += in.Field(':', 0, 59);
-  in.Require(minutes <= kMaxZone);
+
   return static_cast<int16_t>(west ? -minutes : minutes);
 }
 

@@ -41,7 +41,7 @@ TEST(ConversionTest, FollowsDgraph) {
       {"2006-01-02T15:04:05.1234567891", kString, kDateTime, R"("2006-01-02T15:04:05.123456789Z")"},
       {"2006-01-02T15:04:05.50-07:30", kString, kDateTime, R"("2006-01-02T15:04:05.5-07:30")"},
       {"2006-01-02T15:04:05-00:00", kString, kDateTime, R"("2006-01-02T15:04:05Z")"},
-      {"2006-01-02T23:04:05+23:00", kString, kDateTime, R"("2006-01-02T00:04:05Z")"},
+      {"2006-01-02T23:04:05+23:00", kString, kDateTime, R"("2006-01-02T23:04:05+23:00")"},
       {"12006", kString, kDateTime, nullptr},
       {"{'type': 'Point', 'coordinates': [1.0, 2]}", kString, kGeo,
        R"({"type":"Point","coordinates":[1,2]})"},

@@ -1,0 +1,141 @@
+"""DQL's queries, from the case files in tests/data/dql_queries.
+
+A case is three lines: "# name", the query, and either the reply's data or "error: " and part of the
+message. The expected data is what Dgraph v25 answers.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.integration.harness import Cluster, SingleProcess
+
+CASES = Path(__file__).parent.parent / "data" / "dql_queries"
+
+
+def post(client, target, body, media_type="application/dql"):
+    return client.request("POST", target, body, {"Content-Type": media_type})
+
+
+def write(client, schema, rdf):
+    assert "errors" not in post(client, "/alter", schema).json()
+    mutation = f"{{ set {{\n{rdf}\n}} }}"
+    assert (
+        "errors" not in post(client, "/mutate?commitNow=true", mutation, "application/rdf").json()
+    )
+
+
+def ask(client, query):
+    reply = post(client, "/query", query).json()
+    assert "errors" not in reply
+    return reply["data"]
+
+
+def refusal(client, query):
+    return post(client, "/query", query).json()["errors"][0]["message"]
+
+
+def read_cases():
+    for path in sorted(CASES.glob("*.txt")):
+        for case in path.read_text(encoding="utf-8").split("\n\n"):
+            name, query, expected = case.splitlines()
+            yield pytest.param(query, expected, id=f"{path.stem}: {name.removeprefix('# ')}")
+
+
+@pytest.fixture(scope="module", params=[SingleProcess, Cluster], ids=["serve", "cluster"])
+def library(request, tmp_path_factory):
+    deployment = request.param(tmp_path_factory.mktemp("library"))
+    try:
+        deployment.start()
+        schema, rdf = (
+            (CASES / name).read_text(encoding="utf-8") for name in ("library.schema", "library.rdf")
+        )
+        write(deployment.client, schema, rdf)
+        yield deployment.client
+        deployment.check()
+    finally:
+        deployment.kill()
+
+
+@pytest.mark.parametrize(("query", "expected"), list(read_cases()))
+def test_case(library, query, expected):
+    if expected.startswith("error: "):
+        assert expected.removeprefix("error: ") in refusal(library, query)
+    else:
+        assert ask(library, query) == json.loads(expected)
+
+
+def test_rdf_output(library):
+    query = "{ q(func: uid(0x2)) { name mentor { name } } }"
+    assert post(library, "/query?respFormat=rdf", query).json()["data"].splitlines() == [
+        '<0x2> <name> "Ben Stone" .',
+        "<0x2> <mentor> <0x1> .",
+        '<0x1> <name> "Ada Brook" .',
+    ]
+
+
+def test_open_predicates_need_no_schema(launch):
+    client = launch(SingleProcess).client
+    client.update("""
+        PREFIX : <urn:hopgraph:predicate:>
+        INSERT DATA {
+            <urn:a> :label "red fox", "Fuchs"@de ; :size 7 ; :near <urn:b>, "the barn" .
+            <urn:b> :label "grey owl" ; :size 2.5 .
+        }""")
+    assert ask(
+        client,
+        """{
+            a(func: anyofterms(label, "fox")) { label label@de near { label } }
+            b(func: lt(size, 5)) { size ~near { count(near) } }
+            c(func: has(size), orderasc: size) { label }
+        }""",
+    ) == {
+        "a": [
+            {
+                "label": ["red fox"],
+                "label@de": ["Fuchs"],
+                "near": [{"label": ["grey owl"]}, "the barn"],
+            }
+        ],
+        "b": [{"size": [2.5], "~near": [{"count(near)": 2}]}],
+        "c": [{"label": ["grey owl"]}, {"label": ["red fox"]}],
+    }
+    assert {"predicate": "size", "list": True} in ask(client, "schema { list }")["schema"]
+    # A node that has an IRI comes after every other, on a first page too.
+    write(client, "other: int .", '<0x5> <label> "late" .')
+    assert ask(client, "{ q(func: has(label), first: 1) { uid } }") == {"q": [{"uid": "0x5"}]}
+
+
+def test_large_levels(launch, kind):
+    client = launch(kind).client
+    count = 5000
+    rank = {node: node * 7919 % count for node in range(1, count + 1)}
+    write(
+        client,
+        "rank: int @index(int) .\nnext: [uid] .",
+        "\n".join(
+            f'<{node}> <rank> "{rank[node]}" .\n<{node}> <next> <{node + 1}> .' for node in rank
+        ),
+    )
+    ranked = ask(client, "{ q(func: has(rank), orderdesc: rank) { rank } }")["q"]
+    assert [node["rank"] for node in ranked] == sorted(rank.values(), reverse=True)
+
+    def hops(nodes):
+        query = f"{{ q(func: lt(rank, {nodes})) {{ next {{ rank next {{ rank }} }} }} }}"
+        return post(client, "/query", query).calls["hops"]
+
+    assert hops(count) == hops(10)
+
+
+def test_limits_of_a_reply(launch):
+    client = launch(SingleProcess, ["--memory", "256M"]).client
+    chain = [f"<{node}> <next> <{node + 1}> ." for node in range(1, 3000)]
+    clique = [f"<{a}> <peer> <{b}> ." for a in range(1, 11) for b in range(1, 11)]
+    write(client, "next: [uid] .\npeer: [uid] .", "\n".join(chain + clique))
+    assert "levels deep" in refusal(client, "{ q(func: uid(1)) @recurse { uid next } }")
+    reached = "{ var(func: uid(1)) @recurse { n as next } q(func: uid(n)) { count(uid) } }"
+    assert ask(client, reached) == {"q": [{"count": 2999}]}
+    exploding = "{ q(func: uid(1)) @recurse(depth: 30, loop: true) %s { u: uid peer } }"
+    assert "too large" in refusal(client, exploding % "")
+    assert "too large" in refusal(client, exploding % "@normalize")
