@@ -35,6 +35,16 @@ use_python_tools() {
   export PATH=$PWD/.venv/bin:$PATH
 }
 
+# Installs the pinned dgraph-js for its tests, and Debian's Node.js unless there is one on the PATH.
+install_dgraph_js() {
+  local folder=tests/integration/dgraph_js
+  { command -v node && command -v npm; } >/dev/null || install_packages node
+  if ! cmp -s $folder/package-lock.json $folder/node_modules/installed.json; then
+    npm ci --prefix $folder --ignore-scripts --no-audit --no-fund --loglevel=error
+    cp $folder/package-lock.json $folder/node_modules/installed.json
+  fi
+}
+
 # build PRESET TARGET...
 build() {
   cmake --preset "$1" --log-level=WARNING >/dev/null

@@ -7,6 +7,7 @@ source "$(dirname "$0")/common.sh"
 preset=${1:-release}
 install_packages build test
 use_python_tools
+install_dgraph_js
 build "$preset" all
 
 export HOPGRAPH_BINARY=$PWD/build/hopgraph

@@ -2,6 +2,7 @@
 
 from .client import Client, Reply, RequestError, Row, parse_rows
 from .deployment import ROOT, Cluster, Deployment, SingleProcess, binary, run_hopgraph
+from .dql import DqlClient, DqlError
 from .process import Process, free_address, wait_until
 
 __all__ = [
@@ -9,6 +10,8 @@ __all__ = [
     "Client",
     "Cluster",
     "Deployment",
+    "DqlClient",
+    "DqlError",
     "Process",
     "Reply",
     "RequestError",

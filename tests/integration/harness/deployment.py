@@ -3,7 +3,8 @@
 import http.client
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,6 +28,10 @@ def run_hopgraph(
     if check and result.returncode != 0:
         raise ChildProcessError(f"hopgraph exited with {result.returncode}:\n{result.stderr}")
     return result
+
+
+def _healthy(client: Client) -> bool:
+    return client.request("GET", "/health").status == 200
 
 
 class Deployment:
@@ -60,7 +65,7 @@ class Deployment:
         """Starts the processes that are down, and waits until requests are served."""
         for process in self.processes:
             process.start()
-        wait_until(self._poll_ready, f"{self.url} to be ready")
+        wait_until(lambda: self._poll(self._ready), f"{self.url} to be ready")
 
     def kill(self) -> None:
         """kill -9 for every process."""
@@ -78,12 +83,12 @@ class Deployment:
         run_hopgraph("load", "--server", self.grpc, *arguments)
 
     def _ready(self) -> bool:
-        return self.client.request("GET", "/health").status == 200
+        return _healthy(self.client)
 
-    def _poll_ready(self) -> bool:
+    def _poll(self, ready: Callable[[], bool]) -> bool:
         self.check()
         try:
-            return self._ready()
+            return ready()
         except (OSError, http.client.HTTPException):
             return False
 
@@ -128,6 +133,15 @@ class Cluster(Deployment):
             )
         addresses = ["--http", self.http, "--grpc", self.grpc]
         self.server = self._add("coordinator", binary(), "coordinator", *etcd, *addresses, *options)
+
+    def add_coordinator(self) -> str:
+        """Starts one more coordinator, and returns its gRPC address once it is ready."""
+        http, grpc = free_address(), free_address()
+        options = ["--etcd", self.etcd_address, "--http", http, "--grpc", grpc]
+        self._add(f"coordinator-{len(self.processes)}", binary(), "coordinator", *options).start()
+        with closing(Client(http)) as client:
+            wait_until(lambda: self._poll(lambda: _healthy(client)), f"{http} to be ready")
+        return grpc
 
     def servers(self) -> list[dict[str, Any]]:
         """The storage nodes that have joined, as /cluster describes them."""
