@@ -162,10 +162,17 @@ void AddTableOptions(CLI::App& app, TableOptions& table) {
 void DefineLoad(CLI::App& app, LoadCommand& command) {
   AddDataOrServer(app, command.database);
   app.add_option("FILE", command.files, "Plain, .gz or .zst; - is standard input")->required();
-  app.add_option("--format", command.format,
-                 "nt, nq, ttl, trig, rdfxml, csv or tsv (default: by name; nq for standard input)");
+  app.add_option(
+      "--format", command.format,
+      "nt, nq, ttl, trig, rdfxml, csv, tsv, dgraph-rdf or dgraph-json (default: by name; "
+      "nq for standard input)");
   app.add_option("--graph", command.graph, "Graph for statements that name none")->type_name("IRI");
   app.add_option("--base", command.base, "Base IRI (default: each file's own)")->type_name("IRI");
+  app.add_option("--schema", command.schema,
+                 "Dgraph's schema; .rdf and .json are then Dgraph's files")
+      ->type_name("FILE");
+  app.add_flag("--new-uids", command.new_uids,
+               "Give the nodes of Dgraph's files uids not yet in use");
   app.add_flag("--skip-bad-lines", command.skip_bad_lines, "List bad lines and load the rest");
   AddTableOptions(app, command.table);
 }
@@ -174,13 +181,19 @@ void DefineQuery(CLI::App& app, QueryCommand& command) {
   CLI::Option* server = AddDataOrServer(app, command.database);
   CLI::App& source = *app.add_option_group("Request");
   source.require_option(1);
-  source.add_option("TEXT", command.text, "A SPARQL query or update");
+  source.add_option("TEXT", command.text, "A SPARQL query or update, or a DQL query or mutation");
   source.add_option("--file", command.file, "A file that holds one; - is standard input")
       ->type_name("FILE");
   app.add_option("--format", command.format,
                  "table, json, csv, tsv or xml; for graphs, table, nt, nq, ttl, trig or rdfxml")
       ->capture_default_str();
   app.add_option("--base", command.base, "Base IRI")->type_name("IRI");
+  app.add_option("--param", command.parameters, "The value of a DQL query's $NAME")
+      ->check([](const std::string& pair) {
+        return pair.find('=') != std::string::npos ? "" : "is NAME=VALUE";
+      })
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
   CLI::Option* explain = app.add_flag("--explain", command.explain, "Show the plan; run nothing");
   app.add_flag("--profile", command.profile, "Run it, then show the measured plan")
       ->excludes(explain);
@@ -192,10 +205,16 @@ void DefineExport(CLI::App& app, ExportCommand& command) {
   AddDataOrServer(app, command.database);
   app.add_option("FILE,-o,--output", command.file,
                  "Its name gives the format and any .gz or .zst (default: standard output)");
-  app.add_option("--format", command.format, "nq or trig; for one graph also nt, ttl or rdfxml");
+  app.add_option("--format", command.format,
+                 "nq or trig; for one graph also nt, ttl or rdfxml; with --schema, dgraph-rdf or "
+                 "dgraph-json");
   CLI::Option* graph =
       app.add_option("--graph", command.graph, "Only this named graph")->type_name("IRI");
   app.add_flag("--default-graph", command.default_graph, "Only the default graph")->excludes(graph);
+  app.add_option("--schema", command.schema,
+                 "Write the default graph as Dgraph does, with its schema here")
+      ->type_name("FILE")
+      ->excludes(graph);
 }
 
 // Makes `run` the subcommand, if it is the one chosen.
@@ -220,7 +239,7 @@ int RunCommandLine(int argc, char** argv) {
   AddCommand(app, run, "storage", DefineStorage, "Run a storage node of a cluster");
   AddCommand(app, run, "coordinator", DefineCoordinator, "Run a coordinator of a cluster");
   AddCommand(app, run, "load", DefineLoad, "Load files, all or nothing");
-  AddCommand(app, run, "query", DefineQuery, "Run a SPARQL query or update");
+  AddCommand(app, run, "query", DefineQuery, "Run a request in SPARQL or DQL");
   AddCommand(app, run, "export", DefineExport, "Write out one snapshot");
   try {
     app.parse(argc, argv);

@@ -40,6 +40,8 @@ struct LoadCommand {
   std::string format;
   std::optional<std::string> graph;
   std::string base;
+  std::string schema;
+  bool new_uids = false;
   bool skip_bad_lines = false;
   TableOptions table;
 };
@@ -50,6 +52,7 @@ struct QueryCommand {
   std::string file;
   std::string format = "table";
   std::string base;
+  std::vector<std::string> parameters;  // NAME=VALUE
   bool explain = false;
   bool profile = false;
   double timeout_seconds = 0;
@@ -61,6 +64,7 @@ struct ExportCommand {
   std::string format;
   std::optional<std::string> graph;
   bool default_graph = false;
+  std::string schema;
 };
 
 // These two return after SIGTERM or SIGINT. No other thread may have started before them.

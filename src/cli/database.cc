@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "client/remote_coordinator.h"
+#include "client/remote_dql_commands.h"
 #include "cluster/roles.h"
 #include "server/web_sources.h"
 #include "term/iri.h"
@@ -14,6 +15,7 @@ StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& bu
   if (options.data.empty() && options.etcd.empty()) {
     HG_ASSIGN_OR_RETURN(const Address address, ParseAddressWithPort(options.server));
     database.coordinator = MakeRemoteCoordinator(address);
+    database.dql = MakeRemoteDqlCommands(address);
     return database;
   }
   std::vector<Address> allowed;
@@ -26,6 +28,7 @@ StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& bu
                                             : ConnectToCluster(options.etcd, budget));
   database.sources = MakeWebSources(std::move(allowed));
   database.coordinator = Coordinator::Make(*database.cluster, database.sources.get());
+  database.dql = DqlCommands::Make(*database.cluster, *database.coordinator->dql());
   return database;
 }
 

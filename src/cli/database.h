@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cluster/cluster.h"
 #include "coordinator/coordinator.h"
+#include "coordinator/dql_commands.h"
 
 namespace hopgraph {
 
@@ -15,6 +16,7 @@ struct Database {
   std::unique_ptr<Cluster> cluster;  // Null for --server.
   std::unique_ptr<RemoteSources> sources;
   std::unique_ptr<Coordinator> coordinator;
+  std::unique_ptr<DqlCommands> dql;
 };
 
 // Creates the data folder if there is none. `budget` must outlive the result.

@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 #include "cli/database.h"
+#include "cli/dgraph_format.h"
 #include "cli/output.h"
+#include "cli/terminal.h"
 #include "formats/input.h"
 #include "server/rdf_format.h"
 
@@ -16,25 +18,58 @@ StatusOr<Format> FormatOf(const ExportCommand& command) {
                          command.format.empty() ? command.file : command.format);
 }
 
+// Compresses what `produce` writes, as the file's name asks.
+Status WriteFile(const std::string& path, absl::FunctionRef<Status(const WriteText&)> produce) {
+  HG_ASSIGN_OR_RETURN(const auto output, Output::Open(path));
+  const auto compressor =
+      Compressor::Make(CompressionOfFileName(path),
+                       [&output](std::string_view bytes) { return output->Write(bytes); });
+  HG_RETURN_IF_ERROR(
+      produce([&compressor](std::string_view text) { return compressor->Write(text); }));
+  HG_RETURN_IF_ERROR(compressor->Finish());
+  return output->Commit();
+}
+
+Status ExportForDgraph(const ExportCommand& command, DgraphFormat format) {
+  if (command.schema.empty()) return InvalidArgument("Dgraph's formats need --schema FILE");
+  if (command.schema == command.file) return InvalidArgument("--schema needs a file of its own");
+  // Finds a mistyped folder before the data is written.
+  HG_RETURN_IF_ERROR(Output::Open(command.schema).status());
+  MemoryBudget budget(command.database.memory);
+  HG_ASSIGN_OR_RETURN(const Database database, OpenExistingDatabase(command.database, budget));
+  RequestContext context(budget);
+  DgraphExport exported;
+  HG_RETURN_IF_ERROR(WriteFile(command.file, [&](const WriteText& write) -> Status {
+    HG_ASSIGN_OR_RETURN(exported, database.dql->Export(context, format, write));
+    return OkStatus();
+  }));
+  HG_RETURN_IF_ERROR(
+      WriteFile(command.schema, [&](const WriteText& write) { return write(exported.schema); }));
+  if (exported.inexact_values > 0) {
+    PrintNote(
+        fmt::format("values that Dgraph's types cannot hold exactly, and that were changed or "
+                    "left out: {}; N-Quads keeps them all",
+                    exported.inexact_values));
+  }
+  return OkStatus();
+}
+
 }  // namespace
 
 Status Run(const ExportCommand& command) {
+  HG_ASSIGN_OR_RETURN(const auto dgraph,
+                      DgraphFormatOf(command.file, command.format, !command.schema.empty()));
+  if (dgraph) return ExportForDgraph(command, *dgraph);
   HG_ASSIGN_OR_RETURN(const Format format, FormatOf(command));
   HG_ASSIGN_OR_RETURN(GraphTarget target, TargetOfOption(command.graph));
   if (command.default_graph) target.type = GraphTarget::Type::kDefault;
 
   MemoryBudget budget(command.database.memory);
   HG_ASSIGN_OR_RETURN(const Database database, OpenExistingDatabase(command.database, budget));
-  HG_ASSIGN_OR_RETURN(const auto output, Output::Open(command.file));
-  const auto compressor =
-      Compressor::Make(CompressionOfFileName(command.file),
-                       [&output](std::string_view bytes) { return output->Write(bytes); });
-  const auto sink = MakeResultWriter(
-      format, [&compressor](std::string_view text) { return compressor->Write(text); });
   RequestContext context(budget);
-  HG_RETURN_IF_ERROR(database.coordinator->Export(context, target, *sink));
-  HG_RETURN_IF_ERROR(compressor->Finish());
-  return output->Commit();
+  return WriteFile(command.file, [&](const WriteText& write) {
+    return database.coordinator->Export(context, target, *MakeResultWriter(format, write));
+  });
 }
 
 }  // namespace hopgraph

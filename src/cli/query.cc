@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/table_writer.h"
 #include "cli/terminal.h"
+#include "dql/scanner.h"
 #include "formats/input.h"
 #include "server/backend.h"
 #include "server/bounded_input.h"
@@ -28,28 +29,70 @@ StatusOr<std::unique_ptr<ResultSink>> SinkOf(const QueryCommand& command, Output
   return MakeResultWriter(*format, write);
 }
 
+// No SPARQL request begins as one of DQL's does.
+bool IsDql(std::string_view text) {
+  dql::Scanner in(text);
+  return in.Peek() == '{' || in.TakeKeyword("query") || in.TakeKeyword("schema") ||
+         in.TakeKeyword("upsert") || in.TakeKeyword("fragment");
+}
+
+// Runs a request, and returns its plans if they were asked for.
+using Runner = std::function<StatusOr<std::string>(RequestContext&, const Database&)>;
+
+StatusOr<Runner> SparqlRunner(const QueryCommand& command, std::string_view text, Explain explain,
+                              Output& output) {
+  if (!command.parameters.empty()) return InvalidArgument("--param is for DQL");
+  if (!command.base.empty()) HG_RETURN_IF_ERROR(WithContext(CheckIri(command.base), "--base"));
+  HG_ASSIGN_OR_RETURN(const std::shared_ptr<ResultSink> sink, SinkOf(command, output));
+  const SparqlRequest request{.text = text, .base_iri = command.base, .explain = explain};
+  return [=](RequestContext& context, const Database& database) -> StatusOr<std::string> {
+    HG_ASSIGN_OR_RETURN(const auto outcome, database.coordinator->Sparql(context, request, *sink));
+    return outcome.plan;
+  };
+}
+
+StatusOr<Runner> DqlRunner(const QueryCommand& command, std::string_view text, Explain explain,
+                           Output& output) {
+  if (!WantsTable(command) && !EqualsIgnoringCase(command.format, "json")) {
+    return InvalidArgument("--format: DQL is answered in json, not in '{}'", command.format);
+  }
+  DqlText request{.text = text, .explain = explain};
+  for (const std::string& pair : command.parameters) {
+    const size_t split = pair.find('=');
+    request.parameters[(pair.starts_with('$') ? "" : "$") + pair.substr(0, split)] =
+        pair.substr(split + 1);
+  }
+  return [request, &output](RequestContext& context,
+                            const Database& database) -> StatusOr<std::string> {
+    const auto write = [&output](std::string_view json) { return output.Write(json); };
+    HG_ASSIGN_OR_RETURN(std::string plans, database.dql->Run(context, request, write));
+    if (request.explain != Explain::kPlan) HG_RETURN_IF_ERROR(write("\n"));
+    return plans;
+  };
+}
+
 }  // namespace
 
 Status Run(const QueryCommand& command) {
   MemoryBudget budget(command.database.memory);
   Reservation text_memory(budget);
   HG_ASSIGN_OR_RETURN(const std::string text, TextOf(command, text_memory));
-  SparqlRequest request{.text = text, .base_iri = command.base};
-  if (!command.base.empty()) HG_RETURN_IF_ERROR(WithContext(CheckIri(command.base), "--base"));
-  if (command.explain) request.explain = Explain::kPlan;
-  if (command.profile) request.explain = Explain::kProfile;
+  Explain explain = command.explain ? Explain::kPlan : Explain::kNo;
+  if (command.profile) explain = Explain::kProfile;
   HG_ASSIGN_OR_RETURN(const auto output, Output::Open("-"));
-  HG_ASSIGN_OR_RETURN(const auto sink, SinkOf(command, *output));
+  const bool is_dql = IsDql(text);
+  HG_ASSIGN_OR_RETURN(const Runner run,
+                      (is_dql ? DqlRunner : SparqlRunner)(command, text, explain, *output));
 
   HG_ASSIGN_OR_RETURN(const Database database, OpenExistingDatabase(command.database, budget));
   RequestContext context(budget, DeadlineAfter(Seconds(command.timeout_seconds)));
-  HG_ASSIGN_OR_RETURN(const auto outcome, database.coordinator->Sparql(context, request, *sink));
-  if (command.explain) return output->Write(Printable(outcome.plan));
+  HG_ASSIGN_OR_RETURN(const std::string plan, run(context, database));
+  if (command.explain) return output->Write(Printable(plan));
   if (!command.profile) return OkStatus();
 
-  const std::string profile = fmt::format("\n{}calls: hops={}, total={}", outcome.plan,
-                                          context.hop_calls(), context.total_calls());
-  if (WantsTable(command)) return output->Write(Printable(profile) + "\n");
+  const std::string profile =
+      fmt::format("\n{}calls: hops={}, total={}", plan, context.hop_calls(), context.total_calls());
+  if (WantsTable(command) && !is_dql) return output->Write(Printable(profile) + "\n");
   PrintNote(profile);  // Standard output stays a document that programs can read.
   return OkStatus();
 }

@@ -1,52 +1,12 @@
 #include "client/remote_coordinator.h"
 
-#include <grpcpp/channel.h>
-
 #include <mutex>
 
-#include "formats/lexical.h"
-#include "log/dial.h"
-#include "proto/hopgraph.grpc.pb.h"
-#include "server/limits.h"
+#include "client/connection.h"
 #include "server/wire.h"
 
 namespace hopgraph {
 namespace {
-
-using WallClock = std::chrono::system_clock;
-
-// One call, tied to its request's deadline and cancellation.
-class Call {
- public:
-  explicit Call(RequestContext& context)
-      : context_(context), on_cancel_(context.stop_token(), [this] { call_.TryCancel(); }) {
-    if (context.deadline() != RequestContext::Clock::time_point::max()) {
-      call_.set_deadline(WallClock::now() + (context.deadline() - RequestContext::Clock::now()));
-    }
-  }
-
-  grpc::ClientContext* get() { return &call_; }
-
-  // `may_have_written` says that the server may have had all that it needs to commit.
-  Status Outcome(const grpc::Status& status, bool may_have_written) const {
-    if (status.ok()) return OkStatus();
-    Status error(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
-    if (call_.GetServerTrailingMetadata().contains(kVerdictTrailer)) return error;
-    if (!may_have_written) return WithContext(error, "the call to the server failed");
-    return UnknownOutcome("the call to the server failed ({}); any write may have taken effect",
-                          status.error_message());
-  }
-
-  void Count(const v1::Summary& summary) {
-    for (uint64_t hop = 0; hop < summary.hop_calls(); ++hop) context_.CountHop();
-    context_.CountCalls(summary.total_calls() - summary.hop_calls());
-  }
-
- private:
-  RequestContext& context_;
-  grpc::ClientContext call_;
-  std::stop_callback<std::function<void()>> on_cancel_;
-};
 
 // Plays the messages of one result into a sink.
 class ResultPlayer {
@@ -152,34 +112,20 @@ class RemoteLoad final : public Load {
 
 class RemoteCoordinator final : public Coordinator {
  public:
-  explicit RemoteCoordinator(const Address& address)
-      : address_(address.ToString()), channel_(Dial(address_)), stub_(channel_) {}
+  explicit RemoteCoordinator(const Address& address) : server_(address) {}
 
-  // Every call starts here, so that an absent server is never taken for an unknown outcome.
-  Status Ready() override {
-    const auto deadline = WallClock::now() + limits::kConnectTime;
-    while (true) {
-      const grpc_connectivity_state state = channel_->GetState(true);
-      if (state == GRPC_CHANNEL_READY) return OkStatus();
-      if (state == GRPC_CHANNEL_TRANSIENT_FAILURE ||
-          !channel_->WaitForStateChange(state, deadline)) {
-        return Unavailable("no server answers gRPC at {}", address_);
-      }
-    }
-  }
+  Status Ready() override { return server_.Reach(); }
 
   StatusOr<SparqlOutcome> Sparql(RequestContext& context, const SparqlRequest& request,
                                  ResultSink& sink) override {
-    if (const size_t at = FindInvalidUtf8(request.text); at != std::string_view::npos) {
-      return InvalidArgument("the request is not UTF-8 at byte {}", at + 1);
-    }
+    HG_RETURN_IF_ERROR(CheckUtf8(request.text));
     HG_RETURN_IF_ERROR(Ready());
     v1::SparqlRequest message;
     ToWire(request, message);
     Call call(context);
     const bool may_write =
         request.allow != SparqlRequest::Allow::kQuery && request.explain != Explain::kPlan;
-    return Receive(call, *stub_.Sparql(call.get(), message), may_write, sink);
+    return Receive(call, *server_.stub().Sparql(call.get(), message), may_write, sink);
   }
 
   StatusOr<std::unique_ptr<Load>> BeginLoad(RequestContext& context, const GraphTarget& target,
@@ -188,7 +134,7 @@ class RemoteCoordinator final : public Coordinator {
     v1::LoadRequest step;
     ToWire(target, *step.mutable_begin()->mutable_target());
     step.mutable_begin()->set_replace(replace);
-    auto load = std::make_unique<RemoteLoad>(context, stub_);
+    auto load = std::make_unique<RemoteLoad>(context, server_.stub());
     HG_RETURN_IF_ERROR(load->Send(step));
     return load;
   }
@@ -198,13 +144,11 @@ class RemoteCoordinator final : public Coordinator {
     v1::ExportRequest message;
     ToWire(target, *message.mutable_target());
     Call call(context);
-    return Receive(call, *stub_.Export(call.get(), message), false, sink).status();
+    return Receive(call, *server_.stub().Export(call.get(), message), false, sink).status();
   }
 
  private:
-  const std::string address_;
-  const std::shared_ptr<grpc::Channel> channel_;
-  v1::Hopgraph::Stub stub_;
+  Connection server_;
 };
 
 }  // namespace

@@ -56,7 +56,8 @@ Status TryAlter(RequestContext& context, Cluster& cluster, SchemaChange change, 
   return cluster.Alter(context, change, writes, reads, snapshot->timestamp()).status();
 }
 
-// An index that has been dropped meanwhile is not waited for.
+}  // namespace
+
 Status AwaitIndexes(RequestContext& context, Cluster& cluster, const SchemaChange& change) {
   constexpr std::chrono::microseconds kLongestPause{50'000};
   for (std::chrono::microseconds pause{250};; pause = std::min(2 * pause, kLongestPause)) {
@@ -70,8 +71,6 @@ Status AwaitIndexes(RequestContext& context, Cluster& cluster, const SchemaChang
     std::this_thread::sleep_for(pause);
   }
 }
-
-}  // namespace
 
 Status DqlService::Alter(RequestContext& context, const DqlAlteration& alteration) {
   HG_ASSIGN_OR_RETURN(const SchemaChange change, ChangeOf(alteration));

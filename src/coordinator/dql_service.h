@@ -70,4 +70,7 @@ class DqlService {
   WriteTurns& turns_;
 };
 
+// Returns once the indexes of the predicates in `change` are built, or have been dropped.
+Status AwaitIndexes(RequestContext& context, Cluster& cluster, const SchemaChange& change);
+
 }  // namespace hopgraph

@@ -50,7 +50,7 @@ class StagingLoad final : public Load {
         turns_(turns),
         options_(std::move(options)),
         part_(context.budget()),
-        unique_memory_(context.budget()) {}
+        unique_(context.budget()) {}
 
   Status Add(const Quads& quads) override {
     Status status = Gather(quads);
@@ -111,29 +111,13 @@ class StagingLoad final : public Load {
     if (quads.empty()) return OkStatus();
     HG_ASSIGN_OR_RETURN(WriteSet writes, Insertion(context_, cluster_, quads));
     HG_RETURN_IF_ERROR(ConformWrites(*schema_, writes));
-    HG_RETURN_IF_ERROR(HoldBackUniqueValues(writes));
+    HG_RETURN_IF_ERROR(unique_.Hold(*schema_, writes));
     return staged_->Add(writes);
   }
 
-  // They can be checked only all together, so they wait in memory.
-  Status HoldBackUniqueValues(WriteSet& writes) {
-    WriteSet held;
-    for (auto next = writes.tablets.begin(); next != writes.tablets.end();) {
-      const auto tablet = next++;
-      const PredicateSchema* predicate = schema_->Find(tablet->first);
-      if (predicate != nullptr && predicate->unique)
-        held.tablets.insert(writes.tablets.extract(tablet));
-    }
-    if (held.empty()) return OkStatus();
-    const std::lock_guard lock(unique_mutex_);
-    const size_t bytes = 3 * held.bytes();  // Merging and checking each make a copy.
-    unique_parts_.push_back(std::move(held));
-    return WithContext(unique_memory_.Grow(bytes), "holding the values of @unique predicates");
-  }
-
   Status StageUniqueValues() {
-    if (unique_parts_.empty()) return OkStatus();
-    WriteSet writes = WriteSet::Sequence(std::move(unique_parts_));
+    WriteSet writes = unique_.Release();
+    if (writes.empty()) return OkStatus();
     HG_RETURN_IF_ERROR(staged_->Add(writes));
     writes.clear_default_graph = options_.replace && !is_named();
     HG_ASSIGN_OR_RETURN(const auto snapshot, cluster_.TakeSnapshot(context_));
@@ -182,9 +166,7 @@ class StagingLoad final : public Load {
   ReadSet reads_;
   Timestamp read_at_ = 0;
 
-  std::mutex unique_mutex_;
-  std::vector<WriteSet> unique_parts_;
-  Reservation unique_memory_;
+  HeldUniqueValues unique_;
 };
 
 }  // namespace

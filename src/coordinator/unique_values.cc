@@ -52,19 +52,44 @@ Status CheckHolders(RequestContext& context, Snapshot& snapshot, const Predicate
 }  // namespace
 
 Status CheckUniqueValues(RequestContext& context, Snapshot& snapshot, const WriteSet& writes,
-                         ReadSet& reads) {
+                         ReadSet& reads, const SchemaView* schema) {
   for (const auto& [id, tablet] : writes.tablets) {
-    const PredicateSchema* predicate = snapshot.schema().Find(id);
+    const PredicateSchema* stored = snapshot.schema().Find(id);
+    const PredicateSchema* predicate = schema != nullptr ? schema->Find(id) : stored;
     if (predicate == nullptr || !predicate->unique) continue;
     const size_t count = tablet.inserted.DefaultGraphSize();
     if (count == 0) continue;
     snapshot.SetPendingWrites(std::make_shared<const WriteSet>(
         WriteSet{.clear_default_graph = writes.clear_default_graph, .tablets = {{id, tablet}}}));
     reads.predicates.push_back(id);
+    PredicateSchema rules = *predicate;
+    rules.needs_conversion =
+        stored == nullptr || stored->needs_conversion || stored->type != rules.type;
     HG_RETURN_IF_ERROR(
-        CheckHolders(context, snapshot, *predicate, tablet.inserted.objects.Slice(0, count)));
+        CheckHolders(context, snapshot, rules, tablet.inserted.objects.Slice(0, count)));
   }
   return OkStatus();
+}
+
+Status HeldUniqueValues::Hold(const SchemaView& schema, WriteSet& writes) {
+  WriteSet held;
+  for (auto next = writes.tablets.begin(); next != writes.tablets.end();) {
+    const auto tablet = next++;
+    const PredicateSchema* predicate = schema.Find(tablet->first);
+    if (predicate != nullptr && predicate->unique) {
+      held.tablets.insert(writes.tablets.extract(tablet));
+    }
+  }
+  if (held.empty()) return OkStatus();
+  const std::lock_guard lock(mutex_);
+  const size_t bytes = 3 * held.bytes();  // Merging and checking each make a copy.
+  parts_.push_back(std::move(held));
+  return WithContext(memory_.Grow(bytes), "holding the values of @unique predicates");
+}
+
+WriteSet HeldUniqueValues::Release() {
+  const std::lock_guard lock(mutex_);
+  return parts_.empty() ? WriteSet() : WriteSet::Sequence(std::exchange(parts_, {}));
 }
 
 }  // namespace hopgraph

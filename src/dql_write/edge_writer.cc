@@ -53,6 +53,16 @@ Status ForEachEdge(RequestContext& context, const Edges& edges, Apply apply) {
 
 }  // namespace
 
+// Nodes make a list and values do not, unless JSON has shown which.
+PredicateSchema InferSchema(const Edges& edges, size_t row, bool seen_as_list,
+                            bool seen_as_single) {
+  const ValueType type = edges.objects[row].is_literal() ? edges.types[row] : ValueType::kUid;
+  return {.name = std::string(edges.predicates[row].text().value()),
+          .type = type,
+          .list = seen_as_list || (type == ValueType::kUid && !seen_as_single),
+          .inferred = true};
+}
+
 PredicateSchema TypePredicateSchema() {
   return {.name = std::string(kTypePredicate),
           .type = ValueType::kString,
@@ -83,7 +93,6 @@ Status EdgeWriter::MeetPredicates(std::span<const std::string_view> names) {
   return OkStatus();
 }
 
-// The first edge gives the type. Nodes make a list and values do not, unless JSON has shown which.
 void EdgeWriter::Infer(const Edges& set, std::span<const std::string_view> names,
                        std::span<const uint32_t> first_rows) {
   if (unlisted_.empty()) return;
@@ -93,15 +102,10 @@ void EdgeWriter::Infer(const Edges& set, std::span<const std::string_view> names
   for (size_t i = 0; i < names.size(); ++i) {
     const auto entry = unlisted_.find(names[i]);
     if (entry == unlisted_.end() || entry->second.open || entry->second.inferred) continue;
-    const uint32_t row = first_rows[i];
-    const ValueType type = set.objects[row].is_literal() ? set.types[row] : ValueType::kUid;
     entry->second.inferred = inferred_.size();
-    inferred_.push_back({.name = entry->first,
-                         .id = entry->second.id,
-                         .type = type,
-                         .list = lists.contains(names[i]) ||
-                                 (type == ValueType::kUid && !singles.contains(names[i])),
-                         .inferred = true});
+    inferred_.push_back(
+        InferSchema(set, first_rows[i], lists.contains(names[i]), singles.contains(names[i])));
+    inferred_.back().id = entry->second.id;
   }
 }
 

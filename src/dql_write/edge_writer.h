@@ -22,6 +22,8 @@ namespace hopgraph::dql {
 
 // The entry of dgraph.type, without its id.
 PredicateSchema TypePredicateSchema();
+// The entry, without its id, of a predicate whose first statement is that of `edges` at `row`.
+PredicateSchema InferSchema(const Edges& edges, size_t row, bool seen_as_list, bool seen_as_single);
 
 // The store that is written to.
 class Destination {

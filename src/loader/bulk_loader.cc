@@ -1,17 +1,22 @@
 #include "loader/bulk_loader.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <system_error>
 #include <vector>
 
 #include "base/parallel.h"
 #include "cluster/seed.h"
+#include "dql/mutation.h"
 #include "kv/database.h"
+#include "loader/edge_settler.h"
 #include "loader/intake.h"
 #include "loader/numbering.h"
 #include "loader/partitioning.h"
 #include "loader/tablets.h"
 #include "loader/workspace.h"
+#include "term/uid.h"
 
 namespace hopgraph {
 namespace loader {
@@ -41,6 +46,40 @@ std::vector<NodeId> UsedPredicates(const Input& input) {
   return ids;
 }
 
+Quads MarkedQuads(const dql::Edges& edges, uint64_t order) {
+  Quads quads{.subjects = edges.subjects, .objects = edges.objects};
+  absl::flat_hash_map<Term, Term, TermHash> iris;
+  for (size_t row = 0; row < edges.size(); ++row) {
+    const auto [iri, added] = iris.try_emplace(edges.predicates[row]);
+    if (added) {
+      iri->second =
+          quads.predicates.arena().Make(Kind::kName, IriOfPredicate(iri->first.text().value()));
+    }
+    quads.predicates.Append(iri->second);
+    quads.graphs.Append(MarkOf(order + row, edges.facets[row], quads.graphs.arena()));
+  }
+  return quads;
+}
+
+// Gives the predicates of `schema` their ids, and returns those in which statements can compete.
+// `numbers` are the predicates' numbers in `input`.
+Contested ApplySchema(const Input& input, std::span<const uint32_t> numbers, SchemaChange& schema) {
+  std::vector<const PredicateSchema*> by_number(input.predicates.size());
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    schema.predicates[i].id = input.predicates[numbers[i]].id;
+    by_number[numbers[i]] = &schema.predicates[i];
+  }
+  Contested contested;
+  for (size_t number = 0; number < by_number.size(); ++number) {
+    const PredicateSchema* entry = by_number[number];
+    if (input.predicates[number].has_facets ||
+        (entry != nullptr && (!entry->list || entry->unique))) {
+      contested.emplace(input.predicates[number].id, entry);
+    }
+  }
+  return contested;
+}
+
 // Keeps the store open throughout, which shuts out servers and other loads.
 class TableLoader final : public BulkLoader {
  public:
@@ -57,15 +96,26 @@ class TableLoader final : public BulkLoader {
 
   Status Add(const Quads& quads) override { return intake_.Add(quads); }
 
-  StatusOr<uint64_t> Finish(const Progress& progress) override {
+  Status AddEdges(const dql::Edges& edges, uint64_t order) override {
+    return intake_.Add(MarkedQuads(edges, order), /*marked=*/true);
+  }
+
+  StatusOr<uint64_t> Finish(const Progress& progress, SchemaChange schema) override {
+    Column iris;
+    for (const PredicateSchema& predicate : schema.predicates) {
+      iris.Append(iris.arena().Make(Kind::kName, IriOfPredicate(predicate.name)));
+    }
+    HG_ASSIGN_OR_RETURN(const std::vector<uint32_t> numbers, intake_.Declare(iris));
     HG_ASSIGN_OR_RETURN(Input input, intake_.Finish());
     if (input.runs.empty()) return 0;
     HG_ASSIGN_OR_RETURN(const Numbering numbering, NumberNodes(workspace_, input, progress));
     kv::Batch catalog;
-    SeedCatalog(UsedPredicates(input), numbering.next_id, catalog);
+    const Contested contested = ApplySchema(input, numbers, schema);
+    SeedCatalog(UsedPredicates(input), numbering.next_id, catalog, schema, input.uids);
     HG_ASSIGN_OR_RETURN(auto partitions,
                         PartitionStatements(workspace_, std::move(input), progress));
-    HG_ASSIGN_OR_RETURN(Tablets tablets, BuildTablets(workspace_, std::move(partitions), progress));
+    HG_ASSIGN_OR_RETURN(Tablets tablets,
+                        BuildTablets(workspace_, std::move(partitions), contested, progress));
 
     std::vector<std::filesystem::path> tables = std::move(tablets.tables);
     tables.insert(tables.end(), numbering.tables.begin(), numbering.tables.end());

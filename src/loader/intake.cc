@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "loader/edge_settler.h"
 #include "loader/name_table.h"
 
 namespace hopgraph::loader {
@@ -48,8 +49,18 @@ class Intake::Worker {
     return OkStatus();
   }
 
+  Status Declare(const Column& names, std::vector<uint32_t>& numbers) {
+    table_.Intern(names, predicates_);
+    for (size_t row = 0; row < names.size(); ++row) {
+      HG_ASSIGN_OR_RETURN(numbers.emplace_back(), intake_.NumberPredicate(names[row]));
+      table_[predicates_[row]].facts.predicate = numbers.back();
+    }
+    return OkStatus();
+  }
+
   Status EndRun() {
-    if (std::exchange(rows_, 0) == 0) return OkStatus();
+    rows_ = 0;
+    if (table_.size() == 0) return OkStatus();
     Run run = {.name_count = table_.size()};
     HG_ASSIGN_OR_RETURN(run.statements, statements_.Finish());
     HG_RETURN_IF_ERROR(table_.WriteSorted(names_));
@@ -63,6 +74,7 @@ class Intake::Worker {
       total.default_rows += counts.default_rows;
       total.named_rows += counts.named_rows;
       total.text_bytes += counts.text_bytes;
+      total.has_facets |= counts.has_facets;
     }
     return OkStatus();
   }
@@ -72,6 +84,7 @@ class Intake::Worker {
     uint32_t default_rows = 0;
     uint32_t named_rows = 0;
     uint64_t text_bytes = 0;
+    bool has_facets = false;
   };
 
   Term Local(NameTable::Handle handle) { return Term::Node(table_[handle].facts.local_id); }
@@ -83,8 +96,9 @@ class Intake::Worker {
     out.graphs.Append(graph);
     if (predicate >= counts_.size()) counts_.resize(predicate + 1);
     Counts& counts = counts_[predicate];
-    ++(graph.bound() ? counts.named_rows : counts.default_rows);
-    counts.text_bytes += TextBytes(object);
+    ++(IsGraph(graph) ? counts.named_rows : counts.default_rows);
+    counts.text_bytes += TextBytes(object) + TextBytes(graph);
+    counts.has_facets |= graph.kind == Kind::kString;
   }
 
   Status AddSlice(const Quads& quads) {
@@ -98,12 +112,16 @@ class Intake::Worker {
       if (predicate == kNoPredicate) [[unlikely]] {
         HG_ASSIGN_OR_RETURN(predicate, intake_.NumberPredicate(quads.predicates[row]));
       }
-      table_[subjects_[row]].facts.predicate_set |= uint64_t{1} << PredicateBit(predicate);
+      Term subject = quads.subjects[row];
+      if (subject.kind == Kind::kName) {
+        table_[subjects_[row]].facts.predicate_set |= uint64_t{1} << PredicateBit(predicate);
+        subject = Local(subjects_[row]);
+      }
       const Term object = quads.objects[row];
-      const Term graph = quads.graphs[row].bound() ? Local(graphs_[row]) : Term();
-      Append(local, Local(subjects_[row]), predicate,
-             object.kind == Kind::kName ? Local(objects_[row]) : object, graph);
-      if (graph.bound() && !std::exchange(table_[graphs_[row]].is_graph, true)) {
+      const Term graph = IsGraph(quads.graphs[row]) ? Local(graphs_[row]) : quads.graphs[row];
+      Append(local, subject, predicate, object.kind == Kind::kName ? Local(objects_[row]) : object,
+             graph);
+      if (IsGraph(graph) && !std::exchange(table_[graphs_[row]].is_graph, true)) {
         Append(local, graph, kRegistryPredicate, Term::Boolean(true), Term());
       }
     }
@@ -155,10 +173,46 @@ StatusOr<std::unique_ptr<Intake::Worker>> Intake::TakeWorker() {
   return worker;
 }
 
-Status Intake::Add(const Quads& quads) {
+Status Intake::ReserveUids(const Quads& quads) {
+  const std::lock_guard lock(mutex_);
+  input_.blank_nodes_get_uids = true;
+  for (const Column* column : {&quads.subjects, &quads.objects}) {
+    NodeId previous = 0;
+    for (size_t row = 0; row < column->size(); ++row) {
+      const Term node = (*column)[row];
+      if (node.kind != Kind::kNode || node.payload == std::exchange(previous, node.payload))
+        continue;
+      const Uid uid = UidOfNode(node.payload);
+      if (!IsUidNode(node.payload)) {
+        return InvalidArgument(
+            "the uid {:#x} is too high: those from {:#x} up belong to nodes that "
+            "have an IRI",
+            uid, UidOfNode(0));
+      }
+      input_.uids.free.Remove(uid);
+      highest_uid_ = std::max(highest_uid_, uid);
+      ++input_.uids.count;
+    }
+  }
+  return OkStatus();
+}
+
+Status Intake::Add(const Quads& quads, bool marked) {
+  return WithWorker([&](Worker& worker) {
+    HG_RETURN_IF_ERROR(marked ? ReserveUids(quads) : CheckTerms(quads));
+    return worker.Add(quads);
+  });
+}
+
+StatusOr<std::vector<uint32_t>> Intake::Declare(const Column& names) {
+  std::vector<uint32_t> numbers;
+  HG_RETURN_IF_ERROR(WithWorker([&](Worker& worker) { return worker.Declare(names, numbers); }));
+  return numbers;
+}
+
+Status Intake::WithWorker(absl::FunctionRef<Status(Worker&)> use) {
   auto worker = TakeWorker();
-  Status status = worker.ok() ? CheckTerms(quads) : worker.status();
-  if (status.ok()) status = (*worker)->Add(quads);
+  const Status status = worker.ok() ? use(**worker) : worker.status();
   const std::lock_guard lock(mutex_);
   if (worker.ok()) idle_workers_.push_back(*std::move(worker));
   worker_returned_.notify_one();
@@ -173,6 +227,7 @@ StatusOr<Input> Intake::Finish() {
   HG_RETURN_IF_ERROR(
       workspace_.ForEach(workers.size(), [&](size_t i) { return workers[i]->EndRun(); }));
   predicate_numbers_ = {};
+  input_.uids.count = std::min(input_.uids.count, highest_uid_);  // Repeats were counted too.
   return std::move(input_);
 }
 

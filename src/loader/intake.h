@@ -14,6 +14,7 @@
 #include "loader/scratch.h"
 #include "loader/workspace.h"
 #include "term/quads.h"
+#include "txn/free_uids.h"
 
 namespace hopgraph::loader {
 
@@ -31,12 +32,14 @@ struct PredicateFacts {
   uint64_t default_rows = 0;
   uint64_t named_rows = 0;
   uint64_t text_bytes = 0;
+  bool has_facets = false;
   NodeId id = 0;  // Set by NumberNodes.
 };
 
 struct Run {
   uint32_t name_count = 0;
-  // Packed Quads, in which a kNode is a predicate's number or, elsewhere, a local id.
+  // Packed Quads, in which a kNode is a predicate's number or, elsewhere, a local id unless it is
+  // a uid node.
   Spill statements;
   Spill names;  // For NameCursor. NumberNodes replaces it with `ids`.
   Spill ids;    // Pairs of varints: a local id and its node id.
@@ -45,6 +48,8 @@ struct Run {
 struct Input {
   std::vector<Run> runs;
   std::vector<PredicateFacts> predicates;  // By number. Their names live as long as the Intake.
+  UidState uids;
+  bool blank_nodes_get_uids = false;
 };
 
 // Thread-safe.
@@ -53,7 +58,10 @@ class Intake {
   explicit Intake(const Workspace& workspace);
   ~Intake();
 
-  Status Add(const Quads& quads);
+  // Marked statements have a MarkOf for their graph, and may have uid nodes.
+  Status Add(const Quads& quads, bool marked = false);
+  // Has these predicates get ids even without statements, and returns their numbers.
+  StatusOr<std::vector<uint32_t>> Declare(const Column& names);
   // Fails if an Add did. No Add may be running, or follow.
   StatusOr<Input> Finish();
 
@@ -61,7 +69,9 @@ class Intake {
   class Worker;
 
   StatusOr<std::unique_ptr<Worker>> TakeWorker();
+  Status WithWorker(absl::FunctionRef<Status(Worker&)> use);
   StatusOr<uint32_t> NumberPredicate(Term name);
+  Status ReserveUids(const Quads& quads);
 
   const Workspace& workspace_;
   std::mutex mutex_;  // Guards the rest.
@@ -69,6 +79,7 @@ class Intake {
   std::vector<std::unique_ptr<Worker>> idle_workers_;
   size_t worker_count_ = 0;
   Status status_;
+  Uid highest_uid_ = 0;
   Input input_;
   absl::flat_hash_map<Term, uint32_t, TermHash> predicate_numbers_;
   TextArena predicate_names_;

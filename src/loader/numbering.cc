@@ -10,6 +10,7 @@
 #include "loader/merge.h"
 #include "loader/name_table.h"
 #include "loader/record_sorter.h"
+#include "term/uid.h"
 
 namespace hopgraph::loader {
 namespace {
@@ -61,13 +62,15 @@ class PredicateSetOrder {
 };
 
 // Merges the runs' names and gives `nodes` one record for each distinct name: the name, then a run,
-// a local id and a predicate number plus one for each run that has it.
-Status MergeNames(Input& input, RecordSorter& nodes, StepCounter& progress) {
+// a local id and a predicate number plus one for each run that has it. Reserves the uids of
+// reserved IRIs, and returns the number of blank nodes.
+StatusOr<uint64_t> MergeNames(Input& input, RecordSorter& nodes, StepCounter& progress) {
   std::vector<Spill> spills;
   for (Run& run : input.runs) spills.push_back(std::move(run.names));
   const PredicateSetOrder order(input.predicates);
   std::string record;
   uint64_t predicate_set = 0;
+  uint64_t blank_nodes = 0;
   const auto end_record = [&] {
     return record.empty() ? OkStatus() : nodes.Add(order.KeyOf(predicate_set), record);
   };
@@ -76,6 +79,11 @@ Status MergeNames(Input& input, RecordSorter& nodes, StepCounter& progress) {
       HG_RETURN_IF_ERROR(end_record());
       PutSized(record.erase(), cursor.key());
       predicate_set = 0;
+      if (cursor.key().starts_with(kBlankName)) ++blank_nodes;
+      if (const std::optional<NodeId> node = UidNodeOfIri(cursor.key())) {
+        input.uids.free.Remove(UidOfNode(*node));
+        ++input.uids.count;
+      }
     }
     predicate_set |= cursor.facts().predicate_set;
     PutVarint(record, run);
@@ -84,28 +92,43 @@ Status MergeNames(Input& input, RecordSorter& nodes, StepCounter& progress) {
     progress.Step();
     return OkStatus();
   }));
-  return end_record();
+  HG_RETURN_IF_ERROR(end_record());
+  return blank_nodes;
+}
+
+// The first of the uid nodes for `count` blank nodes, or 0 if they go to the dictionary.
+StatusOr<NodeId> TakeUids(Input& input, uint64_t count) {
+  if (!input.blank_nodes_get_uids || count == 0) return 0;
+  const std::optional<Uid> first = input.uids.free.Take(count);
+  if (!first) return ResourceExhausted("the load's uids leave no room for its blank nodes");
+  input.uids.count += count;
+  return NodeOfUid(*first);
 }
 
 // Gives each of `nodes` the next id, and tells that to the name table, to `hashes`, and to the runs
-// and the predicate that have the name. Returns the first id left.
+// and the predicate that have the name. Uid nodes have their ids already, and are not named.
+// Returns the first id left.
 StatusOr<NodeId> AssignIds(const Workspace& workspace, RecordSorter nodes, Input& input,
-                           kv::TableWriter& table, RecordSorter& hashes, StepCounter& progress) {
+                           NodeId next_blank, kv::TableWriter& table, RecordSorter& hashes,
+                           StepCounter& progress) {
   HG_ASSIGN_OR_RETURN(const SpillWriter id_file, workspace.NewSpillFile());
   std::vector<SpillWriter> run_ids(input.runs.size(), id_file);
   const auto put = [&](std::string_view key, std::string_view value) {
     return table.Put(key, value);
   };
   SegmentEncoder names(kDefaultNamespace, kFirstNodeId);
-  NodeId id = kFirstNodeId;
+  NodeId next_id = kFirstNodeId;
   std::string id_bytes;
   HG_RETURN_IF_ERROR(nodes.Drain([&](uint64_t /*key*/, std::string_view record) {
     ByteReader in(record);
     const std::string_view name = in.Sized();
     const bool blank = name.starts_with(kBlankName);
-    HG_RETURN_IF_ERROR(names.Add(blank ? kBlankName : name, put));
+    const std::optional<NodeId> uid_node =
+        blank && next_blank != 0 ? next_blank++ : UidNodeOfIri(name);
+    const NodeId id = uid_node ? *uid_node : next_id++;
     PutVarint(id_bytes.erase(), id);
-    if (!blank) HG_RETURN_IF_ERROR(hashes.Add(StableNameHash(name), id_bytes));
+    if (!uid_node) HG_RETURN_IF_ERROR(names.Add(blank ? kBlankName : name, put));
+    if (!uid_node && !blank) HG_RETURN_IF_ERROR(hashes.Add(StableNameHash(name), id_bytes));
     while (!in.rest().empty()) {
       SpillWriter& ids = run_ids[in.Varint()];
       PutVarint(ids.out(), in.Varint());
@@ -114,14 +137,13 @@ StatusOr<NodeId> AssignIds(const Workspace& workspace, RecordSorter nodes, Input
       if (const uint64_t predicate = in.Varint()) input.predicates[predicate - 1].id = id;
       progress.Step();
     }
-    ++id;
     return OkStatus();
   }));
   HG_RETURN_IF_ERROR(names.Flush(put));
   for (size_t run = 0; run < run_ids.size(); ++run) {
     HG_ASSIGN_OR_RETURN(input.runs[run].ids, run_ids[run].Finish());
   }
-  return id;
+  return next_id;
 }
 
 Status WriteIndex(RecordSorter& hashes, NodeId next_id, kv::TableWriter& table) {
@@ -148,15 +170,16 @@ StatusOr<Numbering> NumberNodes(const Workspace& workspace, Input& input,
 
   HG_ASSIGN_OR_RETURN(SpillWriter node_file, workspace.NewSpillFile());
   RecordSorter nodes(std::move(node_file), workspace.total_bytes() / 4 * 3);
-  HG_RETURN_IF_ERROR(MergeNames(input, nodes, steps));
+  HG_ASSIGN_OR_RETURN(const uint64_t blank_nodes, MergeNames(input, nodes, steps));
+  HG_ASSIGN_OR_RETURN(const NodeId first_blank, TakeUids(input, blank_nodes));
 
   Numbering numbering = {.tables = {workspace.folder / "names.sst", workspace.folder / "ids.sst"}};
   HG_ASSIGN_OR_RETURN(const auto name_table, workspace.database.NewTable(numbering.tables[0]));
   HG_ASSIGN_OR_RETURN(const auto id_table, workspace.database.NewTable(numbering.tables[1]));
   HG_ASSIGN_OR_RETURN(SpillWriter hash_file, workspace.NewSpillFile());
   RecordSorter hashes(std::move(hash_file), workspace.total_bytes() / 4);
-  HG_ASSIGN_OR_RETURN(numbering.next_id,
-                      AssignIds(workspace, std::move(nodes), input, *name_table, hashes, steps));
+  HG_ASSIGN_OR_RETURN(numbering.next_id, AssignIds(workspace, std::move(nodes), input, first_blank,
+                                                   *name_table, hashes, steps));
   HG_RETURN_IF_ERROR(name_table->Finish());
   HG_RETURN_IF_ERROR(WriteIndex(hashes, numbering.next_id, *id_table));
   return numbering;

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <numeric>
 
+#include "term/uid.h"
+
 namespace hopgraph::loader {
 namespace {
 
@@ -33,7 +35,7 @@ class Partitioner {
       const PredicateFacts& predicate = predicates[number];
       if (predicate.rows() == 0) continue;
       if (partitions_.empty() || partitions_.back().bytes + BytesOf(predicate) > target) {
-        partitions_.push_back({.statements = {file}});
+        partitions_.push_back({.first_predicate = predicate.id, .statements = {file}});
       }
       partition_of_[number] = partitions_.size() - 1;
       Partition& partition = partitions_.back();
@@ -42,7 +44,8 @@ class Partitioner {
       partition.named_rows += predicate.named_rows;
       partition.bytes += BytesOf(predicate);
     }
-    chunk_bytes_ = std::min<size_t>(workspace.worker_bytes / 2 / partitions_.size(), 256 << 10);
+    chunk_bytes_ = std::min<size_t>(
+        workspace.worker_bytes / 2 / std::max<size_t>(partitions_.size(), 1), 256 << 10);
   }
 
   // Thread-safe.
@@ -54,7 +57,8 @@ class Partitioner {
       return OkStatus();
     }));
     const auto global = [&](Term term) {
-      return term.kind == Kind::kNode ? Term::Node(ids[term.payload]) : term;
+      return term.kind == Kind::kNode && !IsUidNode(term.payload) ? Term::Node(ids[term.payload])
+                                                                  : term;
     };
 
     std::vector<Chunk> chunks(partitions_.size());
@@ -67,7 +71,7 @@ class Partitioner {
         Chunk& chunk = chunks[partition];
         chunk.quads.Append(global(quads.subjects[row]), Term::Node(predicates_[number].id), object,
                            global(quads.graphs[row]));
-        chunk.bytes += kRowBytes + TextBytes(object);
+        chunk.bytes += kRowBytes + TextBytes(object) + TextBytes(quads.graphs[row]);
         if (chunk.bytes >= chunk_bytes_) HG_RETURN_IF_ERROR(Flush(chunk, partition));
       }
       progress.Advance(quads.size());

@@ -15,6 +15,7 @@ namespace hopgraph::loader {
 // One predicate of any size, or several with neighbouring ids that are small enough to be sorted in
 // memory together.
 struct Partition {
+  NodeId first_predicate = 0;
   size_t predicate_count = 0;
   uint64_t default_rows = 0;
   uint64_t named_rows = 0;

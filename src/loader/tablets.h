@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <vector>
 
 #include "base/status.h"
@@ -12,12 +13,15 @@
 
 namespace hopgraph::loader {
 
+// The predicates whose statements need an EdgeSettler, each with its schema if it has one.
+using Contested = std::map<NodeId, const PredicateSchema*>;
+
 struct Tablets {
   uint64_t statements = 0;  // Distinct, and without those of the graph registry.
   std::vector<std::filesystem::path> tables;
 };
 
 StatusOr<Tablets> BuildTablets(const Workspace& workspace, std::vector<Partition> partitions,
-                               const BulkLoader::Progress& progress);
+                               const Contested& contested, const BulkLoader::Progress& progress);
 
 }  // namespace hopgraph::loader

@@ -10,6 +10,8 @@
 #include "base/parallel.h"
 #include "proto/hopgraph.grpc.pb.h"
 #include "server/dgraph_grpc.h"
+#include "server/dgraph_load_call.h"
+#include "server/dgraph_protocol.h"
 #include "server/limits.h"
 #include "server/wire.h"
 
@@ -33,6 +35,15 @@ class ResultStream final : public ResultSink {
     if (!format) return InvalidArgument("'{}' is not the name of a format", format_name);
     text_ = MakeResultWriter(*format, [this](std::string_view text) { return SendText(text); });
     return text_.get();
+  }
+
+  Status SendText(std::string_view text) {
+    for (size_t at = 0; at < text.size(); at += kTextPieceBytes) {
+      v1::Result result;
+      result.set_text(std::string(text.substr(at, kTextPieceBytes)));
+      HG_RETURN_IF_ERROR(Send(result));
+    }
+    return OkStatus();
   }
 
   void Finish(v1::Summary summary) {
@@ -74,15 +85,6 @@ class ResultStream final : public ResultSink {
   Status End() override { return OkStatus(); }
 
  private:
-  Status SendText(std::string_view text) {
-    for (size_t at = 0; at < text.size(); at += kTextPieceBytes) {
-      v1::Result result;
-      result.set_text(std::string(text.substr(at, kTextPieceBytes)));
-      HG_RETURN_IF_ERROR(Send(result));
-    }
-    return OkStatus();
-  }
-
   Status Send(const v1::Result& result) {
     const std::lock_guard lock(mutex_);
     return writer_.Write(result) ? OkStatus() : Cancelled("the client has left");
@@ -193,9 +195,56 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     });
   }
 
+  grpc::Status Dql(grpc::ServerContext* call, const v1::DqlRequest* message,
+                   ResultWriter* writer) override {
+    return calls_.Handle(*call, backend_.query_timeout, [&](RequestContext& context) -> Status {
+      Reservation memory(context.budget());
+      HG_RETURN_IF_ERROR(ReserveForParsing(message->ByteSizeLong(), memory));
+      if (!v1::SparqlRequest::Explain_IsValid(message->explain())) {
+        return InvalidArgument("'explain' has a value that this server does not know");
+      }
+      DqlText request{.text = message->text(), .explain = static_cast<Explain>(message->explain())};
+      for (const auto& [name, value] : message->parameters()) request.parameters[name] = value;
+      ResultStream stream(*writer);
+      HG_ASSIGN_OR_RETURN(
+          std::string plans,
+          dql_->Run(context, request, std::bind_front(&ResultStream::SendText, &stream)));
+      stream.Finish(Summarize(context, {.plan = std::move(plans)}));
+      return OkStatus();
+    });
+  }
+
+  grpc::Status LoadDgraph(
+      grpc::ServerContext* call,
+      grpc::ServerReaderWriter<v1::LoadDgraphReply, v1::LoadDgraphRequest>* stream) override {
+    return calls_.Handle(*call, Seconds::zero(), [&](RequestContext& context) {
+      return ServeDgraphLoad(context, *dql_,
+                             {[&](auto& step) { return stream->Read(&step); },
+                              [&](const auto& reply) { return stream->Write(reply); }});
+    });
+  }
+
+  grpc::Status ExportDgraph(grpc::ServerContext* call, const v1::ExportDgraphRequest* message,
+                            ResultWriter* writer) override {
+    return calls_.Handle(*call, Seconds::zero(), [&](RequestContext& context) -> Status {
+      ResultStream stream(*writer);
+      HG_ASSIGN_OR_RETURN(
+          DgraphExport exported,
+          dql_->Export(context, message->json() ? DgraphFormat::kJson : DgraphFormat::kRdf,
+                       std::bind_front(&ResultStream::SendText, &stream)));
+      v1::Summary summary = Summarize(context, {});
+      summary.set_schema(std::move(exported.schema));
+      summary.set_inexact_values(exported.inexact_values);
+      stream.Finish(std::move(summary));
+      return OkStatus();
+    });
+  }
+
   GrpcCalls calls_;
   const Backend& backend_ = calls_.backend();
   const std::unique_ptr<grpc::Service> dgraph_ = MakeDgraphService(calls_);
+  const std::unique_ptr<DqlCommands> dql_ =
+      DqlCommands::Make(backend_.cluster, *backend_.coordinator.dql());
   int port_ = 0;
   std::unique_ptr<grpc::Server> server_;
 };
