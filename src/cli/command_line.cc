@@ -184,8 +184,9 @@ void DefineQuery(CLI::App& app, QueryCommand& command) {
   source.add_option("TEXT", command.text, "A SPARQL query or update, or a DQL query or mutation");
   source.add_option("--file", command.file, "A file that holds one; - is standard input")
       ->type_name("FILE");
-  app.add_option("--format", command.format,
-                 "table, json, csv, tsv or xml; for graphs, table, nt, nq, ttl, trig or rdfxml")
+  app.add_option(
+         "--format", command.format,
+         "table, json, csv, exact-csv, tsv or xml; for graphs, table, nt, nq, ttl, trig or rdfxml")
       ->capture_default_str();
   app.add_option("--base", command.base, "Base IRI")->type_name("IRI");
   app.add_option("--param", command.parameters, "The value of a DQL query's $NAME")

@@ -10,6 +10,7 @@
 #include "coordinator/dql_service.h"
 #include "formats/input.h"
 #include "formats/rdf_reader.h"
+#include "formats/table_joints.h"
 #include "loader/bulk_loader.h"
 #include "loader/dgraph_reader.h"
 #include "server/backend.h"
@@ -98,6 +99,8 @@ class FileReader {
 
   Status ReadAll(const AddQuads& add) {
     for (const std::string& path : command_.files) HG_RETURN_IF_ERROR(Read(path, add));
+    HG_ASSIGN_OR_RETURN(const std::string doubt, joints_.Doubt());
+    if (!doubt.empty()) bar_.Note("warning: " + doubt);
     return OkStatus();
   }
 
@@ -137,6 +140,7 @@ class FileReader {
                         .graph = command_.graph.value_or(""),
                         .parallel = true,
                         .table = command_.table};
+    options.table.joints = &joints_;
     if (path == "-") {
       options.document_name = command_.format.empty() ? "stdin (as --format nq)" : "stdin";
     } else if (options.base_iri.empty()) {
@@ -174,6 +178,7 @@ class FileReader {
   const LoadCommand& command_;
   ProgressBar& bar_;
   bool are_dgraphs_ = false;
+  TableJoints joints_;
   bool knows_total_ = true;
   uint64_t total_bytes_ = 0;
   uint64_t finished_bytes_ = 0;

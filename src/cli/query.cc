@@ -24,6 +24,8 @@ bool WantsTable(const QueryCommand& command) { return EqualsIgnoringCase(command
 StatusOr<std::unique_ptr<ResultSink>> SinkOf(const QueryCommand& command, Output& output) {
   const auto write = [&output](std::string_view text) { return output.Write(text); };
   if (WantsTable(command)) return MakeTableWriter(write);
+  if (EqualsIgnoringCase(command.format, "csv"))
+    return MakeResultWriter(Format::kSpreadsheetCsv, write);
   const std::optional<Format> format = FormatOfName(command.format);
   if (!format) return InvalidArgument("--format: '{}' is not a format", command.format);
   return MakeResultWriter(*format, write);

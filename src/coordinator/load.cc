@@ -1,5 +1,6 @@
 #include "coordinator/load.h"
 
+#include <algorithm>
 #include <mutex>
 #include <utility>
 
@@ -17,14 +18,16 @@ namespace {
 
 constexpr size_t kPartRows = 50'000;
 constexpr size_t kPartBytes = 16 << 20;
+// Each parser may be staging a part, which it holds three times over.
+constexpr size_t kPartsPerBudget = 64;
 
 // Statements that are not yet staged, and their share of the budget.
 class Part {
  public:
-  explicit Part(MemoryBudget& budget) : memory_(budget) {}
+  explicit Part(MemoryBudget& budget) : most_bytes_(std::min(kPartBytes, budget.limit() / kPartsPerBudget)), memory_(budget) {}
 
   const Quads& quads() const { return quads_; }
-  bool full() const { return quads_.size() >= kPartRows || bytes_ >= kPartBytes; }
+  bool full() const { return quads_.size() >= kPartRows || bytes_ >= most_bytes_; }
 
   // Shares the text of `quads`, which must own it.
   Status Add(const Quads& quads) {
@@ -39,6 +42,7 @@ class Part {
  private:
   Quads quads_;
   size_t bytes_ = 0;
+  size_t most_bytes_;
   Reservation memory_;
 };
 

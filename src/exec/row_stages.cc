@@ -40,6 +40,9 @@ class ExpressionStage final : public Stage {
       return PushRows(setup_, batch, rows);
     }
     HG_ASSIGN_OR_RETURN(Column values, evaluator_->Evaluate(batch));
+    // The values live until the steps after this one are done with them.
+    Reservation memory(setup_.site.runtime.budget());
+    HG_RETURN_IF_ERROR(memory.Resize(values.bytes()));
     Batch output = Keep(batch, setup_.step.outputs);
     output.Set(*target_, Share(std::move(values)));
     return setup_.next.Push(output);

@@ -21,7 +21,7 @@ struct FormatNames {
 };
 
 // In the order of the enumeration.
-constexpr std::array<FormatNames, 9> kFormats = {{
+constexpr std::array<FormatNames, 10> kFormats = {{
     {Format::kNTriples,
      {"application/n-triples", "text/plain"},
      {"ntriples", "n-triples", "nt"},
@@ -47,11 +47,12 @@ constexpr std::array<FormatNames, 9> kFormats = {{
      {"application/sparql-results+xml", "application/xml", "text/xml"},
      {"xml", "srx"},
      {"srx"}},
-    {Format::kCsv, {"text/csv"}, {"csv"}, {"csv"}},
+    {Format::kCsv, {"text/csv"}, {"csv", "exact-csv"}, {"csv"}},
     {Format::kTsv,
      {"text/tab-separated-values", "text/tsv"},
      {"tsv"},
      {"tsv", "tab", "txt", "edges", "edgelist"}},
+    {Format::kSpreadsheetCsv, {"text/csv"}, {}, {}},
 }};
 
 std::optional<Format> Find(Aliases FormatNames::*list, std::string_view text) {

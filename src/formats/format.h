@@ -18,6 +18,8 @@ enum class Format : uint8_t {
   kXml,
   kCsv,
   kTsv,
+  // CSV in which no text can pass for a formula. It has no media type or ending of its own.
+  kSpreadsheetCsv,
 };
 
 // Without parameters, such as "text/turtle".

@@ -56,9 +56,13 @@ void OutputText::PutCsvField(std::string_view text) {
   const auto needs_quotes = [](auto c) { return (c == '"') | (c == ',') | kIsLineBreak(c); };
   if (FindByte(text, 0, needs_quotes) == text.size()) return Put(text);
   Put('"');
+  PutDoublingQuotes(text);
+  Put('"');
+}
+
+void OutputText::PutDoublingQuotes(std::string_view text) {
   PutEscaped(
       text, [](auto c) { return c == '"'; }, [this](size_t /*at*/) { Put("\"\""); });
-  Put('"');
 }
 
 void OutputText::PutIri(std::string_view iri) {
@@ -156,6 +160,22 @@ void OutputText::PutXmlLiteral(Term literal, std::string_view datatype_attribute
 void OutputText::PutCsvTerm(Term term) {
   LexicalBuffer buffer;
   HasText(term.kind) ? PutCsvField(term.text().value()) : Put(Lexical(term, buffer));
+}
+
+void OutputText::PutSpreadsheetTerm(Term term) {
+  LexicalBuffer buffer;
+  const std::string_view text = HasText(term.kind) ? term.text().value() : Lexical(term, buffer);
+  const bool is_string = term.kind == Kind::kString || term.kind == Kind::kLangString;
+  if (!is_string && ScanNumber(text).size == text.size()) return Put(text);
+  const size_t first = text.find_first_not_of(" \t\r\n");
+  const bool formula = first != std::string_view::npos &&
+                       std::string_view("=+-@").find(text[first]) != std::string_view::npos;
+  // Some spreadsheets also start a new cell at a semicolon or a tab.
+  const auto splits = [](auto c) { return (c == ';') | (c == '\t'); };
+  if (!formula && FindByte(text, 0, splits) == text.size()) return PutCsvField(text);
+  formula ? Put("\"'") : Put('"');
+  PutDoublingQuotes(text);
+  Put('"');
 }
 
 }  // namespace hopgraph

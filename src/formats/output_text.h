@@ -40,6 +40,8 @@ class OutputText {
   void PutJsonTerm(Term term);
   void PutXmlTerm(Term term);
   void PutCsvTerm(Term term);
+  // Puts an apostrophe before whatever a spreadsheet would take for a formula.
+  void PutSpreadsheetTerm(Term term);
   // The end of a start tag and the content, for a literal. `datatype_attribute` is a name.
   void PutXmlLiteral(Term literal, std::string_view datatype_attribute);
 
@@ -47,6 +49,8 @@ class OutputText {
   // Copies `text`, calling `escape` with the offset of each byte that `is_special` matches.
   template <class Matches, class Escape>
   void PutEscaped(std::string_view text, Matches is_special, Escape escape);
+  // The inside of a quoted CSV field.
+  void PutDoublingQuotes(std::string_view text);
   void PutIri(std::string_view iri);
 
   Buffer<char> bytes_;

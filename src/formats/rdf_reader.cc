@@ -2,6 +2,7 @@
 
 #include "formats/lexical.h"
 #include "formats/readers.h"
+#include "formats/utf16.h"
 #include "term/iri.h"
 
 namespace hopgraph {
@@ -40,16 +41,16 @@ Status ReadQuads(ByteSource& source, const ReadOptions& options, const EmitQuads
   switch (options.format) {
     case Format::kNTriples:
     case Format::kNQuads:
-      return ReadNQuads(source, options, emit);
+      return ReadNQuads(*DecodeUtf16(source), options, emit);
     case Format::kTurtle:
     case Format::kTriG:
-      return ReadTurtle(source, options, emit);
+      return ReadTurtle(*DecodeUtf16(source), options, emit);
     case Format::kRdfXml:
       return ReadRdfXml(source, options, emit);
     case Format::kCsv:
     case Format::kTsv:
       HG_RETURN_IF_ERROR(CheckTableOptions(options.table));
-      return ReadTable(source, options, emit);
+      return ReadTable(*DecodeUtf16(source), options, emit);
     default:
       return InvalidArgument("statements cannot be read from {}", MediaType(options.format));
   }

@@ -102,12 +102,12 @@ class RdfXmlReader {
     if (!status_.ok()) XML_StopParser(parser_.get(), XML_FALSE);
   }
 
-  std::string_view ExpatProblem() const {
+  std::string ExpatProblem() const {
     const XML_Error error = XML_GetErrorCode(parser_.get());
     if (error == XML_ERROR_EXTERNAL_ENTITY_HANDLING || error == XML_ERROR_NOT_STANDALONE) {
       return "external entities, external DTDs and parameter entities are not read";
     }
-    return XML_ErrorString(error);
+    return fmt::format("bad XML: {}", XML_ErrorString(error));
   }
 
   TextPosition position() const {

@@ -68,6 +68,7 @@ class HeaderReader {
     HG_RETURN_IF_ERROR(CheckEncoding(rest_.substr(0, row_size)));
 
     const TableOptions& table = options_.table;
+    const bool quoted = rest_.substr(0, row_size).find('"') != kNone;
     const bool is_edge_list =
         cells_.size() > 1 && IsInteger(cells_[0].raw) && IsInteger(cells_[1].raw);
     header_.dialect.comments = is_edge_list;
@@ -82,9 +83,9 @@ class HeaderReader {
       layout = PlanWithoutHeader(is_edge_list, layout.status());
     }
     HG_ASSIGN_OR_RETURN(header_.layout, std::move(layout));
-    // Lists of pairs mix tabs and spaces.
+    // Lists of pairs mix tabs and spaces, unless a program wrote them with quotes.
     if (is_edge_list && !table.separator && separator_ == '\t' && cells_.size() == 2 &&
-        header_.layout.object) {
+        header_.layout.object && !quoted) {
       header_.dialect.separator = ' ';
     }
     return true;
@@ -123,6 +124,10 @@ class HeaderReader {
         separator_ = separator_.value_or(line.back());
       } else if (IsCommentLine(line)) {
         last_comment_ = line.substr(1);
+      } else if (options_.table.columns.empty() &&
+                 (line.starts_with("\"# ") || line.starts_with("\"% "))) {
+        // Saved by a program that quotes every cell.
+        last_comment_.assign(1, '"').append(line.substr(2));
       } else if (line.find_first_not_of(" ,;|\t") != kNone) {
         HG_RETURN_IF_ERROR(CheckEncoding(line));
         return line;

@@ -105,6 +105,7 @@ HeaderCell ParseHeaderCell(std::string_view text) {
 
 // "Person" for "Person.id", "Person2Id" and "Person_id"; empty for any other name.
 std::string_view ReferencedType(std::string_view name) {
+  if (name.starts_with('#')) name.remove_prefix(1);  // A commented header whose cells are quoted.
   if (name.size() < 3 || Lower(name.substr(name.size() - 2)) != "id") return {};
   const std::string_view stem = name.substr(0, name.size() - 2);
   const bool camel_case = name[stem.size()] == 'I' && !absl::ascii_isupper(stem.back());

@@ -8,6 +8,8 @@
 
 namespace hopgraph {
 
+class TableJoints;
+
 enum class TableKind : uint8_t { kNodes, kEdges };
 
 // How a CSV or TSV table becomes statements; see docs/formats.md. What is left empty comes from
@@ -29,6 +31,8 @@ struct TableOptions {
   std::vector<std::string> columns;
   // By column name: string, integer, decimal, double, boolean, date or datetime.
   std::map<std::string, std::string> column_types;
+  // If set, it is told of the table.
+  TableJoints* joints = nullptr;
 };
 
 }  // namespace hopgraph

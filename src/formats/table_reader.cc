@@ -6,6 +6,7 @@
 #include "formats/readers.h"
 #include "formats/record_reader.h"
 #include "formats/table_header.h"
+#include "formats/table_joints.h"
 #include "formats/text_position.h"
 #include "term/vocabulary.h"
 
@@ -182,6 +183,8 @@ Status ReadTable(ByteSource& source, const ReadOptions& options, const EmitQuads
   ChunkReader chunks(source, options.chunk_bytes, CutAfterLastLine);
   HG_ASSIGN_OR_RETURN(const std::optional<TableHeader> header, ReadTableHeader(chunks, options));
   if (!header) return OkStatus();
+  if (options.table.joints != nullptr)
+    options.table.joints->Add(options.document_name, header->layout);
   chunks.set_find_cut(
       [&](std::string_view text) { return CutAfterLastRow(header->dialect, text); });
   const auto make_parser = [&] {

@@ -92,6 +92,7 @@ class XmlSyntax final : public TableSyntax {
   std::vector<std::string> binding_tags_;
 };
 
+template <void (OutputText::*PutTerm)(Term)>
 class CsvSyntax final : public TableSyntax {
  public:
   explicit CsvSyntax(std::span<const std::string> variables) {
@@ -106,7 +107,7 @@ class CsvSyntax final : public TableSyntax {
                  OutputText& out) const override {
     return PutCells(columns, first, count, out, "", "\r\n", [&](size_t column, Term term) {
       if (column > 0) out.Put(',');
-      if (term.bound()) out.PutCsvTerm(term);
+      if (term.bound()) (out.*PutTerm)(term);
     });
   }
 };
@@ -139,7 +140,9 @@ std::unique_ptr<TableSyntax> TableSyntax::Make(Format format,
     case Format::kXml:
       return std::make_unique<XmlSyntax>(variables);
     case Format::kCsv:
-      return std::make_unique<CsvSyntax>(variables);
+      return std::make_unique<CsvSyntax<&OutputText::PutCsvTerm>>(variables);
+    case Format::kSpreadsheetCsv:
+      return std::make_unique<CsvSyntax<&OutputText::PutSpreadsheetTerm>>(variables);
     case Format::kTsv:
       return std::make_unique<TsvSyntax>(variables);
     default:
@@ -154,6 +157,7 @@ std::string BooleanDocument(Format format, bool value) {
     case Format::kXml:
       return fmt::format("{}<head/>\n<boolean>{}</boolean>\n</sparql>\n", kXmlStart, value);
     case Format::kCsv:
+    case Format::kSpreadsheetCsv:
       return fmt::format("{}\r\n", value);
     case Format::kTsv:
       return fmt::format("{}\n", value);

@@ -8,6 +8,10 @@
 namespace hopgraph {
 namespace {
 
+// Nested paths are planned once for each level around them, so this is far above a query's size.
+constexpr size_t kMaxPlannedClauses = 50000;
+constexpr size_t kReservationStep = 256 << 10;
+
 // True if the first modifier that looks at all rows, if any does, comes after a LIMIT.
 bool StopsEarly(std::span<const Clause> clauses) {
   for (const Clause& clause : clauses) {
@@ -53,7 +57,22 @@ void LimitToCombinations(Frame& frame, std::span<const Var> variables) {
 
 }  // namespace
 
+bool Builder::Charge(size_t clauses, const Frame& frame) {
+  if (!status_.ok()) return false;
+  planned_clauses_ += clauses;
+  // A step lists every variable that is bound so far.
+  unreserved_bytes_ += clauses * (sizeof(Step) + frame.estimate.variables.size() * sizeof(Var));
+  if (planned_clauses_ > kMaxPlannedClauses) {
+    status_ = InvalidArgument("the query needs more than {} steps in all", kMaxPlannedClauses);
+  } else if (unreserved_bytes_ >= kReservationStep) {
+    status_ = memory_.Grow(std::exchange(unreserved_bytes_, 0));
+  }
+  status_.Update(request_.Check());
+  return status_.ok();
+}
+
 void Builder::AddClauses(std::span<const Clause> clauses, const VarSet& needed, Frame& frame) {
+  if (!status_.ok()) return;
   // Filters are left out: they run early, and the join order accounts for them itself.
   std::vector<VarSet> needed_from(clauses.size() + 1, needed);
   for (size_t i = clauses.size(); i-- > 0;) {
@@ -85,6 +104,7 @@ void Builder::AddClauses(std::span<const Clause> clauses, const VarSet& needed, 
       AddFilter(*filter.condition, frame);
     }
     AlignEstimate(frame);
+    if (!Charge(next - i, frame)) break;
   }
   frame.may_block = may_block;
 }
@@ -107,7 +127,7 @@ Builder::PendingFilters Builder::FiltersBeforeModifier(std::span<const Clause> c
 }
 
 void Builder::AddReadyFilters(PendingFilters& filters, bool costly_too, Frame& frame) {
-  if (!context_.optimize) return;
+  if (!context_.optimize || !status_.ok()) return;
   for (const bool costly : {false, true}) {
     for (PendingFilter& filter : filters) {
       if (filter.done || !filter.movable || !filter.required.Within(frame.bindings.certain) ||

@@ -41,7 +41,11 @@ struct Frame {
 // In every method, `needed` is what is read afterwards. It only guides costs.
 class Builder {
  public:
-  explicit Builder(PlanningContext& context) : context_(context) {}
+  Builder(const RequestContext& request, PlanningContext& context)
+      : request_(request), context_(context), memory_(request.budget()) {}
+
+  // The first error sticks and stops all further work. The pipeline is then of no use.
+  const Status& status() const { return status_; }
 
   // Runs the frame's rows through the clauses.
   void AddClauses(std::span<const Clause> clauses, const VarSet& needed, Frame& frame);
@@ -55,6 +59,9 @@ class Builder {
     bool done = false;
   };
   using PendingFilters = std::vector<PendingFilter>;
+
+  // Counts the work of planning `clauses` more. False once planning has failed.
+  bool Charge(size_t clauses, const Frame& frame);
 
   // builder.cc: the clauses that keep their order.
   static PendingFilters FiltersBeforeModifier(std::span<const Clause> clauses, Bindings bindings);
@@ -95,7 +102,13 @@ class Builder {
   // Keeps a relation made while planning at one address, for estimates_.
   const Relation& Own(Relation relation) { return owned_.emplace_back(std::move(relation)); }
 
+  const RequestContext& request_;
   PlanningContext& context_;
+  Status status_;
+  Reservation memory_;
+  size_t unreserved_bytes_ = 0;
+  size_t planned_clauses_ = 0;
+  size_t estimate_depth_ = 0;  // Calls of EstimateAlone under way.
   std::list<Relation> owned_;
   absl::node_hash_map<const Relation*, Estimate> estimates_;
 };

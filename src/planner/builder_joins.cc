@@ -12,6 +12,9 @@ namespace {
 
 constexpr double kGuessedRows = 1000;
 constexpr size_t kMaxOwnedForEstimates = 500;
+constexpr size_t kMaxEstimateDepth = 8;
+// The executor takes no more steps in a row, and ordering takes quadratic time and memory.
+constexpr size_t kMaxJoins = 2000;
 
 using BoundsByVariable = absl::flat_hash_map<Var, std::vector<ValueBound>>;
 
@@ -98,6 +101,10 @@ void AddTable(decltype(HashJoin::table) table, const Bindings& bindings, Frame& 
 
 void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, const VarSet& needed,
                        Frame& frame) {
+  if (joins.size() > kMaxJoins) {
+    return status_.Update(
+        InvalidArgument("the query needs more than {} steps in a row", kMaxJoins));
+  }
   if (!context_.optimize) {
     for (const Clause& join : joins) {
       if (frame.unit || !std::holds_alternative<TriplePattern>(join)) {
@@ -159,10 +166,12 @@ void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, c
         {VarSet({&variable, 1}), shares.try_emplace(variable, 0.3).first->second});
   }
 
-  const std::vector<JoinChoice> order = OrderJoins(problem, frame.estimate);
+  const StatusOr<std::vector<JoinChoice>> best = OrderJoins(request_, problem, frame.estimate);
+  if (!best.ok()) return status_.Update(best.status());
+  const std::vector<JoinChoice>& order = *best;
   std::vector<const Clause*> ordered;
   for (const JoinChoice& choice : order) ordered.push_back(clauses[choice.unit]);
-  for (size_t i = 0; i < order.size(); ++i) {
+  for (size_t i = 0; i < order.size() && status_.ok(); ++i) {
     const Clause& clause = *ordered[i];
     double searched_share = 1;
     if (auto intersection = LeadingIntersection(std::span(ordered).subspan(i), frame, context_)) {
@@ -252,11 +261,15 @@ const Estimate& Builder::EstimateAlone(const Relation& relation) {
   if (const auto found = estimates_.find(&relation); found != estimates_.end())
     return found->second;
   // Estimating plans the relation, and some nestings would repeat that at every level.
-  if (owned_.size() > kMaxOwnedForEstimates) return estimates_[&relation] = {.rows = kGuessedRows};
+  if (owned_.size() > kMaxOwnedForEstimates || estimate_depth_ == kMaxEstimateDepth) {
+    return estimates_[&relation] = {.rows = kGuessedRows};
+  }
   Frame frame;
   // Calls are not charged here: which server the rows come from is not known yet.
   if (context_.servers.size() == 1) frame.estimate.server = context_.servers[0];
+  ++estimate_depth_;
   AddClauses(relation.clauses, BindingsOf(relation).possible, frame);
+  --estimate_depth_;
   return estimates_[&relation] = std::move(frame.estimate);
 }
 

@@ -24,6 +24,7 @@ Relation Occurrences(Var term, const GraphScope& graph, PlanningContext& context
 }  // namespace
 
 void Builder::AddRepetition(const PathPattern& pattern, const VarSet& needed, Frame& frame) {
+  if (!Charge(1, frame)) return;
   const Var* subject = std::get_if<Var>(&pattern.subject);
   const Var* object = std::get_if<Var>(&pattern.object);
   const GraphScope& scope = pattern.graph;

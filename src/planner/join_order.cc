@@ -21,6 +21,7 @@ constexpr double kMinCompactRows = 200;
 constexpr double kMaxRows = 1e30;
 // About the number of candidates that one search may cost.
 constexpr size_t kSearchBudget = 20000;
+constexpr size_t kUnchargedBytes = 256 << 10;
 
 struct State {
   const State* parent = nullptr;
@@ -60,7 +61,7 @@ class Search {
     }
   }
 
-  std::vector<JoinChoice> Run(const Estimate& input) {
+  StatusOr<std::vector<JoinChoice>> Run(const RequestContext& request, const Estimate& input) {
     const size_t count = problem_.units.size();
     const size_t width = std::clamp<size_t>(kSearchBudget / (count * count), 1, 32);
     State& start = states_.emplace_back();
@@ -69,7 +70,14 @@ class Search {
 
     std::vector<const State*> beam = {&start};
     std::vector<Candidate> candidates;
+    Reservation memory(request.budget());
     for (size_t level = 0; level < count; ++level) {
+      // Every state holds an estimate of each variable so far, with spare room, and so does the
+      // order.
+      const size_t bytes = 3 * states_.size() * beam[0]->choice.after.variables.size() *
+                           sizeof(VariableEstimate) / 2;
+      if (bytes > kUnchargedBytes) HG_RETURN_IF_ERROR(memory.Resize(bytes));
+      HG_RETURN_IF_ERROR(request.Check());
       candidates.clear();
       for (const State* state : beam) AddCandidates(*state, candidates);
       beam = Best(candidates, level + 1 == count ? 1 : width, level + 1 < count);
@@ -179,7 +187,8 @@ class Search {
     after.rows = candidate.rows;
     after.cost = candidate.cost;
     for (const VariableEstimate& own : problem_.units[candidate.unit].variables) {
-      auto known = std::ranges::lower_bound(after.variables, own.variable, {}, &VariableEstimate::variable);
+      auto known =
+          std::ranges::lower_bound(after.variables, own.variable, {}, &VariableEstimate::variable);
       if (after.Find(own.variable) == nullptr) known = after.variables.insert(known, own);
       known->domain = std::min(known->domain, own.domain);
       known->distinct = std::min(known->distinct, own.distinct);
@@ -238,8 +247,9 @@ const VariableEstimate* Estimate::Find(Var variable) const {
   return found == variables.end() || found->variable != variable ? nullptr : &*found;
 }
 
-std::vector<JoinChoice> OrderJoins(const JoinProblem& problem, const Estimate& input) {
-  return Search(problem).Run(input);
+StatusOr<std::vector<JoinChoice>> OrderJoins(const RequestContext& request,
+                                             const JoinProblem& problem, const Estimate& input) {
+  return Search(problem).Run(request, input);
 }
 
 }  // namespace hopgraph

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "base/request_context.h"
 #include "plan/var_set.h"
 
 namespace hopgraph {
@@ -22,7 +23,7 @@ struct VariableEstimate {
 struct Estimate {
   double rows = 1;
   double cost = 0;
-  ServerId server = 0;  // Where the rows are; 0 for the coordinator.
+  ServerId server = 0;                                 // Where the rows are; 0 for the coordinator.
   absl::InlinedVector<VariableEstimate, 8> variables;  // Ascending.
 
   // Null if the variable is not bound yet.
@@ -59,7 +60,8 @@ struct JoinChoice {
 };
 
 // Orders all the units. The search is exhaustive for a few, and narrows to a greedy one for many,
-// so its time is bounded by the square of their number.
-std::vector<JoinChoice> OrderJoins(const JoinProblem& problem, const Estimate& input);
+// so its time is bounded by the square of their number. Fails past the request's limits.
+StatusOr<std::vector<JoinChoice>> OrderJoins(const RequestContext& request,
+                                             const JoinProblem& problem, const Estimate& input);
 
 }  // namespace hopgraph

@@ -13,6 +13,9 @@ namespace {
 
 using Clauses = std::vector<Clause>;
 
+// Each filter is a step of its own, so conjunctions are split only up to this many clauses.
+constexpr size_t kMaxSplitClauses = 256;
+
 Expression IsAmong(const Operand& needle, const std::vector<OwnedTerm>& terms) {
   Expression in{.op = Op::kIn};
   const Var* variable = std::get_if<Var>(&needle);
@@ -34,7 +37,14 @@ void AppendConjuncts(Expression condition, Clauses& out) {
     out.emplace_back(Filter{std::move(condition)});
     return;
   }
-  for (Expression& conjunct : condition.arguments) AppendConjuncts(std::move(conjunct), out);
+  std::vector<Expression>& conjuncts = condition.arguments;
+  auto rest = conjuncts.begin();
+  while (rest != conjuncts.end() &&
+         (out.size() < kMaxSplitClauses || rest + 1 == conjuncts.end())) {
+    AppendConjuncts(std::move(*rest++), out);
+  }
+  conjuncts.erase(conjuncts.begin(), rest);
+  if (!conjuncts.empty()) out.emplace_back(Filter{std::move(condition)});
 }
 
 void RewritePatternsIn(Expression& expression, PlanningContext& context) {

@@ -19,7 +19,9 @@ StatusOr<Pipeline> Plan(RequestContext& request, DataSource& data, TabletMap& ta
   Rewrite(relation, context);
   const VarSet outputs(query.outputs);
   Frame frame;
-  Builder(context).AddClauses(relation.clauses, outputs, frame);
+  Builder builder(request, context);
+  builder.AddClauses(relation.clauses, outputs, frame);
+  HG_RETURN_IF_ERROR(builder.status());
   PruneColumns(frame.pipeline, outputs);
   PlaceHops(frame.pipeline);
   return std::move(frame.pipeline);

@@ -1,9 +1,12 @@
 // The SPARQL 1.1 Graph Store Protocol, with indirect graph identification.
+#include "formats/lexical.h"
 #include "formats/rdf_reader.h"
 #include "server/discarding_sink.h"
 #include "server/http_call.h"
+#include "server/multipart.h"
 #include "server/negotiated_sink.h"
 #include "server/rdf_format.h"
+#include "server/text.h"
 #include "term/iri.h"
 #include "term/literal.h"
 
@@ -52,16 +55,20 @@ Status Delete(HttpCall& call, const GraphTarget& target) {
   return RunOwnSparql(call, update).status();
 }
 
-StatusOr<ReadOptions> ReadOptionsOf(HttpCall& call, const GraphTarget& target) {
-  const std::optional<Format> format = AsRdf(FormatOfMediaType(call.BodyType()));
+// A file's name comes first, as clients give most endings a type that says nothing.
+StatusOr<ReadOptions> ReadOptionsOf(HttpCall& call, const GraphTarget& target,
+                                    std::string_view content_type, std::string_view file_name) {
+  std::optional<Format> format = AsRdf(FormatOfFileName(file_name));
+  if (!format) format = AsRdf(FormatOfMediaType(content_type));
+  const bool named = !file_name.empty() && FindInvalidUtf8(file_name) == std::string_view::npos;
   if (!format) {
     return HttpError(HttpCode::kUnsupportedMediaType,
                      "the Content-Type must be text/turtle, application/n-triples, "
                      "application/n-quads, application/trig or application/rdf+xml");
   }
-  if (format != Format::kRdfXml) HG_RETURN_IF_ERROR(call.RequireUtf8());
+  if (format != Format::kRdfXml) HG_RETURN_IF_ERROR(RequireUtf8(content_type));
   ReadOptions options{.format = *format,
-                      .document_name = "body",
+                      .document_name = std::string(named ? file_name : "body"),
                       .base_iri = target.iri,
                       .graph = target.iri,
                       .parallel = true};
@@ -86,19 +93,55 @@ Status CheckWithin(const GraphTarget& target, const Column& graphs) {
   return OkStatus();
 }
 
-Status Upload(HttpCall& call, const GraphTarget& target, bool replace) {
-  HG_ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsOf(call, target));
-  HG_ASSIGN_OR_RETURN(ByteSource* const body, call.OpenBody());
-  HG_ASSIGN_OR_RETURN(const bool existed, Exists(call, target));
-  HG_ASSIGN_OR_RETURN(const auto load,
-                      call.backend().coordinator.BeginLoad(call.context(), target, replace));
-  HG_RETURN_IF_ERROR(ReadQuads(*body, options, [&](const Quads& quads) {
-    HG_RETURN_IF_ERROR(CheckWithin(target, quads.graphs));
-    return load->Add(quads);
-  }));
-  call.reply().head().code = existed ? HttpCode::kNoContent : HttpCode::kCreated;
-  return load->Commit();
-}
+// One atomic load of the body, or of all the files of a form.
+class Upload {
+ public:
+  Upload(HttpCall& call, const GraphTarget& target, bool replace)
+      : call_(call), target_(target), replace_(replace) {}
+
+  Status Run() && {
+    const std::string_view type = call_.request().Field("Content-Type");
+    if (EqualsIgnoringCase(call_.BodyType(), "multipart/form-data")) {
+      HG_RETURN_IF_ERROR(AddForm(type));
+    } else {
+      HG_ASSIGN_OR_RETURN(const ReadOptions options, ReadOptionsOf(call_, target_, type, ""));
+      HG_ASSIGN_OR_RETURN(ByteSource* const body, call_.OpenBody());
+      HG_RETURN_IF_ERROR(Add(*body, options));
+    }
+    return load_ ? load_->Commit() : InvalidArgument("the form holds no file");
+  }
+
+ private:
+  Status AddForm(std::string_view type) {
+    HG_ASSIGN_OR_RETURN(const std::string body, call_.ReadBody());
+    HG_ASSIGN_OR_RETURN(const std::vector<FormPart> parts, SplitMultipart(type, body));
+    for (const FormPart& part : parts) {
+      HG_ASSIGN_OR_RETURN(const ReadOptions options,
+                          ReadOptionsOf(call_, target_, part.content_type, part.file_name));
+      StringSource content(part.content);
+      HG_RETURN_IF_ERROR(Add(*Decompress(content, CompressionOfFileName(part.file_name)), options));
+    }
+    return OkStatus();
+  }
+
+  Status Add(ByteSource& document, const ReadOptions& options) {
+    if (!load_) {
+      HG_ASSIGN_OR_RETURN(const bool existed, Exists(call_, target_));
+      call_.reply().head().code = existed ? HttpCode::kNoContent : HttpCode::kCreated;
+      HG_ASSIGN_OR_RETURN(
+          load_, call_.backend().coordinator.BeginLoad(call_.context(), target_, replace_));
+    }
+    return ReadQuads(document, options, [this](const Quads& quads) {
+      HG_RETURN_IF_ERROR(CheckWithin(target_, quads.graphs));
+      return load_->Add(quads);
+    });
+  }
+
+  HttpCall& call_;
+  const GraphTarget& target_;
+  const bool replace_;
+  std::unique_ptr<Load> load_;
+};
 
 }  // namespace
 
@@ -109,7 +152,7 @@ Status ServeGraphStore(HttpCall& call) {
   HG_RETURN_IF_ERROR(call.Start(Seconds::zero()));
   const std::string& method = call.request().method;
   if (method == "DELETE") return Delete(call, target);
-  if (method == "PUT" || method == "POST") return Upload(call, target, method == "PUT");
+  if (method == "PUT" || method == "POST") return Upload(call, target, method == "PUT").Run();
   NegotiatedSink sink(call.reply(), call.request().Field("Accept"), target.type == Type::kDataset);
   return call.backend().coordinator.Export(call.context(), target, sink);
 }

@@ -27,19 +27,14 @@ std::string_view HttpCall::BodyType() const {
   return TrimBlanks(TakeUntil(type, ';'));
 }
 
-Status HttpCall::RequireUtf8() const {
-  for (std::string_view rest = request().Field("Content-Type"); !rest.empty();) {
-    std::string_view value = TakeUntil(rest, ';');
-    if (!EqualsIgnoringCase(TrimBlanks(TakeUntil(value, '=')), "charset")) continue;
-    value = TrimBlanks(value);
-    if (value.starts_with('"')) value = value.substr(1, value.size() - 2);
-    if (!EqualsIgnoringCase(value, "utf-8") && !EqualsIgnoringCase(value, "utf8") &&
-        !EqualsIgnoringCase(value, "us-ascii")) {
-      return HttpError(HttpCode::kUnsupportedMediaType,
-                       fmt::format("the body must be in UTF-8, not {}", value));
-    }
+Status RequireUtf8(std::string_view content_type) {
+  const std::string_view charset = FieldParameter(content_type, "charset").value_or("utf-8");
+  if (EqualsIgnoringCase(charset, "utf-8") || EqualsIgnoringCase(charset, "utf8") ||
+      EqualsIgnoringCase(charset, "us-ascii")) {
+    return OkStatus();
   }
-  return OkStatus();
+  return HttpError(HttpCode::kUnsupportedMediaType,
+                   fmt::format("the body must be in UTF-8, not {}", charset));
 }
 
 StatusOr<ByteSource*> HttpCall::OpenBody() {
@@ -57,7 +52,7 @@ StatusOr<ByteSource*> HttpCall::OpenBody() {
 StatusOr<std::string> HttpCall::ReadBody() {
   static const Status too_large =
       HttpError(HttpCode::kContentTooLarge,
-                fmt::format("the request passes {} MiB; split it, or load the data",
+                fmt::format("the request passes {} MiB; split it, or send data to /store",
                             limits::kRequestBytes >> 20));
   if (ParseWhole<uint64_t>(request().Field("Content-Length")) > limits::kRequestBytes) {
     return too_large;

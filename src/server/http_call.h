@@ -15,6 +15,9 @@
 
 namespace hopgraph {
 
+// Fails if a Content-Type names a character set other than UTF-8.
+Status RequireUtf8(std::string_view content_type);
+
 // One HTTP request as an endpoint sees it.
 class HttpCall {
  public:
@@ -32,7 +35,7 @@ class HttpCall {
   // The body's media type, without parameters.
   std::string_view BodyType() const;
   // Fails if the body's type names a character set other than UTF-8.
-  Status RequireUtf8() const;
+  Status RequireUtf8() const { return hopgraph::RequireUtf8(request().Field("Content-Type")); }
   // The body, decompressed.
   StatusOr<ByteSource*> OpenBody();
   // The same as a whole, within limits::kRequestBytes and the memory budget.

@@ -17,13 +17,7 @@ struct Preference {
 };
 
 double Quality(std::string_view parameters) {
-  while (!parameters.empty()) {
-    std::string_view value = TakeUntil(parameters, ';');
-    if (EqualsIgnoringCase(TrimBlanks(TakeUntil(value, '=')), "q")) {
-      return ParseWhole<double>(TrimBlanks(value)).value_or(1);
-    }
-  }
-  return 1;
+  return ParseWhole<double>(FieldParameter(parameters, "q").value_or("")).value_or(1);
 }
 
 // What the most precisely matching element of a list says.

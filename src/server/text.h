@@ -28,6 +28,18 @@ inline std::string_view TakeUntil(std::string_view& text, char separator) {
   return piece;
 }
 
+// The parameter `name` of a field such as `text/csv; charset="utf-8"`, without its quotes.
+inline std::optional<std::string_view> FieldParameter(std::string_view field,
+                                                      std::string_view name) {
+  while (!field.empty()) {
+    std::string_view value = TakeUntil(field, ';');
+    if (!EqualsIgnoringCase(TrimBlanks(TakeUntil(value, '=')), name)) continue;
+    value = TrimBlanks(value);
+    return value.starts_with('"') ? value.substr(1, value.size() - 2) : value;
+  }
+  return std::nullopt;
+}
+
 // The number that is the whole of `text`. `format` is std::from_chars's.
 template <class Number, class... Format>
 std::optional<Number> ParseWhole(std::string_view text, Format... format) {

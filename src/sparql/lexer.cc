@@ -3,8 +3,11 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "formats/lexical.h"
+#include "formats/text_position.h"
+#include "sparql/escapes.h"
 
 namespace hopgraph::sparql {
 namespace {
@@ -43,6 +46,9 @@ Lexer::Lexer(std::string_view text) : text_(text) {
   if (text_.starts_with(kByteOrderMark)) text_.remove_prefix(kByteOrderMark.size());
   if (const size_t fault = FindInvalidUtf8(text_); fault != std::string_view::npos) {
     FailAt(fault, "the text is not valid UTF-8");
+  } else if (std::optional<std::string> decoded = DecodeBareEscapes(text_)) {
+    decoded_ = *std::move(decoded);
+    written_ = std::exchange(text_, decoded_);
   }
   Advance();
 }
@@ -153,23 +159,19 @@ void Lexer::Abort(Status status) {
 
 void Lexer::FailAt(size_t offset, std::string_view problem) {
   if (!status_.ok()) return;
-  size_t line = 1;
-  size_t column = 1;
-  for (size_t at = 0; at < offset; ++at) {
-    if (text_[at] == '\n' || (text_[at] == '\r' && !text_.substr(at + 1).starts_with('\n'))) {
-      ++line;
-      column = 1;
-    } else if (!IsContinuationByte(text_[at])) {
-      ++column;
-    }
-  }
-  Abort(InvalidArgument("line {}, column {}: {}", line, column, problem));
+  TextPosition place;
+  place.Advance(decoded_.empty() ? text_.substr(0, offset)
+                                 : written_.substr(0, OffsetBeforeDecoding(written_, offset)));
+  Abort(InvalidArgument("line {}, column {}: {}", place.line, place.column, problem));
 }
 
 void Lexer::FailExpecting(std::string_view expected) {
   if (!status_.ok()) return;
   std::string found = At(TokenType::kEnd) ? "the end of the request" : Quote(token_.source);
-  if (At("<")) {
+  if (At(TokenType::kSymbol) && !absl::ascii_isgraph(token_.source[0])) {
+    // It may be invisible, as the no-break spaces of text copied from a web page are.
+    found += fmt::format(" (U+{:04X})", static_cast<uint32_t>(DecodeUtf8(token_.source).value));
+  } else if (At("<")) {
     found += fmt::format(", which starts no IRI ({})",
                          ScanIriRef(text_.substr(offset_), scratch_).problem);
   }

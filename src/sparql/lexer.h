@@ -80,6 +80,9 @@ class Lexer {
   void TakeName(std::string_view rest);
 
   std::string_view text_;
+  // If the request has escapes outside strings and IRIs: text_'s bytes, and the request itself.
+  std::string decoded_;
+  std::string_view written_;
   size_t offset_ = 0;
   size_t next_ = 0;
   Token token_;

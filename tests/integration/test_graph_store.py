@@ -68,6 +68,33 @@ def test_what_is_read_can_be_put_back(server, target, media_type):
     assert lines(client) == before
 
 
+def form(*files):
+    """The body and headers of an upload of (name, type, content)."""
+    head = '--x=y\r\nContent-Disposition: form-data; filename="{}"\r\nContent-Type: {}\r\n\r\n'
+    parts = (
+        head.format(name, type_).encode() + content + b"\r\n" for name, type_, content in files
+    )
+    return b"".join(parts) + b"--x=y--\r\n", {"Content-Type": 'multipart/form-data; boundary="x=y"'}
+
+
+def test_the_files_of_a_form_are_one_load(server):
+    client = server.client
+    files = [
+        ("a.TTL", "text/plain", b"<urn:s> <urn:p> 'default' .\r\n"),
+        ("b.nq.gz", "application/octet-stream", gzip.compress(QUADS[1].encode())),
+        ("blob", "text/turtle", b""),
+    ]
+    broken = client.request("POST", "/store", *form(*files, ("c.nt", "", b"\noops")))
+    assert (broken.status, broken.text[:9]) == (400, "c.nt:2:1:")
+    body, headers = form(*files)
+    assert client.request("POST", "/store", body[:-9], headers).status == 400
+    assert client.request("POST", "/store", *form(("a.pdf", "application/pdf", b""))).status == 415
+    assert lines(client) == []
+    assert client.request("POST", "/store", body, headers).status == 204
+    assert client.request("PUT", "/store", *form()).status == 400
+    assert lines(client) == QUADS
+
+
 def test_the_base_iri(server):
     located = {**TURTLE, "Content-Location": "http://example.org/a/b"}
     server.client.request("POST", "/store?default", "<s> <urn:p> <../o> .", located).checked()

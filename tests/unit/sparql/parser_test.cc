@@ -103,6 +103,11 @@ TEST(ParserTest, ReadsTerms) {
       {"TRUE", "\"true\"^^<http://www.w3.org/2001/XMLSchema#boolean"},
       {":a\\.b%20", ":a.b%20"},
       {"<../c>", ":c"},
+      {"\\u003Aa\\U00000062", ":ab"},
+      {":a\\#\\u0062", ":a#b"},
+      {"\\u0022a\\u0022", "\"a\""},
+      {"'\\u0027\\\\u0041'", "\"'\\\\u0041\""},
+      {"# it's \\u000A :x\n:\\u0061", ":a"},
       {"( )", "<http://www.w3.org/1999/02/22-rdf-syntax-ns#nil"},
   };
   for (const Case& c : cases) {
@@ -126,6 +131,9 @@ TEST(ParserTest, NamesThePlaceAndCauseOfErrors) {
       {"ASK { ?s ?p 'open }", "no closing quote"},
       {"ASK { ?s ?p '\\uD800' }", "surrogate"},
       {"ASK { ?s ?p '\xff' }", "column 14: the text is not valid UTF-8"},
+      {"\\u0041SK\\u000A{ ?\\u00e9 ?p }", "line 1, column 28: expected an IRI"},
+      {"ASK { ?s ?p \\u005cu0031 }", "column 13: expected an IRI"},
+      {"ASK\xc2\xa0{}", "(U+00A0)"},
       {"ASK { ?s A ?o }", "expected a predicate"},
       {"ASK { [] }", "expected a predicate"},
       {"ASK { FILTER ?x }", "expected '(' or a function call"},
