@@ -37,6 +37,7 @@ bool IsLanguageTest(const Expression& expression) {
 // Empty for a function that does not exist.
 StatusOr<Kernel> FindNamedKernel(std::string_view iri, const Nodes& arguments) {
   if (iri.starts_with(function::kPrefix)) return SearchKernel(iri, arguments);
+  if (iri == function::kEqualityKey) return Kernel(EqualityKeys);
   if (iri.starts_with(function::kInternalPrefix)) return DqlKernel(iri, arguments.size());
   return arguments.size() == 1 ? CastKernel(iri) : Kernel();
 }

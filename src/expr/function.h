@@ -106,6 +106,7 @@ Kernel IriKernel(std::string base);
 Kernel CastKernel(std::string_view datatype);
 // kEqual or kLangMatches of LANG(first) and a second that is a kString, without making the tag.
 Kernel LanguageTestKernel(Op op);
+StatusOr<Operand> EqualityKeys(const Call& call);
 // Replaces each kNode of its argument with its kName.
 Kernel NamesKernel();
 

@@ -33,8 +33,11 @@ inline constexpr std::string_view kEuclideanDistance = "urn:hopgraph:fn:euclidea
 inline constexpr std::string_view kCosineDistance = "urn:hopgraph:fn:cosineDistance";
 inline constexpr std::string_view kDotDistance = "urn:hopgraph:fn:dotDistance";
 
-// The rest is DQL's dialect, which SPARQL may not call.
+// The rest serves the planner and DQL's dialect. SPARQL may not call it.
 inline constexpr std::string_view kInternalPrefix = "hopgraph-internal:";
+
+// (value) to a bound term that is the same for all values that SPARQL's `=` finds equal.
+inline constexpr std::string_view kEqualityKey = "hopgraph-internal:equalityKey";
 
 // (packed facets, key) to the facet's value.
 inline constexpr std::string_view kFacet = "hopgraph-internal:facet";

@@ -3,6 +3,7 @@
 #include "exec/batch_ops.h"
 #include "exec/chain.h"
 #include "planner/builder.h"
+#include "planner/equality_joins.h"
 #include "planner/explain.h"
 #include "planner/liveness.h"
 #include "planner/placement.h"
@@ -17,6 +18,7 @@ StatusOr<Pipeline> Plan(RequestContext& request, DataSource& data, TabletMap& ta
   Relation relation = query.relation;
   HG_RETURN_IF_ERROR(Resolve(request, data, tablets, relation, context));
   Rewrite(relation, context);
+  if (context.optimize) JoinOnEqualities(relation, context);
   const VarSet outputs(query.outputs);
   Frame frame;
   Builder builder(request, context);
