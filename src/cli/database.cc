@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/scratch_file.h"
 #include "client/remote_coordinator.h"
 #include "client/remote_dql_commands.h"
 #include "cluster/roles.h"
@@ -18,6 +19,7 @@ StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& bu
     database.dql = MakeRemoteDqlCommands(address);
     return database;
   }
+  if (!options.data.empty()) SetScratchFolder(ScratchFolder(options.data));
   std::vector<Address> allowed;
   for (const std::string& host : options.allowed_hosts) {
     HG_ASSIGN_OR_RETURN(allowed.emplace_back(), ParseAddress(host));

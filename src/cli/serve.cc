@@ -1,6 +1,7 @@
 // The commands that run until they are told to stop.
 #include <spdlog/spdlog.h>
 
+#include "base/scratch_file.h"
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/process.h"
@@ -47,6 +48,7 @@ Status Run(const StorageCommand& command) {
   HG_RETURN_IF_ERROR(CheckAddresses({command.listen}));
   ShutdownSignal shutdown;
   MemoryBudget budget(command.memory);
+  SetScratchFolder(ScratchFolder(command.data));
   HG_ASSIGN_OR_RETURN(
       const auto server,
       StorageServer::Start({.data = command.data, .etcd = command.etcd, .listen = command.listen},

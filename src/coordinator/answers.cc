@@ -2,12 +2,13 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include <array>
 #include <mutex>
 
 #include "coordinator/graph_queries.h"
 #include "coordinator/node_columns.h"
 #include "coordinator/template_filler.h"
+#include "exec/batch_ops.h"
+#include "exec/distinct_rows.h"
 
 namespace hopgraph {
 namespace {
@@ -17,46 +18,26 @@ using Columns = std::span<const Column* const>;
 // The triples that a CONSTRUCT has already sent. Thread-safe.
 class SentTriples {
  public:
-  explicit SentTriples(MemoryBudget& budget) : memory_(budget) {}
+  explicit SentTriples(RequestContext& context) : triples_(SpillContext(context), {0, 1, 2}, {}) {}
 
-  // Drops the rows of `quads` that were sent, and remembers the others.
+  // Drops the rows of `quads` that were sent or that must wait, and remembers them all.
   Status KeepNew(Quads& quads) {
-    Selection fresh;
-    {
-      const std::lock_guard lock(mutex_);
-      HG_RETURN_IF_ERROR(WithContext(memory_.Resize(BytesWith(quads.size())),
-                                     "removing repeated statements from the result"));
-      for (uint32_t row = 0; row < quads.size(); ++row) {
-        const Triple triple{quads.subjects[row], quads.predicates[row], quads.objects[row]};
-        triples_.lazy_emplace(triple, [&](const auto& construct) {
-          construct(Triple{text_.Copy(triple[0]), text_.Copy(triple[1]), text_.Copy(triple[2])});
-          fresh.push_back(row);
-        });
-      }
-    }
+    const Batch batch{.rows = quads.size(),
+                      .columns = {Borrow(quads.subjects), Borrow(quads.predicates), Borrow(quads.objects)}};
+    HG_ASSIGN_OR_RETURN(const Selection fresh, triples_.Add(batch));
     KeepRows(fresh, quads);
     return OkStatus();
   }
 
- private:
-  using Triple = std::array<Term, 3>;
-  struct TripleHash {
-    size_t operator()(const Triple& triple) const {
-      return MixBits(MixBits(Hash(triple[0]) ^ (Hash(triple[1]) << 1)) + Hash(triple[2]));
-    }
-  };
-
-  // While the table doubles, the old one and the new one both exist.
-  size_t BytesWith(size_t more) const {
-    const size_t needed = (triples_.size() + more) * 8 / 7;
-    const size_t slots = needed < triples_.capacity() ? triples_.capacity() : 3 * needed;
-    return slots * (sizeof(Triple) + 1) + text_.bytes();
+  // Hands over the new triples among those that had to wait.
+  Status Finish(absl::FunctionRef<Status(const Quads&)> send) {
+    return triples_.Finish(/*in_order=*/false, [&](const Batch& batch) {
+      return send({*batch.column(0), *batch.column(1), *batch.column(2), Column::Repeat({}, batch.rows)});
+    });
   }
 
-  std::mutex mutex_;
-  Reservation memory_;
-  TextArena text_;
-  absl::flat_hash_set<Triple, TripleHash> triples_;
+ private:
+  DistinctRows triples_;
 };
 
 // The nodes that a DESCRIBE has reached, and those of them that it has yet to describe.
@@ -146,18 +127,22 @@ Status Answer(Reader& reader, const sparql::Construct& construct, ResultSink& si
       const sparql::Template statements,
       ResolveConstants(context, names, reader.snapshot().id_limit(), construct.statements));
   TemplateFiller filler(statements);
-  SentTriples sent(context.budget());
-  const auto send = [&](Quads quads) -> Status {
-    HG_RETURN_IF_ERROR(context.Check());
-    if (construct.may_repeat) HG_RETURN_IF_ERROR(sent.KeepNew(quads));
+  SentTriples sent(context);
+  const auto send = [&](const Quads& quads) -> Status {
     HG_ASSIGN_OR_RETURN(Quads named, NameQuads(context, names, quads));
     DropBlankPredicates(named.predicates, named);
     return named.empty() ? OkStatus() : sink.Statements(named);
   };
+  const auto send_new = [&](Quads quads) -> Status {
+    HG_RETURN_IF_ERROR(context.Check());
+    if (construct.may_repeat) HG_RETURN_IF_ERROR(sent.KeepNew(quads));
+    return send(quads);
+  };
   HG_RETURN_IF_ERROR(sink.BeginGraph());
   HG_RETURN_IF_ERROR(reader.Run(construct.query, [&](Columns columns, size_t count) {
-    return filler.Fill(columns, count, send);
+    return filler.Fill(columns, count, send_new);
   }));
+  HG_RETURN_IF_ERROR(sent.Finish(send));
   return sink.End();
 }
 

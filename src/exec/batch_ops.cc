@@ -44,6 +44,15 @@ Batch GatherRows(const Batch& batch, std::span<const uint32_t> rows,
   return gathered;
 }
 
+Status ForEachSlice(const Batch& batch, size_t rows, absl::FunctionRef<Status(const Batch&)> consume) {
+  if (batch.rows <= rows) return consume(batch);
+  const std::vector<Var> variables = VariablesOf(batch);
+  for (size_t begin = 0; begin < batch.rows; begin += rows) {
+    HG_RETURN_IF_ERROR(consume(GatherRows(batch, RowRange(begin, std::min(batch.rows, begin + rows)), variables)));
+  }
+  return OkStatus();
+}
+
 std::vector<Var> VariablesOf(const Batch& batch) {
   std::vector<Var> variables;
   for (Var variable = 0; variable < batch.columns.size(); ++variable) {

@@ -10,6 +10,9 @@
 
 namespace hopgraph {
 
+// For a column that outlives the pointer and its copies.
+inline ColumnPtr Borrow(const Column& column) { return {ColumnPtr(), &column}; }
+
 // Only the columns of `variables`, shared.
 Batch Keep(const Batch& batch, std::span<const Var> variables);
 
@@ -17,12 +20,20 @@ Batch Keep(const Batch& batch, std::span<const Var> variables);
 Batch GatherRows(const Batch& batch, std::span<const uint32_t> rows,
                  std::span<const Var> variables);
 
+// Hands over the rows in order, at most `rows` at a time.
+Status ForEachSlice(const Batch& batch, size_t rows, absl::FunctionRef<Status(const Batch&)> consume);
+
 // The variables that have a column.
 std::vector<Var> VariablesOf(const Batch& batch);
 
 // The column of a variable or constant; unbound throughout for a variable that has none.
 ColumnPtr ColumnOf(const Batch& batch, const Operand& operand);
 std::vector<ColumnPtr> ColumnsOf(const Batch& batch, std::span<const Var> variables);
+
+// Empty if all are 1.
+inline std::span<const uint64_t> WeightsOf(const Batch& batch) {
+  return batch.weights ? std::span<const uint64_t>(*batch.weights) : std::span<const uint64_t>();
+}
 
 // Multiplies each row's weight by its factor. Fails if a product passes 2^63.
 Status MultiplyWeights(Batch& batch, Buffer<uint64_t> factors);

@@ -1,219 +1,189 @@
 // Grouping: each thread aggregates what it is pushed, and the partial results are merged at the
 // end.
 #include <algorithm>
+#include <shared_mutex>
 
 #include "exec/batch_ops.h"
-#include "exec/key_table.h"
-#include "exec/stage.h"
-#include "expr/accumulator.h"
+#include "exec/group_table.h"
+#include "plan/var_set.h"
 
 namespace hopgraph {
 namespace {
 
-// Group numbers as a column, so that they can be part of a key.
-ColumnPtr GroupColumn(std::span<const uint32_t> groups) {
-  Buffer<uint64_t> payloads(groups.size());
-  std::ranges::copy(groups, payloads.begin());
-  return Share(Column(Kind::kNode, std::move(payloads)));
-}
-
-// The groups of some of the rows.
-class Groups {
+// A table for each thread.
+class PartialGroups {
  public:
-  Groups(const Group& group, const Runtime& runtime)
-      : group_(group),
-        request_(runtime.request()),
-        keys_(group.keys.size(), runtime.budget()),
-        memory_(runtime.budget()) {
-    for (const Aggregate& aggregate : group.aggregates) {
-      accumulators_.push_back(Accumulator::Make(aggregate, runtime.evaluation));
-      distinct_.emplace_back(aggregate.arguments.size() + (keyed() ? 1 : 0), runtime.budget());
-    }
-  }
+  PartialGroups(const Group& group, const StageSetup& setup) : group_(group), setup_(setup) {}
 
-  const KeyTable& keys() const { return keys_; }
-  const Accumulator& accumulator(size_t index) const { return *accumulators_[index]; }
-
+  // Thread-safe, as are crowded and TakeOne.
   Status Add(const Batch& batch) {
-    HG_RETURN_IF_ERROR(Number(ColumnsOf(batch, group_.keys), batch.rows, groups_));
-    std::span<const uint64_t> weights;
-    if (batch.weights) weights = *batch.weights;
-    for (size_t i = 0; i < accumulators_.size(); ++i) {
-      const Aggregate& aggregate = group_.aggregates[i];
-      std::vector<ColumnPtr> arguments = ColumnsOf(batch, aggregate.arguments);
-      if (!aggregate.distinct) {
-        HG_RETURN_IF_ERROR(accumulators_[i]->Add(groups_, ValuesOf(i, arguments), weights));
-        continue;
-      }
-      if (keyed()) arguments.push_back(GroupColumn(groups_));
-      HG_RETURN_IF_ERROR(distinct_[i].Insert(arguments, batch.rows, scratch_));
-    }
-    return Charge();
+    return tables_.With([this] { return std::make_unique<GroupTable>(group_, setup_); },
+                        [&](GroupTable& table) {
+                          const size_t before = table.bytes();
+                          Status status = table.Add(batch);
+                          bytes_ += table.bytes() - before;
+                          return status;
+                        });
   }
 
-  Status Merge(const Groups& other) {
-    Buffer<uint32_t> renumbered;
-    HG_RETURN_IF_ERROR(ForEachRunOf(other.keys_, [&](std::vector<ColumnPtr>& keys, size_t rows) {
-      HG_RETURN_IF_ERROR(Number(keys, rows, groups_));
-      renumbered.append(groups_);
-      return OkStatus();
-    }));
-    for (size_t i = 0; i < accumulators_.size(); ++i) {
-      HG_RETURN_IF_ERROR(accumulators_[i]->Merge(*other.accumulators_[i], renumbered));
-      HG_RETURN_IF_ERROR(
-          ForEachRunOf(other.distinct_[i], [&](std::vector<ColumnPtr>& tuples, size_t rows) {
-            if (keyed()) {
-              ReadGroups(tuples, rows);
-              for (uint32_t& number : groups_) number = renumbered[number];
-              tuples.back() = GroupColumn(groups_);
-            }
-            return distinct_[i].Insert(tuples, rows, scratch_);
-          }));
-    }
-    return Charge();
+  bool crowded() const { return Crowded(setup_.site.runtime.budget(), bytes_); }
+
+  // Null if every table is in use.
+  std::unique_ptr<GroupTable> TakeOne() {
+    std::unique_ptr<GroupTable> table = tables_.Take();
+    if (table) bytes_ -= table->bytes();
+    return table;
   }
 
-  // Called once, after every Add and Merge, since only then is it known which values are distinct.
-  Status Complete() {
-    if (!keyed()) HG_RETURN_IF_ERROR(Number({}, 1, groups_));
-    for (size_t i = 0; i < accumulators_.size(); ++i) {
-      HG_RETURN_IF_ERROR(
-          ForEachRunOf(distinct_[i], [&](std::vector<ColumnPtr>& tuples, size_t rows) {
-            ReadGroups(tuples, rows);
-            HG_RETURN_IF_ERROR(accumulators_[i]->Add(groups_, ValuesOf(i, tuples), {}));
-            return Charge();
-          }));
+  // Merges them all, in pairs. `last` is as for GroupTable::Merge.
+  StatusOr<std::unique_ptr<GroupTable>> TakeAll(bool last) {
+    std::vector<std::unique_ptr<GroupTable>> tables;
+    while (std::unique_ptr<GroupTable> table = TakeOne()) tables.push_back(std::move(table));
+    if (tables.empty()) return std::make_unique<GroupTable>(group_, setup_);
+    while (tables.size() > 1) {
+      HG_RETURN_IF_ERROR(ParallelFor(tables.size() / 2, [&](size_t i) {
+        std::unique_ptr<GroupTable> other = std::move(tables[tables.size() - 1 - i]);
+        if (other->bytes() > tables[i]->bytes()) std::swap(tables[i], other);
+        return tables[i]->Merge(*other, last && tables.size() == 2);
+      }));
+      tables.resize((tables.size() + 1) / 2);
     }
-    return OkStatus();
+    return std::move(tables[0]);
   }
 
  private:
-  bool keyed() const { return !group_.keys.empty(); }
-
-  Status Number(KeyTable::Keys keys, size_t rows, Buffer<uint32_t>& groups) {
-    HG_RETURN_IF_ERROR(keys_.Insert(keys, rows, groups));
-    for (const auto& accumulator : accumulators_) accumulator->Resize(keys_.size());
-    return OkStatus();
-  }
-
-  const Column* ValuesOf(size_t aggregate, std::span<const ColumnPtr> arguments) const {
-    const Aggregate& definition = group_.aggregates[aggregate];
-    return definition.whole_row || definition.arguments.empty() ? nullptr : arguments[0].get();
-  }
-
-  // Sets groups_ from tuples of a distinct_ table.
-  void ReadGroups(std::span<const ColumnPtr> tuples, size_t rows) {
-    groups_.assign(rows, 0);
-    if (keyed()) std::ranges::copy(tuples.back()->payloads(), groups_.begin());
-  }
-
-  Status ForEachRunOf(const KeyTable& table,
-                      absl::FunctionRef<Status(std::vector<ColumnPtr>&, size_t)> visit) const {
-    for (size_t begin = 0; begin < table.size(); begin += kBatchRows) {
-      HG_RETURN_IF_ERROR(request_.Check());
-      const size_t end = std::min(table.size(), begin + kBatchRows);
-      std::vector<ColumnPtr> keys = table.KeysBetween(begin, end);
-      HG_RETURN_IF_ERROR(visit(keys, end - begin));
-    }
-    return OkStatus();
-  }
-
-  Status Charge() {
-    size_t bytes = 0;
-    for (const auto& accumulator : accumulators_) bytes += accumulator->bytes();
-    return memory_.Resize(bytes);
-  }
-
   const Group& group_;
-  const RequestContext& request_;
-  KeyTable keys_;
-  std::vector<std::unique_ptr<Accumulator>> accumulators_;
-  // For each DISTINCT aggregate, its arguments followed, if there are keys, by the group's number.
-  std::vector<KeyTable> distinct_;
-  Buffer<uint32_t> groups_;
-  Buffer<uint32_t> scratch_;
-  Reservation memory_;
+  const StageSetup& setup_;
+  StatePool<GroupTable> tables_;
+  std::atomic<size_t> bytes_ = 0;
 };
 
-class GroupStage : public Stage {
+// Once the groups fill their share of memory, those that are there go on aggregating. The rows of
+// any other wait on disk, split by key, and each partition is then grouped in the same way.
+class GroupStage final : public Stage {
  public:
-  GroupStage(Group group, const StageSetup& setup) : setup_(setup), group_(std::move(group)) {}
+  GroupStage(const Group& group, const StageSetup& setup, int level)
+      : setup_(setup), group_(group), level_(level), partials_(group_, setup_) {}
 
   Status Push(const Batch& batch) override {
-    return partials_.With([this] { return NewGroups(); },
-                          [&](Groups& groups) { return groups.Add(batch); });
+    std::shared_lock lock(mutex_);
+    HG_RETURN_IF_ERROR(freezing_);
+    if (resident_) return AddOrSpill(batch);
+    HG_RETURN_IF_ERROR(partials_.Add(batch));
+    lock.unlock();
+    if (level_ == SpillPartitions::kMaxLevel || !partials_.crowded()) return OkStatus();
+    const std::lock_guard exclusive(mutex_);
+    if (!resident_ && freezing_.ok()) freezing_ = Freeze();
+    return freezing_;
   }
 
   Status Finish() override {
-    std::unique_ptr<Groups> all = partials_.Take();
-    if (!all) all = NewGroups();
-    while (std::unique_ptr<Groups> other = partials_.Take()) {
-      if (other->keys().size() > all->keys().size()) std::swap(all, other);
-      HG_RETURN_IF_ERROR(all->Merge(*other));
+    if (!resident_) {
+      HG_ASSIGN_OR_RETURN(resident_, partials_.TakeAll(/*last=*/true));
     }
-    return Emit(*all);
+    if (waiting_) HG_RETURN_IF_ERROR(waiting_->Flush());
+    HG_RETURN_IF_ERROR(std::exchange(resident_, nullptr)->Emit());
+    if (!waiting_) return OkStatus();
+    return SpillPartitions::ForEachIndex(setup_.site.parallel && level_ == 0, [&](size_t index) {
+      SpilledRows& rows = (*waiting_)[index];
+      if (rows.size() == 0) return OkStatus();
+      GroupStage part(group_, setup_, level_ + 1);
+      HG_RETURN_IF_ERROR(rows.ForEach([&](const Batch& batch) { return part.Push(batch); }));
+      return part.Finish();
+    });
   }
 
   bool streams() const override { return false; }
 
- protected:
-  virtual Status Emit(Groups& groups) {
-    HG_RETURN_IF_ERROR(groups.Complete());
-    return ForEachRun(setup_.site, groups.keys().size(), [&](size_t begin, size_t end) {
-      Batch batch{.rows = end - begin};
-      const std::vector<ColumnPtr> keys = groups.keys().KeysBetween(begin, end);
-      for (size_t i = 0; i < keys.size(); ++i) batch.Set(group_.keys[i], keys[i]);
-      for (size_t i = 0; i < group_.aggregates.size(); ++i) {
-        HG_ASSIGN_OR_RETURN(Column results, groups.accumulator(i).Results(begin, end));
-        batch.Set(group_.aggregates[i].result, Share(std::move(results)));
-      }
-      return setup_.next.Push(Keep(batch, setup_.step.outputs));
-    });
+ private:
+  Status Freeze() {
+    VarSet inputs(group_.keys);
+    for (const Aggregate& aggregate : group_.aggregates) inputs |= VarSet(aggregate.arguments);
+    inputs_ = inputs.List();
+    waiting_.emplace(SpillContext(setup_), inputs_, group_.keys, level_);
+    HG_ASSIGN_OR_RETURN(resident_, partials_.TakeAll(/*last=*/false));
+    return resident_->Freeze();
   }
 
-  const StageSetup& setup() const { return setup_; }
-
- private:
-  std::unique_ptr<Groups> NewGroups() const {
-    return std::make_unique<Groups>(group_, setup_.site.runtime);
+  Status AddOrSpill(const Batch& batch) {
+    Buffer<uint32_t> numbers;
+    resident_->keys().Find(ColumnsOf(batch, group_.keys), batch.rows, numbers);
+    Selection found;
+    Selection absent;
+    for (uint32_t row = 0; row < batch.rows; ++row) {
+      numbers[found.size()] = numbers[row];
+      (numbers[row] == KeyTable::kAbsent ? absent : found).push_back(row);
+    }
+    numbers.resize(found.size());
+    if (!absent.empty()) HG_RETURN_IF_ERROR(waiting_->Add(GatherRows(batch, absent, inputs_)));
+    if (found.empty()) return OkStatus();
+    const Batch rows = GatherRows(batch, found, inputs_);
+    const std::lock_guard lock(resident_mutex_);
+    return resident_->AddTo(numbers, rows);
   }
 
   const StageSetup setup_;
-  const Group group_;
-  StatePool<Groups> partials_;
+  const Group& group_;
+  const int level_;
+  std::shared_mutex mutex_;  // Exclusive during Freeze.
+  PartialGroups partials_;
+  Status freezing_;
+  std::vector<Var> inputs_;
+  std::mutex resident_mutex_;  // Taken after mutex_, to change the aggregates.
+  std::unique_ptr<GroupTable> resident_;
+  std::optional<SpillPartitions> waiting_;
 };
 
-// Groups by every output and turns COUNT(*) into the weight.
-class CompactStage final : public GroupStage {
+// Groups by every output and turns COUNT(*) into the weight. Equal rows that come out apart only
+// cost time, so it pushes on early what does not fit in memory.
+class CompactStage final : public Stage {
  public:
   explicit CompactStage(const StageSetup& setup)
-      : GroupStage({.keys = setup.step.outputs, .aggregates = {Aggregate{}}}, setup) {}
+      : setup_(setup),
+        group_{.keys = setup.step.outputs, .aggregates = {Aggregate{}}},
+        partials_(group_, setup_) {}
+
+  Status Push(const Batch& batch) override {
+    HG_RETURN_IF_ERROR(partials_.Add(batch));
+    const std::unique_ptr<GroupTable> groups = partials_.crowded() ? partials_.TakeOne() : nullptr;
+    return groups ? Emit(*groups) : OkStatus();
+  }
+
+  Status Finish() override {
+    HG_ASSIGN_OR_RETURN(const std::unique_ptr<GroupTable> groups, partials_.TakeAll(/*last=*/true));
+    return Emit(*groups);
+  }
+
+  bool streams() const override { return false; }
 
  private:
-  Status Emit(Groups& groups) override {
+  Status Emit(const GroupTable& groups) const {
     const KeyTable& keys = groups.keys();
     HG_ASSIGN_OR_RETURN(const Column counts, groups.accumulator(0).Results(0, keys.size()));
     const Selection order = keys.InLookupOrder();
-    return ForEachRun(setup().site, order.size(), [&](size_t begin, size_t end) {
+    return ForEachRun(setup_.site, order.size(), [&](size_t begin, size_t end) {
       const std::span<const uint32_t> numbers(order.data() + begin, end - begin);
       Batch batch{.rows = numbers.size()};
-      const std::vector<Var>& variables = setup().step.outputs;
-      for (size_t i = 0; i < variables.size(); ++i) {
-        batch.Set(variables[i], Share(keys.keys(i).Gather(numbers)));
+      for (size_t i = 0; i < group_.keys.size(); ++i) {
+        batch.Set(group_.keys[i], Share(keys.keys(i).Gather(numbers)));
       }
       Buffer<uint64_t> weights(numbers.size());
       std::ranges::transform(numbers, weights.begin(),
                              [&](uint32_t number) { return counts[number].signed_value(); });
       HG_RETURN_IF_ERROR(MultiplyWeights(batch, std::move(weights)));
-      return setup().next.Push(batch);
+      return setup_.next.Push(batch);
     });
   }
+
+  const StageSetup setup_;
+  const Group group_;
+  PartialGroups partials_;
 };
 
 }  // namespace
 
 StageOr MakeStage(const Group& group, const StageSetup& setup) {
-  return std::make_unique<GroupStage>(group, setup);
+  return std::make_unique<GroupStage>(group, setup, 0);
 }
 
 StageOr MakeStage(const Compact& /*compact*/, const StageSetup& setup) {

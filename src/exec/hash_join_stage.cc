@@ -1,128 +1,53 @@
 // Joins with a table: a subquery's rows, VALUES, or the answer of another endpoint.
-#include <algorithm>
+#include <absl/cleanup/cleanup.h>
+
 #include <map>
 
 #include "exec/batch_ops.h"
-#include "exec/buckets.h"
 #include "exec/chain.h"
-#include "exec/key_table.h"
-#include "exec/row_store.h"
-#include "plan/var_set.h"
+#include "exec/join_table.h"
+#include "exec/spilled_join.h"
 #include "term/literal.h"
 
 namespace hopgraph {
 namespace {
 
-bool HasUnbound(const Column& column) { return (column.kinds() & KindBit(Kind::kUnbound)) != 0; }
+// A join of this many rows, by the planner's estimate, is built before its first row comes. Later,
+// the other cores would be waiting for the table with rows of their own, and could not help.
+constexpr double kRowsWorthBuildingEarly = 100'000;
 
-// The build side. It is hashed on the shared variables that all its rows bind; the others, and all
-// of them for a probing row that leaves a key unbound, are compared pair by pair.
-class JoinTable {
+// A table that moves to disk if it outgrows its share of memory. Thread-safe.
+class SpillingTable {
  public:
-  JoinTable(const HashJoin& join, const StageSetup& setup)
-      : join_(join),
-        setup_(setup),
-        store_((VarSet(setup.step.outputs) | VarSet(join.shared)).List(),
-               setup.site.runtime.budget()),
-        memory_(setup.site.runtime.budget()) {}
+  SpillingTable(const HashJoin& join, const StageSetup& setup)
+      : join_(join), setup_(setup), in_memory_(std::in_place, join, setup) {}
 
   Status Add(const Batch& batch) {
-    const std::lock_guard lock(mutex_);
-    return store_.Append(batch);
+    std::unique_lock lock(mutex_);
+    if (on_disk_) {
+      lock.unlock();
+      return on_disk_->AddToTable(batch);
+    }
+    HG_RETURN_IF_ERROR(in_memory_->Add(batch));
+    if (!in_memory_->crowded()) return OkStatus();
+    on_disk_.emplace(join_, setup_);
+    const absl::Cleanup release = [this] { in_memory_.reset(); };
+    return on_disk_->AddToTable(in_memory_->rows());
   }
-
   // Called once, after the last Add.
-  Status Index() {
-    const Batch& rows = store_.rows();
-    for (const Var variable : join_.shared) {
-      (HasUnbound(*rows.column(variable)) ? loose_ : keys_).push_back(variable);
-    }
-    for (const Var variable : setup_.step.outputs) {
-      if (rows.column(variable)->kinds() > KindBit(Kind::kUnbound)) added_.push_back(variable);
-    }
-    index_.emplace(keys_.size(), setup_.site.runtime.budget());
-    HG_RETURN_IF_ERROR(memory_.Resize(Buckets::BytesFor(rows.rows, 2 * rows.rows)));
-    Buffer<uint32_t> numbers;
-    HG_RETURN_IF_ERROR(index_->Insert(ColumnsOf(rows, keys_), rows.rows, numbers));
-    buckets_ = Buckets(numbers, index_->size());
-    all_ = RowRange(0, rows.rows);
-    return OkStatus();
+  Status Index() { return on_disk_ ? OkStatus() : in_memory_->Index(); }
+  Status Probe(const Batch& batch) {
+    return on_disk_ ? on_disk_->AddProbes(batch) : in_memory_->Probe(batch);
   }
-
-  Status Probe(const Batch& batch) const {
-    const std::vector<ColumnPtr> keys = ColumnsOf(batch, keys_);
-    const bool some_unbound =
-        std::ranges::any_of(keys, [](const ColumnPtr& key) { return HasUnbound(*key); });
-    Buffer<uint32_t> numbers;
-    index_->Find(keys, batch.rows, numbers);
-
-    Fanout output(setup_);
-    Selection left;
-    Selection right;
-    size_t work = 0;
-    for (uint32_t row = 0; row < batch.rows; ++row) {
-      const bool unkeyed = some_unbound && std::ranges::any_of(keys, [&](const ColumnPtr& key) {
-                             return !(*key)[row].bound();
-                           });
-      if (!unkeyed && numbers[row] == KeyTable::kAbsent) continue;
-      const std::span<const Var> compared = unkeyed ? join_.shared : loose_;
-      for (const uint32_t match : unkeyed ? std::span(all_) : buckets_[numbers[row]]) {
-        if ((compared.empty() && !join_.must_share) || Joins(batch, row, match, compared)) {
-          left.push_back(row);
-          right.push_back(match);
-        }
-        if (++work % kBatchRows == 0) HG_RETURN_IF_ERROR(Flush(batch, left, right, output));
-      }
-    }
-    HG_RETURN_IF_ERROR(Flush(batch, left, right, output));
-    return output.Wait();
-  }
+  Status Finish() { return on_disk_ ? on_disk_->Finish() : OkStatus(); }
+  bool spilled() const { return on_disk_.has_value(); }
 
  private:
-  bool Joins(const Batch& batch, size_t row, size_t match, std::span<const Var> compared) const {
-    const auto both_bind = [&](Var variable) {
-      return batch.at(variable, row).bound() && store_.rows().at(variable, match).bound();
-    };
-    const auto differ = [&](Var variable) {
-      return both_bind(variable) && batch.at(variable, row) != store_.rows().at(variable, match);
-    };
-    return std::ranges::none_of(compared, differ) &&
-           (!join_.must_share || std::ranges::any_of(*join_.must_share, both_bind));
-  }
-
-  Status Flush(const Batch& batch, Selection& left, Selection& right, Fanout& output) const {
-    Batch joined = GatherRows(batch, left, setup_.step.outputs);
-    const Batch matches = GatherRows(store_.rows(), right, added_);
-    for (const Var variable : added_) {
-      const Column* own = joined.column(variable);
-      if (own == nullptr) {
-        joined.Set(variable, matches.columns[variable]);
-      } else if (HasUnbound(*own)) {
-        Column merged = *matches.column(variable);
-        merged.RetainOwnersOf(*own);
-        for (size_t row = 0; row < joined.rows; ++row) {
-          if ((*own)[row].bound()) merged.Set(row, (*own)[row]);
-        }
-        joined.Set(variable, Share(std::move(merged)));
-      }
-    }
-    if (matches.weights) HG_RETURN_IF_ERROR(MultiplyWeights(joined, *matches.weights));
-    left.clear();
-    right.clear();
-    return output.Push(joined);
-  }
-
   const HashJoin& join_;
   const StageSetup& setup_;
-  std::mutex mutex_;  // Guards store_ until Index.
-  RowStore store_;
-  std::vector<Var> keys_;
-  std::vector<Var> loose_;
-  std::vector<Var> added_;  // The outputs that some row of the table binds.
-  std::optional<KeyTable> index_;
-  Buckets buckets_;
-  Selection all_;
-  Reservation memory_;
+  std::mutex mutex_;  // Guards both until Index.
+  std::optional<JoinTable> in_memory_;
+  std::optional<SpilledJoin> on_disk_;
 };
 
 class HashJoinStage final : public Stage {
@@ -144,21 +69,39 @@ class HashJoinStage final : public Stage {
     return OkStatus();
   }
 
- private:
-  // The table is built when the first row needs it, and never if none does.
-  Status Probe(Term endpoint, const Batch& batch) {
-    std::unique_lock lock(mutex_);
+  Status Finish() override {
+    // The stages after this one may want the memory.
+    for (; !tables_.empty(); tables_.erase(tables_.begin())) {
+      HG_RETURN_IF_ERROR(tables_.begin()->second.Finish());
+    }
+    return OkStatus();
+  }
+
+  bool streams() const override { return !spilled_; }
+
+  // Builds the table if this is the first that is heard of it.
+  StatusOr<SpillingTable*> TableOf(Term endpoint) {
+    const std::lock_guard lock(mutex_);
     auto entry = tables_.find(endpoint);
     if (entry == tables_.end()) {
       entry = tables_.try_emplace(endpoints_.Copy(endpoint), join_, setup_).first;
       status_.Update(Build(endpoint, entry->second));
+      if (entry->second.spilled()) spilled_ = true;
     }
     HG_RETURN_IF_ERROR(status_);
-    lock.unlock();
-    return entry->second.Probe(batch);
+    return &entry->second;
   }
 
-  Status Build(Term endpoint, JoinTable& table) const {
+ private:
+  Status Probe(Term endpoint, const Batch& batch) {
+    HG_ASSIGN_OR_RETURN(SpillingTable* const table, TableOf(endpoint));
+    return table->Probe(batch);
+  }
+
+  Status Build(Term endpoint, SpillingTable& table) const {
+    const auto add_in_runs = [&](const Batch& batch) {
+      return ForEachSlice(batch, kBatchRows, [&](const Batch& run) { return table.Add(run); });
+    };
     HG_RETURN_IF_ERROR(
         std::visit(Overloaded{
                        [&](const Pipeline& pipeline) {
@@ -168,13 +111,13 @@ class HashJoinStage final : public Stage {
                        [&](const Values& values) {
                          Batch batch{.rows = values.rows};
                          for (size_t i = 0; i < values.variables.size(); ++i) {
-                           batch.Set(values.variables[i], Share(values.columns[i]));
+                           batch.Set(values.variables[i], Borrow(values.columns[i]));
                          }
-                         return table.Add(batch);
+                         return add_in_runs(batch);
                        },
                        [&](const Service& service) {
                          const StatusOr<Batch> answer = Ask(service, endpoint);
-                         if (answer.ok()) return table.Add(*answer);
+                         if (answer.ok()) return add_in_runs(*answer);
                          HG_RETURN_IF_ERROR(setup_.site.runtime.request().Check());
                          return service.silent ? table.Add(Batch{.rows = 1}) : answer.status();
                        },
@@ -210,14 +153,21 @@ class HashJoinStage final : public Stage {
   const HashJoin& join_;
   std::mutex mutex_;
   TextArena endpoints_;
-  std::map<Term, JoinTable> tables_;  // By endpoint; the one key is unbound for other tables.
+  std::map<Term, SpillingTable> tables_;  // By endpoint; the one key is unbound for other tables.
   Status status_;
+  std::atomic<bool> spilled_ = false;
 };
 
 }  // namespace
 
 StageOr MakeStage(const HashJoin& join, const StageSetup& setup) {
-  return std::make_unique<HashJoinStage>(join, setup);
+  auto stage = std::make_unique<HashJoinStage>(join, setup);
+  const Pipeline* build = std::get_if<Pipeline>(&join.table);
+  if (setup.site.parallel && build != nullptr && !build->steps.empty() &&
+      std::min(setup.step.estimated_rows, build->steps.back().estimated_rows) >= kRowsWorthBuildingEarly) {
+    HG_RETURN_IF_ERROR(stage->TableOf({}).status());
+  }
+  return stage;
 }
 
 }  // namespace hopgraph

@@ -1,10 +1,13 @@
 #include "exec/key_table.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <ranges>
 
 #include "exec/batch_ops.h"
 #include "exec/row_store.h"
+#include "exec/spill.h"
 
 namespace hopgraph {
 namespace {
@@ -20,16 +23,30 @@ void MixInto(const Column& column, Buffer<uint64_t>& hashes) {
   }
 }
 
+// A slot's position comes from its tag alone, so that growing needs no key.
+size_t HomeOf(uint64_t hash, size_t slots) { return (hash >> 32) & (slots - 1); }
+
+// Calls `visit` on all cores, with consecutive slices of the keys and the row at which each begins.
+Status ForEachKeySlice(KeyTable::Keys keys, size_t rows,
+                    absl::FunctionRef<void(KeyTable::Keys, size_t begin, size_t count)> visit) {
+  constexpr size_t kSliceRows = 4 * kBatchRows;
+  return ParallelFor((rows + kSliceRows - 1) / kSliceRows, [&](size_t index) {
+    const size_t begin = index * kSliceRows;
+    const size_t end = std::min(rows, begin + kSliceRows);
+    std::vector<ColumnPtr> slices;
+    for (const ColumnPtr& column : keys) slices.push_back(Share(column->Slice(begin, end)));
+    visit(slices, begin, end - begin);
+    return OkStatus();
+  });
+}
+
+}  // namespace
+
 Buffer<uint64_t> HashRows(KeyTable::Keys keys, size_t rows) {
   Buffer<uint64_t> hashes(rows, 0);
   for (const ColumnPtr& column : keys) MixInto(*column, hashes);
   return hashes;
 }
-
-// A slot's position comes from its tag alone, so that growing needs no key.
-size_t HomeOf(uint64_t hash, size_t slots) { return (hash >> 32) & (slots - 1); }
-
-}  // namespace
 
 std::vector<ColumnPtr> KeyTable::KeysBetween(size_t begin, size_t end) const {
   std::vector<ColumnPtr> columns;
@@ -65,12 +82,25 @@ Status KeyTable::Insert(Keys keys, size_t rows, Buffer<uint32_t>& numbers) {
       return memory_.Resize(bytes());
     }
   }
-  HG_RETURN_IF_ERROR(FitSlots(size_ + rows));
-  const Buffer<uint64_t> hashes = HashRows(keys, rows);
-  for (size_t row = 0; row < rows; ++row) {
-    if (row + kPrefetchDistance < rows) {
-      __builtin_prefetch(&slots_[HomeOf(hashes[row + kPrefetchDistance], slots_.size())]);
+  return InsertHashed(keys, std::views::iota(0U, static_cast<uint32_t>(rows)), HashRows(keys, rows), numbers);
+}
+
+Status KeyTable::InsertSome(Keys keys, std::span<const uint32_t> rows,
+                            std::span<const uint64_t> hashes, std::span<uint32_t> numbers) {
+  HG_RETURN_IF_ERROR(CheckRowCount(size_ + rows.size()));
+  return InsertHashed(keys, rows, hashes, numbers);
+}
+
+template <class Rows>
+Status KeyTable::InsertHashed(Keys keys, const Rows& rows, std::span<const uint64_t> hashes,
+                              std::span<uint32_t> numbers) {
+  const size_t count = rows.size();
+  HG_RETURN_IF_ERROR(FitSlots(size_ + count));
+  for (size_t i = 0; i < count; ++i) {
+    if (i + kPrefetchDistance < count) {
+      __builtin_prefetch(&slots_[HomeOf(hashes[rows[i + kPrefetchDistance]], slots_.size())]);
     }
+    const size_t row = rows[i];
     uint64_t& slot = slots_[Probe(keys, row, hashes[row])];
     if (slot == 0) {
       for (size_t part = 0; part < keys.size(); ++part) keys_[part].AppendCopy((*keys[part])[row]);
@@ -79,6 +109,61 @@ Status KeyTable::Insert(Keys keys, size_t rows, Buffer<uint32_t>& numbers) {
     numbers[row] = static_cast<uint32_t>(slot) - 1;
   }
   return memory_.Resize(bytes());
+}
+
+Status KeyTable::InsertLast(Keys keys, size_t rows, Buffer<uint32_t>& numbers) {
+  if (slots_.empty()) return Insert(keys, rows, numbers);
+  HG_RETURN_IF_ERROR(CheckRowCount(size_ + rows));
+  numbers.resize(rows);
+  HG_RETURN_IF_ERROR(ForEachKeySlice(keys, rows, [&](Keys slice, size_t begin, size_t count) {
+    FindHashed(slice, std::views::iota(0U, static_cast<uint32_t>(count)), HashRows(slice, count),
+               {numbers.data() + begin, count});
+  }));
+  slots_ = {};
+  Selection added;
+  for (uint32_t row = 0; row < rows; ++row) {
+    if (numbers[row] != kAbsent) continue;
+    numbers[row] = static_cast<uint32_t>(size_++);
+    added.push_back(row);
+  }
+  for (size_t part = 0; part < keys.size(); ++part) {
+    keys_[part].Reserve(size_);
+    keys_[part].AppendCopies(keys[part]->Gather(added));
+  }
+  return memory_.Resize(bytes());
+}
+
+// A tuple's number is the row that first claims a slot for it.
+Status KeyTable::InsertOnly(Keys keys, size_t rows, Buffer<uint32_t>& numbers) {
+  if (keys.empty() || rows == 0) return Insert(keys, rows, numbers);
+  if (keys.size() == 1) {
+    HG_ASSIGN_OR_RETURN(const bool fits, FitArray(*keys[0]));
+    if (fits) return Insert(keys, rows, numbers);
+  }
+  HG_RETURN_IF_ERROR(FitSlots(rows));
+  for (size_t part = 0; part < keys.size(); ++part) keys_[part] = *keys[part];
+  size_ = rows;
+  numbers.resize(rows);
+  HG_RETURN_IF_ERROR(memory_.Resize(bytes()));
+  return ForEachKeySlice(keys, rows, [&](Keys slice, size_t begin, size_t count) {
+    const Buffer<uint64_t> hashes = HashRows(slice, count);
+    for (size_t row = 0; row < count; ++row) {
+      if (row + kPrefetchDistance < count) {
+        __builtin_prefetch(&slots_[HomeOf(hashes[row + kPrefetchDistance], slots_.size())]);
+      }
+      const uint64_t own = (hashes[row] & kTagMask) | (begin + row + 1);
+      for (size_t index = HomeOf(own, slots_.size());; index = (index + 1) & (slots_.size() - 1)) {
+        const std::atomic_ref<uint64_t> place(slots_[index]);
+        uint64_t slot = place.load(std::memory_order_relaxed);
+        if (slot == 0 && place.compare_exchange_strong(slot, own, std::memory_order_relaxed)) slot = own;
+        const uint32_t number = static_cast<uint32_t>(slot) - 1;
+        if (slot == own || (((slot ^ own) & kTagMask) == 0 && Equals(slice, row, number))) {
+          numbers[begin + row] = number;
+          break;
+        }
+      }
+    }
+  });
 }
 
 void KeyTable::Find(Keys keys, size_t rows, Buffer<uint32_t>& numbers) const {
@@ -96,11 +181,24 @@ void KeyTable::Find(Keys keys, size_t rows, Buffer<uint32_t>& numbers) const {
     }
     return;
   }
-  const Buffer<uint64_t> hashes = HashRows(keys, rows);
-  for (size_t row = 0; row < rows; ++row) {
-    if (row + kPrefetchDistance < rows) {
-      __builtin_prefetch(&slots_[HomeOf(hashes[row + kPrefetchDistance], slots_.size())]);
+  FindHashed(keys, std::views::iota(0U, static_cast<uint32_t>(rows)), HashRows(keys, rows), numbers);
+}
+
+void KeyTable::FindSome(Keys keys, std::span<const uint32_t> rows, std::span<const uint64_t> hashes,
+                        std::span<uint32_t> numbers) const {
+  if (size_ > 0) return FindHashed(keys, rows, hashes, numbers);
+  for (const uint32_t row : rows) numbers[row] = kAbsent;
+}
+
+template <class Rows>
+void KeyTable::FindHashed(Keys keys, const Rows& rows, std::span<const uint64_t> hashes,
+                          std::span<uint32_t> numbers) const {
+  const size_t count = rows.size();
+  for (size_t i = 0; i < count; ++i) {
+    if (i + kPrefetchDistance < count) {
+      __builtin_prefetch(&slots_[HomeOf(hashes[rows[i + kPrefetchDistance]], slots_.size())]);
     }
+    const size_t row = rows[i];
     numbers[row] = static_cast<uint32_t>(slots_[Probe(keys, row, hashes[row])]) - 1;
   }
 }
@@ -125,7 +223,9 @@ StatusOr<bool> KeyTable::FitArray(const Column& column) {
   const uint64_t span = highest_ - lowest_;
   const size_t keys = size_ + column.size();
   // A hash table turns into an array only when it would have to grow anyway.
-  if (span > kSparseness * keys || 2 * keys <= slots_.size()) {
+  // A sparse array is the larger of the two, so it also needs memory to spare.
+  if (span > kSparseness * keys || 2 * keys <= slots_.size() ||
+      (span > 2 * keys && Crowded(*budget_, 2 * span * sizeof(uint32_t)))) {
     array_ = {};
     return false;
   }
@@ -185,12 +285,14 @@ inline size_t KeyTable::Probe(Keys keys, size_t row, uint64_t hash) const {
   for (size_t index = HomeOf(hash, slots_.size());; index = (index + 1) & (slots_.size() - 1)) {
     const uint64_t slot = slots_[index];
     if (slot == 0) return index;
-    if (((slot ^ hash) & kTagMask) != 0) continue;
-    const uint32_t number = static_cast<uint32_t>(slot) - 1;
-    size_t part = 0;
-    while (part < keys.size() && (*keys[part])[row] == keys_[part][number]) ++part;
-    if (part == keys.size()) return index;
+    if (((slot ^ hash) & kTagMask) == 0 && Equals(keys, row, static_cast<uint32_t>(slot) - 1)) return index;
   }
+}
+
+inline bool KeyTable::Equals(Keys keys, size_t row, uint32_t number) const {
+  size_t part = 0;
+  while (part < keys.size() && (*keys[part])[row] == keys_[part][number]) ++part;
+  return part == keys.size();
 }
 
 size_t KeyTable::bytes() const {

@@ -20,9 +20,13 @@ class KeyTable {
   static constexpr uint32_t kAbsent = UINT32_MAX;
   using Keys = std::span<const ColumnPtr>;
 
-  KeyTable(size_t width, MemoryBudget& budget) : keys_(width), memory_(budget) {}
+  KeyTable(size_t width, MemoryBudget& budget) : keys_(width), budget_(&budget), memory_(budget) {}
 
   size_t size() const { return size_; }
+  size_t bytes() const;
+  bool is_array() const { return !array_.empty(); }
+  // False once the keys are such that no number of further ones makes the table an array.
+  bool may_be_array() const { return keys_.size() <= 1 && (size_ == 0 || highest_ - lowest_ <= UINT32_MAX); }
   // One column for each part of the key, with a row for each number.
   const Column& keys(size_t part) const { return keys_[part]; }
   // The keys numbered [begin, end), in the form that Insert takes.
@@ -35,14 +39,34 @@ class KeyTable {
   // Sets numbers[i] to the tuple's number, or to kAbsent.
   void Find(Keys keys, size_t rows, Buffer<uint32_t>& numbers) const;
 
+  // Insert and Find for some of the rows, in a table that is never an array. `hashes` come from
+  // HashRows, and both they and `numbers` are indexed by row.
+  Status InsertSome(Keys keys, std::span<const uint32_t> rows, std::span<const uint64_t> hashes,
+                    std::span<uint32_t> numbers);
+  void FindSome(Keys keys, std::span<const uint32_t> rows, std::span<const uint64_t> hashes,
+                std::span<uint32_t> numbers) const;
+
+  // Insert, on all cores, of tuples that differ from each other. Afterwards the keys can be read,
+  // but neither found nor added to.
+  Status InsertLast(Keys keys, size_t rows, Buffer<uint32_t>& numbers);
+  // Insert, on all cores, into an empty table that afterwards serves only Find. It shares the text
+  // of the keys, and may leave numbers below size() unused.
+  Status InsertOnly(Keys keys, size_t rows, Buffer<uint32_t>& numbers);
+
  private:
+  template <class Rows>
+  Status InsertHashed(Keys keys, const Rows& rows, std::span<const uint64_t> hashes,
+                      std::span<uint32_t> numbers);
+  template <class Rows>
+  void FindHashed(Keys keys, const Rows& rows, std::span<const uint64_t> hashes,
+                  std::span<uint32_t> numbers) const;
+  bool Equals(Keys keys, size_t row, uint32_t number) const;
   // Makes the array cover `column` and returns true, or gives the array up.
   StatusOr<bool> FitArray(const Column& column);
   void InsertIntoArray(const Column& column, Buffer<uint32_t>& numbers);
   Status FitSlots(size_t keys);
   // The slot that holds the tuple, or else the empty one where it belongs.
   size_t Probe(Keys keys, size_t row, uint64_t hash) const;
-  size_t bytes() const;
 
   std::vector<Column> keys_;
   size_t size_ = 0;
@@ -54,7 +78,11 @@ class KeyTable {
   uint64_t highest_ = 0;
   // As a hash table: 32 bits of the hash above the number + 1, or 0.
   Buffer<uint64_t> slots_;
+  MemoryBudget* budget_;
   Reservation memory_;
 };
+
+// A hash of each tuple. A KeyTable uses the upper half.
+Buffer<uint64_t> HashRows(KeyTable::Keys keys, size_t rows);
 
 }  // namespace hopgraph

@@ -5,6 +5,7 @@
 
 #include "exec/batch_ops.h"
 #include "exec/chain.h"
+#include "exec/sorter.h"
 
 namespace hopgraph {
 namespace {
@@ -32,36 +33,30 @@ class BranchesStage final : public Stage {
 };
 
 // A batch waits here while its rows are in the right pipeline: for one Push if that streams, and
-// otherwise, as when it crosses the network, until Finish.
+// otherwise, as when it crosses the network, until Finish. Rows that find no room wait on disk, and
+// their results are sorted to meet them.
 class CorrelateStage final : public Stage {
  public:
   CorrelateStage(const Correlate& correlate, const StageSetup& setup)
       : setup_(setup),
         correlate_(correlate),
-        results_([this](const Batch& batch) { return TakeResults(batch); }) {}
+        results_([this](const Batch& batch) { return RouteResults(batch); }) {}
 
   Status Open() {
     HG_ASSIGN_OR_RETURN(right_, Chain::Make(correlate_.right, setup_.site, results_));
-    streams_ = right_->streams();
     return OkStatus();
   }
 
   Status Push(const Batch& batch) override {
-    Waiting waiting{.batch = Keep(batch, setup_.step.outputs),
-                    .matched = std::vector<std::atomic<bool>>(batch.rows),
-                    .memory = Reservation(setup_.site.runtime.budget())};
-    if (!streams_) HG_RETURN_IF_ERROR(Detach(waiting));
-    uint64_t first = 0;
-    {
-      const std::lock_guard lock(mutex_);
-      first = std::exchange(next_row_, next_row_ + batch.rows);
-      waiting_.emplace(first, std::move(waiting));
-    }
+    Waiting waiting = Wait(batch);
+    const bool waits_long = !streams();
+    if (waits_long && first_spilled_ == kNoRow) HG_RETURN_IF_ERROR(Detach(waiting));
+    HG_ASSIGN_OR_RETURN(const uint64_t first, Admit(std::move(waiting), waits_long));
     Batch input = Keep(batch, correlate_.inputs);
     input.weights = nullptr;
     input.Set(correlate_.row_number, RowNumbers(first, batch.rows));
     HG_RETURN_IF_ERROR(right_->Push(input));
-    if (!streams_) return OkStatus();
+    if (!streams()) return OkStatus();
     std::unique_lock lock(mutex_);
     const auto done = waiting_.extract(first);
     lock.unlock();
@@ -70,22 +65,93 @@ class CorrelateStage final : public Stage {
 
   Status Finish() override {
     HG_RETURN_IF_ERROR(right_->Finish());
-    for (; !waiting_.empty(); waiting_.erase(waiting_.begin())) {
-      HG_RETURN_IF_ERROR(Release(waiting_.begin()->second));
-    }
-    return OkStatus();
+    HG_RETURN_IF_ERROR(ReleaseAll());
+    return overflow_ ? FinishOverflow() : OkStatus();
   }
 
-  bool streams() const override { return streams_; }
+  bool streams() const override { return right_->streams(); }
 
  private:
   using Mode = Correlate::Mode;
+  static constexpr uint64_t kNoRow = UINT64_MAX;
 
   struct Waiting {
     Batch batch;
     std::vector<std::atomic<bool>> matched;
     Reservation memory;
   };
+
+  // The rows from first_spilled_ on, in order, and their results.
+  struct Overflow {
+    Overflow(const StageSetup& setup, Var row_number, std::vector<Var> result_variables)
+        : rows(SpillContext(setup), setup.step.outputs),
+          results(setup, {.keys = {{row_number}}}, std::move(result_variables)) {}
+
+    SpilledRows rows;
+    std::mutex mutex;  // Guards results.
+    Sorter results;
+  };
+
+  Waiting Wait(const Batch& batch) const {
+    return {.batch = Keep(batch, setup_.step.outputs),
+            .matched = std::vector<std::atomic<bool>>(batch.rows),
+            .memory = Reservation(setup_.site.runtime.budget())};
+  }
+
+  // Finds a batch its place, and returns the number of its first row.
+  StatusOr<uint64_t> Admit(Waiting waiting, bool waits_long) {
+    const std::lock_guard lock(mutex_);
+    const uint64_t first = std::exchange(next_row_, next_row_ + waiting.batch.rows);
+    waiting_bytes_ += waiting.memory.bytes();
+    if (waits_long && !overflow_ && Crowded(setup_.site.runtime.budget(), waiting_bytes_)) {
+      overflow_ = std::make_unique<Overflow>(
+          setup_, correlate_.row_number,
+          correlate_.mode == Mode::kOptional ? correlate_.results : std::vector<Var>());
+      first_spilled_ = first;
+    }
+    if (overflow_) {
+      HG_RETURN_IF_ERROR(overflow_->rows.Append(waiting.batch));
+    } else {
+      waiting_.emplace(first, std::move(waiting));
+    }
+    return first;
+  }
+
+  Status RouteResults(const Batch& results) {
+    const uint64_t first_spilled = first_spilled_;
+    if (first_spilled == kNoRow) return TakeResults(results);
+    const Column& numbers = *results.column(correlate_.row_number);
+    Selection now;
+    Selection later;
+    for (uint32_t row = 0; row < results.rows; ++row) {
+      (static_cast<uint64_t>(numbers[row].signed_value()) < first_spilled ? now : later).push_back(row);
+    }
+    const std::vector<Var> variables = VariablesOf(results);
+    if (!now.empty()) HG_RETURN_IF_ERROR(TakeResults(GatherRows(results, now, variables)));
+    if (later.empty()) return OkStatus();
+    const std::lock_guard lock(overflow_->mutex);
+    return overflow_->results.Add(GatherRows(results, later, variables));
+  }
+
+  Status FinishOverflow() {
+    HG_RETURN_IF_ERROR(overflow_->results.Seal());
+    uint64_t end = first_spilled_;
+    HG_RETURN_IF_ERROR(overflow_->rows.ForEach([&](const Batch& batch) {
+      waiting_.emplace(std::exchange(end, end + batch.rows), Wait(batch));
+      HG_RETURN_IF_ERROR(overflow_->results.TakeBelow(
+          end, [this](const Batch& results) { return TakeResults(results); }));
+      return ReleaseAll();
+    }));
+    overflow_.reset();
+    return OkStatus();
+  }
+
+  Status ReleaseAll() {
+    for (; !waiting_.empty(); waiting_.erase(waiting_.begin())) {
+      HG_RETURN_IF_ERROR(Release(waiting_.begin()->second));
+    }
+    return OkStatus();
+  }
 
   // Copies the text of a batch that will wait long, so that it pins no blocks, and charges it.
   static Status Detach(Waiting& waiting) {
@@ -151,8 +217,10 @@ class CorrelateStage final : public Stage {
   std::mutex mutex_;
   uint64_t next_row_ = 0;
   std::map<uint64_t, Waiting> waiting_;  // By the number of the first row.
+  size_t waiting_bytes_ = 0;
+  std::unique_ptr<Overflow> overflow_;
+  std::atomic<uint64_t> first_spilled_ = kNoRow;  // Set after overflow_.
   FunctionSink results_;
-  bool streams_ = false;
   std::unique_ptr<Chain> right_;  // Last, so that its threads stop before the rest goes.
 };
 

@@ -17,6 +17,7 @@ void Profile::Encode(std::string& out) {
     PutVarint(out, metrics.rows);
     PutVarint(out, metrics.nanoseconds);
     PutVarint(out, metrics.scans);
+    PutVarint(out, metrics.bytes_spilled);
   }
 }
 
@@ -26,6 +27,7 @@ void Profile::AddEncoded(ByteReader& in) {
     metrics.rows += in.Varint();
     metrics.nanoseconds += in.Varint();
     metrics.scans += in.Varint();
+    metrics.bytes_spilled += in.Varint();
   }
 }
 

@@ -15,6 +15,7 @@ struct StepMetrics {
   std::atomic<uint64_t> rows = 0;         // Pushed on, with a weighted row counted once.
   std::atomic<uint64_t> nanoseconds = 0;  // In the step itself, over all threads.
   std::atomic<uint64_t> scans = 0;        // Of a search whose index could not answer.
+  std::atomic<uint64_t> bytes_spilled = 0;
   // Of a hop.
   std::atomic<uint64_t> calls = 0;
   std::atomic<uint64_t> bytes_sent = 0;

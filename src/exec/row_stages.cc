@@ -1,7 +1,10 @@
 // The stages that pass, change or drop each row on its own.
+#include <absl/cleanup/cleanup.h>
+
 #include <atomic>
 
 #include "exec/batch_ops.h"
+#include "exec/distinct_rows.h"
 #include "exec/key_table.h"
 #include "exec/stage.h"
 
@@ -57,35 +60,29 @@ class ExpressionStage final : public Stage {
 class DeduplicateStage final : public Stage {
  public:
   DeduplicateStage(const Deduplicate& deduplicate, const StageSetup& setup)
-      : setup_(setup),
-        variables_(deduplicate.variables),
-        seen_(variables_.size(), setup.site.runtime.budget()) {}
+      : setup_(setup), seen_(SpillContext(setup), deduplicate.variables, setup.step.outputs) {}
 
   Status Push(const Batch& batch) override {
-    const std::vector<ColumnPtr> keys = ColumnsOf(batch, variables_);
-    Selection rows;
-    uint32_t next_new = 0;
-    {
-      const std::lock_guard lock(mutex_);
-      next_new = static_cast<uint32_t>(seen_.size());
-      HG_RETURN_IF_ERROR(seen_.Insert(keys, batch.rows, rows));
-    }
-    // The numbers are overwritten with the rows that brought a new one.
-    size_t count = 0;
-    for (uint32_t row = 0; row < batch.rows; ++row) {
-      const bool is_new = rows[row] == next_new + count;
-      rows[count] = row;
-      count += is_new ? 1 : 0;
-    }
-    rows.resize(count);
-    return PushRows(setup_, Batch{.rows = batch.rows, .columns = batch.columns}, rows);
+    if (pushing_++ > 0) in_order_ = false;
+    const absl::Cleanup done = [this] { --pushing_; };
+    const Batch unweighted{.rows = batch.rows, .columns = batch.columns};
+    HG_ASSIGN_OR_RETURN(const Selection rows, seen_.Add(unweighted));
+    return PushRows(setup_, unweighted, rows);
   }
+
+  Status Finish() override {
+    return seen_.Finish(in_order_, [this](const Batch& batch) {
+      return setup_.next.Push(Keep(batch, setup_.step.outputs));
+    });
+  }
+
+  bool streams() const override { return !seen_.spilled(); }
 
  private:
   const StageSetup setup_;
-  const std::vector<Var>& variables_;
-  std::mutex mutex_;
-  KeyTable seen_;
+  DistinctRows seen_;
+  std::atomic<int> pushing_ = 0;
+  std::atomic<bool> in_order_ = true;  // Batches that come at the same time have no order to keep.
 };
 
 class SliceStage final : public Stage {

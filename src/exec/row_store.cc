@@ -4,10 +4,10 @@
 
 namespace hopgraph {
 
-RowStore::RowStore(std::vector<Var> variables, MemoryBudget& budget)
-    : variables_(std::move(variables)), memory_(budget) {
-  for (const Var variable : variables_) {
-    rows_.Set(variable, columns_.emplace_back(std::make_shared<Column>()));
+RowStore::RowStore(std::vector<Var> variables, MemoryBudget& budget, Columns columns)
+    : variables_(std::move(variables)), columns_(variables_.size()), memory_(budget) {
+  for (size_t i = 0; columns == Columns::kAll && i < variables_.size(); ++i) {
+    rows_.Set(variables_[i], columns_[i] = std::make_shared<Column>());
   }
 }
 
@@ -15,7 +15,13 @@ Status RowStore::Append(const Batch& batch) {
   HG_RETURN_IF_ERROR(CheckRowCount(size() + batch.rows));
   size_t bytes = 0;
   for (size_t i = 0; i < variables_.size(); ++i) {
-    if (const Column* column = batch.column(variables_[i])) {
+    const Column* column = batch.column(variables_[i]);
+    if (!columns_[i]) {
+      if (column == nullptr) continue;
+      columns_[i] = std::make_shared<Column>(Column::Repeat({}, size()));
+      rows_.Set(variables_[i], columns_[i]);
+    }
+    if (column != nullptr) {
       columns_[i]->AppendCopies(*column);
     } else {
       std::fill_n(columns_[i]->Extend(Kind::kUnbound, batch.rows), batch.rows, 0);

@@ -13,12 +13,16 @@ namespace hopgraph {
 // blocks. Not thread-safe.
 class RowStore {
  public:
-  RowStore(std::vector<Var> variables, MemoryBudget& budget);
+  // Whether a variable has a column before any batch has brought one.
+  enum class Columns : uint8_t { kAll, kAsSeen };
+
+  RowStore(std::vector<Var> variables, MemoryBudget& budget, Columns columns = Columns::kAll);
 
   Status Append(const Batch& batch);
   // All the rows, as one batch that the next Append changes.
   const Batch& rows() const { return rows_; }
   size_t size() const { return rows_.rows; }
+  size_t bytes() const { return memory_.bytes(); }
   std::span<const Var> variables() const { return variables_; }
 
  private:

@@ -1,43 +1,17 @@
-// Temporary data on disk. While memory is plentiful, the kernel's page cache keeps it off the disk.
+// Records that a load keeps in scratch files.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/scratch_file.h"
 #include "base/status.h"
 
 namespace hopgraph::loader {
-
-struct Extent {
-  uint64_t offset = 0;
-  uint64_t size = 0;
-};
-
-// A file without a name, so it vanishes with its last owner or with the process. Thread-safe.
-class ScratchFile {
- public:
-  static StatusOr<std::shared_ptr<ScratchFile>> Create(const std::filesystem::path& folder);
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile();
-
-  StatusOr<Extent> Append(std::string_view bytes);
-  Status Read(Extent extent, std::string& bytes) const;
-
- private:
-  ScratchFile(int descriptor, std::filesystem::path folder)
-      : descriptor_(descriptor), folder_(std::move(folder)) {}
-
-  const int descriptor_;
-  const std::filesystem::path folder_;
-  std::atomic<uint64_t> size_ = 0;
-};
 
 // A sequence of records, in pieces that each hold whole records.
 struct Spill {

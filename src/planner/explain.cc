@@ -152,6 +152,7 @@ void AppendSteps(const Pipeline& pipeline, const StepText& describe, Profile* pr
       out += fmt::format(" {:>10} {:>9.3f}", metrics.rows.load(),
                          static_cast<double>(metrics.nanoseconds) / 1e6);
       if (metrics.scans > 0) text += " (scanned: the index could not answer)";
+      if (const uint64_t bytes = metrics.bytes_spilled) text += fmt::format(" (spilled {} bytes)", bytes);
       if (std::holds_alternative<Hop>(step.action)) {
         text += fmt::format(" (calls {}, bytes sent {}, received {})", metrics.calls.load(),
                             metrics.bytes_sent.load(), metrics.bytes_received.load());

@@ -1,0 +1,81 @@
+#include "base/scratch_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+#include <utility>
+
+namespace hopgraph {
+namespace {
+
+Status ScratchError(std::string_view action, const std::filesystem::path& folder) {
+  const int code = errno;
+  const std::string what = fmt::format("cannot {} a temporary file in {}", action, folder.string());
+  // Not ErrnoToStatus, whose codes would blame the request.
+  const bool full = code == ENOSPC || code == EDQUOT || code == EFBIG || code == EMFILE;
+  return (full ? ResourceExhausted : Internal)("{}: {}", what, std::generic_category().message(code));
+}
+
+std::filesystem::path& ChosenScratchFolder() {
+  static auto* const folder = new std::filesystem::path;
+  return *folder;
+}
+
+}  // namespace
+
+void SetScratchFolder(std::filesystem::path folder) { ChosenScratchFolder() = std::move(folder); }
+
+StatusOr<std::shared_ptr<ScratchFile>> ScratchFile::Create() {
+  std::filesystem::path folder = ChosenScratchFolder();
+  std::error_code error;
+  if (folder.empty()) {
+    folder = std::filesystem::temp_directory_path(error);
+    if (error) return Internal("cannot use the temporary folder (TMPDIR): {}", error.message());
+  } else if (std::filesystem::create_directory(folder, error); error) {
+    errno = error.value();
+    return ScratchError("create", folder);
+  }
+  return Create(folder);
+}
+
+StatusOr<std::shared_ptr<ScratchFile>> ScratchFile::Create(const std::filesystem::path& folder) {
+  int descriptor = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  if (descriptor >= 0) return std::shared_ptr<ScratchFile>(new ScratchFile(descriptor, folder));
+  // On a file system without O_TMPFILE, the file has a name for a moment.
+  std::string path = folder / "spill-XXXXXX";
+  descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) return ScratchError("create", folder);
+  std::shared_ptr<ScratchFile> file(new ScratchFile(descriptor, folder));
+  if (unlink(path.c_str()) != 0) return ScratchError("unlink", folder);
+  return file;
+}
+
+ScratchFile::~ScratchFile() { close(descriptor_); }
+
+StatusOr<Extent> ScratchFile::Append(std::string_view bytes) {
+  const Extent extent = {size_.fetch_add(bytes.size()), bytes.size()};
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t count = pwrite(descriptor_, &bytes[done], bytes.size() - done,
+                                 static_cast<off_t>(extent.offset + done));
+    if (count < 0 && errno != EINTR) return ScratchError("write", folder_);
+    if (count > 0) done += count;
+  }
+  return extent;
+}
+
+Status ScratchFile::Read(Extent extent, std::string& bytes) const {
+  bytes.resize(extent.size);
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t count = pread(descriptor_, &bytes[done], bytes.size() - done,
+                                static_cast<off_t>(extent.offset + done));
+    if (count < 0 && errno != EINTR) return ScratchError("read", folder_);
+    if (count == 0) return DataLoss("a temporary file in {} is cut short", folder_.string());
+    if (count > 0) done += count;
+  }
+  return OkStatus();
+}
+
+}  // namespace hopgraph
