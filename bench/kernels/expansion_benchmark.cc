@@ -75,8 +75,8 @@ struct StoredGraph {
   std::unique_ptr<Store> store;
 };
 
-struct StoredGraph {
-  explicit StoredGraph(size_t spacing) : graph(spacing), stored(graph, size_t{2} << 30) {
+struct WarmGraph {
+  explicit WarmGraph(size_t spacing) : graph(spacing), stored(graph, size_t{2} << 30) {
     const std::unique_ptr<ListReader> reader = stored.Read(1);
     for (size_t i = 0; i < reader->block_count(); ++i) HG_CHECK(reader->BlockAt(i).ok());
   }
@@ -86,8 +86,8 @@ struct StoredGraph {
 };
 
 template <size_t kSpacing>
-const StoredGraph& Spaced() {
-  static const StoredGraph fixture(kSpacing);
+const WarmGraph& Spaced() {
+  static const WarmGraph fixture(kSpacing);
   return fixture;
 }
 
@@ -123,8 +123,8 @@ void ExpandArrays(benchmark::State& state) {
 }
 
 // Each expansion makes its own view and reader. No list here spans blocks.
-void ExpandStore(benchmark::State& state, const StoredGraph& (*make_fixture)()) {
-  const StoredGraph& fixture = make_fixture();
+void ExpandStore(benchmark::State& state, const WarmGraph& (*make_fixture)()) {
+  const WarmGraph& fixture = make_fixture();
   std::vector<std::vector<Column>> frontiers;
   for (const std::vector<uint64_t>& frontier : Frontiers(state)) {
     std::vector<Column>& batches = frontiers.emplace_back();
@@ -161,7 +161,7 @@ void CommitInParts(benchmark::State& state) {
 
 // Commits one scattered statement and reads its list back.
 void CommitAndRead(benchmark::State& state) {
-  const StoredGraph fixture(1);
+  const WarmGraph fixture(1);
   std::mt19937_64 random(3);
   Buffer<ListRef> lists;
   Timestamp at = 1;

@@ -16,7 +16,8 @@ Status ScratchError(std::string_view action, const std::filesystem::path& folder
   const std::string what = fmt::format("cannot {} a temporary file in {}", action, folder.string());
   // Not ErrnoToStatus, whose codes would blame the request.
   const bool full = code == ENOSPC || code == EDQUOT || code == EFBIG || code == EMFILE;
-  return (full ? ResourceExhausted : Internal)("{}: {}", what, std::generic_category().message(code));
+  return (full ? ResourceExhausted : Internal)("{}: {}", what,
+                                               std::generic_category().message(code));
 }
 
 std::filesystem::path& ChosenScratchFolder() {

@@ -41,7 +41,9 @@ class ScratchFile {
 };
 
 // The scratch folder of a process that has a data folder.
-inline std::filesystem::path ScratchFolder(const std::filesystem::path& data) { return data / "scratch"; }
+inline std::filesystem::path ScratchFolder(const std::filesystem::path& data) {
+  return data / "scratch";
+}
 
 // Sets the process's scratch folder, before any request runs. By default, and if `folder` is empty,
 // it is the system's temporary folder.

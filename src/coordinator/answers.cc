@@ -22,8 +22,9 @@ class SentTriples {
 
   // Drops the rows of `quads` that were sent or that must wait, and remembers them all.
   Status KeepNew(Quads& quads) {
-    const Batch batch{.rows = quads.size(),
-                      .columns = {Borrow(quads.subjects), Borrow(quads.predicates), Borrow(quads.objects)}};
+    const Batch batch{
+        .rows = quads.size(),
+        .columns = {Borrow(quads.subjects), Borrow(quads.predicates), Borrow(quads.objects)}};
     HG_ASSIGN_OR_RETURN(const Selection fresh, triples_.Add(batch));
     KeepRows(fresh, quads);
     return OkStatus();
@@ -32,7 +33,8 @@ class SentTriples {
   // Hands over the new triples among those that had to wait.
   Status Finish(absl::FunctionRef<Status(const Quads&)> send) {
     return triples_.Finish(/*in_order=*/false, [&](const Batch& batch) {
-      return send({*batch.column(0), *batch.column(1), *batch.column(2), Column::Repeat({}, batch.rows)});
+      return send(
+          {*batch.column(0), *batch.column(1), *batch.column(2), Column::Repeat({}, batch.rows)});
     });
   }
 

@@ -24,7 +24,8 @@ constexpr size_t kPartsPerBudget = 64;
 // Statements that are not yet staged, and their share of the budget.
 class Part {
  public:
-  explicit Part(MemoryBudget& budget) : most_bytes_(std::min(kPartBytes, budget.limit() / kPartsPerBudget)), memory_(budget) {}
+  explicit Part(MemoryBudget& budget)
+      : most_bytes_(std::min(kPartBytes, budget.limit() / kPartsPerBudget)), memory_(budget) {}
 
   const Quads& quads() const { return quads_; }
   bool full() const { return quads_.size() >= kPartRows || bytes_ >= most_bytes_; }

@@ -44,11 +44,13 @@ Batch GatherRows(const Batch& batch, std::span<const uint32_t> rows,
   return gathered;
 }
 
-Status ForEachSlice(const Batch& batch, size_t rows, absl::FunctionRef<Status(const Batch&)> consume) {
+Status ForEachSlice(const Batch& batch, size_t rows,
+                    absl::FunctionRef<Status(const Batch&)> consume) {
   if (batch.rows <= rows) return consume(batch);
   const std::vector<Var> variables = VariablesOf(batch);
   for (size_t begin = 0; begin < batch.rows; begin += rows) {
-    HG_RETURN_IF_ERROR(consume(GatherRows(batch, RowRange(begin, std::min(batch.rows, begin + rows)), variables)));
+    HG_RETURN_IF_ERROR(
+        consume(GatherRows(batch, RowRange(begin, std::min(batch.rows, begin + rows)), variables)));
   }
   return OkStatus();
 }

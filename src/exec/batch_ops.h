@@ -21,7 +21,8 @@ Batch GatherRows(const Batch& batch, std::span<const uint32_t> rows,
                  std::span<const Var> variables);
 
 // Hands over the rows in order, at most `rows` at a time.
-Status ForEachSlice(const Batch& batch, size_t rows, absl::FunctionRef<Status(const Batch&)> consume);
+Status ForEachSlice(const Batch& batch, size_t rows,
+                    absl::FunctionRef<Status(const Batch&)> consume);
 
 // The variables that have a column.
 std::vector<Var> VariablesOf(const Batch& batch);

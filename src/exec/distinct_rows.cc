@@ -151,7 +151,8 @@ Status DistinctRows::Finish(bool in_order, absl::FunctionRef<Status(const Batch&
   std::vector<std::unique_ptr<SpilledRows>> runs(SpillPartitions::kCount);
   HG_RETURN_IF_ERROR(SpillPartitions::ForEachIndex(level_ == 0, [&](size_t index) {
     SpilledRows& run = *(runs[index] = std::make_unique<SpilledRows>(file, variables_));
-    HG_RETURN_IF_ERROR(FinishPartition(index, true, [&](const Batch& batch) { return run.Append(batch); }));
+    HG_RETURN_IF_ERROR(
+        FinishPartition(index, true, [&](const Batch& batch) { return run.Append(batch); }));
     return run.Flush();
   }));
   waiting_.reset();

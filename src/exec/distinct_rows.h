@@ -12,8 +12,8 @@
 
 namespace hopgraph {
 
-// Picks the first of the rows that agree on `keys`, out of any number. Once the keys seen fill their
-// share of memory, rows with other keys wait on disk until Finish.
+// Picks the first of the rows that agree on `keys`, out of any number. Once the keys seen fill
+// their share of memory, rows with other keys wait on disk until Finish.
 class DistinctRows {
  public:
   // A row that waits keeps its keys and the `carried` variables.

@@ -80,7 +80,8 @@ Status GroupTable::Merge(const GroupTable& other, bool last) {
     });
   };
   Buffer<uint32_t> renumbered;
-  HG_RETURN_IF_ERROR(absorb(keys_, other.keys_, group_.keys.size(), [](auto&) {}, renumbered));
+  HG_RETURN_IF_ERROR(absorb(
+      keys_, other.keys_, group_.keys.size(), [](auto&) {}, renumbered));
   ResizeAccumulators();
   const auto renumber = [&](std::vector<ColumnPtr>& tuples) {
     if (!keyed()) return;
@@ -92,7 +93,8 @@ Status GroupTable::Merge(const GroupTable& other, bool last) {
     const AggregateState& from = other.aggregates_[i];
     HG_RETURN_IF_ERROR(aggregates_[i].accumulator->Merge(*from.accumulator, renumbered));
     Buffer<uint32_t> unused;
-    HG_RETURN_IF_ERROR(absorb(aggregates_[i].tuples, from.tuples, TupleWidth(group_.aggregates[i]), renumber, unused));
+    HG_RETURN_IF_ERROR(absorb(aggregates_[i].tuples, from.tuples, TupleWidth(group_.aggregates[i]),
+                              renumber, unused));
   }
   return Charge();
 }
@@ -105,7 +107,8 @@ Status GroupTable::Freeze() {
     AggregateState& state = aggregates_[i];
     std::vector<Var> parts(TupleWidth(aggregate));
     std::iota(parts.begin(), parts.end(), 0);
-    const KeyTable tuples = std::exchange(state.tuples, KeyTable(parts.size(), setup_.site.runtime.budget()));
+    const KeyTable tuples =
+        std::exchange(state.tuples, KeyTable(parts.size(), setup_.site.runtime.budget()));
     state.spilled_tuples = std::make_unique<DistinctRows>(SpillContext(setup_), parts, parts);
     HG_RETURN_IF_ERROR(ForEachRunOf(tuples, [&](const Batch& run) { return AddTuples(i, run); }));
   }
@@ -129,8 +132,10 @@ Status GroupTable::SpillConcat(size_t index) {
 
 Status GroupTable::Emit() {
   HG_RETURN_IF_ERROR(Complete());
-  if (std::ranges::all_of(aggregates_, [](const AggregateState& state) { return !state.spilled_concat; })) {
-    return ForEachRun(setup_.site, keys_.size(), [this](size_t begin, size_t end) { return EmitRun(begin, end); });
+  if (std::ranges::all_of(aggregates_,
+                          [](const AggregateState& state) { return !state.spilled_concat; })) {
+    return ForEachRun(setup_.site, keys_.size(),
+                      [this](size_t begin, size_t end) { return EmitRun(begin, end); });
   }
   for (size_t begin = 0, end = 0; begin < keys_.size(); begin = end) {
     end = std::min(keys_.size(), begin + kBatchRows);
@@ -153,7 +158,8 @@ Status GroupTable::Complete() {
     HG_RETURN_IF_ERROR(ForEachRunOf(state.tuples, accumulate));
     state.tuples = KeyTable(0, setup_.site.runtime.budget());
     if (state.spilled_tuples) {
-      HG_RETURN_IF_ERROR(state.spilled_tuples->Finish(/*in_order=*/state.spilled_concat != nullptr, accumulate));
+      HG_RETURN_IF_ERROR(
+          state.spilled_tuples->Finish(/*in_order=*/state.spilled_concat != nullptr, accumulate));
       state.spilled_tuples.reset();
     }
     if (state.spilled_concat) HG_RETURN_IF_ERROR(state.spilled_concat->Seal());
@@ -167,8 +173,9 @@ Status GroupTable::EmitRun(size_t begin, size_t end) {
   for (size_t i = 0; i < keys.size(); ++i) batch.Set(group_.keys[i], keys[i]);
   for (size_t i = 0; i < aggregates_.size(); ++i) {
     const AggregateState& state = aggregates_[i];
-    HG_ASSIGN_OR_RETURN(Column results, state.spilled_concat ? state.spilled_concat->Results(begin, end)
-                                                             : state.accumulator->Results(begin, end));
+    HG_ASSIGN_OR_RETURN(Column results, state.spilled_concat
+                                            ? state.spilled_concat->Results(begin, end)
+                                            : state.accumulator->Results(begin, end));
     batch.Set(group_.aggregates[i].result, Share(std::move(results)));
   }
   return setup_.next.Push(Keep(batch, setup_.step.outputs));
@@ -179,7 +186,8 @@ void GroupTable::ResizeAccumulators() {
 }
 
 Status GroupTable::Accumulate(size_t index, std::span<const uint32_t> groups,
-                              std::span<const ColumnPtr> arguments, std::span<const uint64_t> weights) {
+                              std::span<const ColumnPtr> arguments,
+                              std::span<const uint64_t> weights) {
   const Aggregate& aggregate = group_.aggregates[index];
   const AggregateState& state = aggregates_[index];
   if (state.spilled_concat) return state.spilled_concat->Add(groups, *arguments[0], weights);
@@ -204,7 +212,8 @@ Status GroupTable::AccumulateTuples(size_t index, const Batch& tuples) {
   return Charge();
 }
 
-Status GroupTable::ForEachRunOf(const KeyTable& table, absl::FunctionRef<Status(const Batch&)> visit) const {
+Status GroupTable::ForEachRunOf(const KeyTable& table,
+                                absl::FunctionRef<Status(const Batch&)> visit) const {
   for (size_t begin = 0; begin < table.size(); begin += kBatchRows) {
     HG_RETURN_IF_ERROR(setup_.site.runtime.request().Check());
     const size_t end = std::min(table.size(), begin + kBatchRows);

@@ -44,10 +44,12 @@ class GroupTable {
   };
 
   bool keyed() const { return !group_.keys.empty(); }
-  size_t TupleWidth(const Aggregate& aggregate) const { return aggregate.arguments.size() + (keyed() ? 1 : 0); }
+  size_t TupleWidth(const Aggregate& aggregate) const {
+    return aggregate.arguments.size() + (keyed() ? 1 : 0);
+  }
   void ResizeAccumulators();
-  Status Accumulate(size_t index, std::span<const uint32_t> groups, std::span<const ColumnPtr> arguments,
-                    std::span<const uint64_t> weights);
+  Status Accumulate(size_t index, std::span<const uint32_t> groups,
+                    std::span<const ColumnPtr> arguments, std::span<const uint64_t> weights);
   // `tuples` has column i as variable i.
   Status AddTuples(size_t index, const Batch& tuples);
   Status AccumulateTuples(size_t index, const Batch& tuples);

@@ -164,7 +164,8 @@ StageOr MakeStage(const HashJoin& join, const StageSetup& setup) {
   auto stage = std::make_unique<HashJoinStage>(join, setup);
   const Pipeline* build = std::get_if<Pipeline>(&join.table);
   if (setup.site.parallel && build != nullptr && !build->steps.empty() &&
-      std::min(setup.step.estimated_rows, build->steps.back().estimated_rows) >= kRowsWorthBuildingEarly) {
+      std::min(setup.step.estimated_rows, build->steps.back().estimated_rows) >=
+          kRowsWorthBuildingEarly) {
     HG_RETURN_IF_ERROR(stage->TableOf({}).status());
   }
   return stage;

@@ -28,7 +28,7 @@ size_t HomeOf(uint64_t hash, size_t slots) { return (hash >> 32) & (slots - 1); 
 
 // Calls `visit` on all cores, with consecutive slices of the keys and the row at which each begins.
 Status ForEachKeySlice(KeyTable::Keys keys, size_t rows,
-                    absl::FunctionRef<void(KeyTable::Keys, size_t begin, size_t count)> visit) {
+                       absl::FunctionRef<void(KeyTable::Keys, size_t begin, size_t count)> visit) {
   constexpr size_t kSliceRows = 4 * kBatchRows;
   return ParallelFor((rows + kSliceRows - 1) / kSliceRows, [&](size_t index) {
     const size_t begin = index * kSliceRows;
@@ -82,7 +82,8 @@ Status KeyTable::Insert(Keys keys, size_t rows, Buffer<uint32_t>& numbers) {
       return memory_.Resize(bytes());
     }
   }
-  return InsertHashed(keys, std::views::iota(0U, static_cast<uint32_t>(rows)), HashRows(keys, rows), numbers);
+  return InsertHashed(keys, std::views::iota(0U, static_cast<uint32_t>(rows)), HashRows(keys, rows),
+                      numbers);
 }
 
 Status KeyTable::InsertSome(Keys keys, std::span<const uint32_t> rows,
@@ -155,7 +156,8 @@ Status KeyTable::InsertOnly(Keys keys, size_t rows, Buffer<uint32_t>& numbers) {
       for (size_t index = HomeOf(own, slots_.size());; index = (index + 1) & (slots_.size() - 1)) {
         const std::atomic_ref<uint64_t> place(slots_[index]);
         uint64_t slot = place.load(std::memory_order_relaxed);
-        if (slot == 0 && place.compare_exchange_strong(slot, own, std::memory_order_relaxed)) slot = own;
+        if (slot == 0 && place.compare_exchange_strong(slot, own, std::memory_order_relaxed))
+          slot = own;
         const uint32_t number = static_cast<uint32_t>(slot) - 1;
         if (slot == own || (((slot ^ own) & kTagMask) == 0 && Equals(slice, row, number))) {
           numbers[begin + row] = number;
@@ -181,7 +183,8 @@ void KeyTable::Find(Keys keys, size_t rows, Buffer<uint32_t>& numbers) const {
     }
     return;
   }
-  FindHashed(keys, std::views::iota(0U, static_cast<uint32_t>(rows)), HashRows(keys, rows), numbers);
+  FindHashed(keys, std::views::iota(0U, static_cast<uint32_t>(rows)), HashRows(keys, rows),
+             numbers);
 }
 
 void KeyTable::FindSome(Keys keys, std::span<const uint32_t> rows, std::span<const uint64_t> hashes,
@@ -285,7 +288,8 @@ inline size_t KeyTable::Probe(Keys keys, size_t row, uint64_t hash) const {
   for (size_t index = HomeOf(hash, slots_.size());; index = (index + 1) & (slots_.size() - 1)) {
     const uint64_t slot = slots_[index];
     if (slot == 0) return index;
-    if (((slot ^ hash) & kTagMask) == 0 && Equals(keys, row, static_cast<uint32_t>(slot) - 1)) return index;
+    if (((slot ^ hash) & kTagMask) == 0 && Equals(keys, row, static_cast<uint32_t>(slot) - 1))
+      return index;
   }
 }
 

@@ -26,7 +26,9 @@ class KeyTable {
   size_t bytes() const;
   bool is_array() const { return !array_.empty(); }
   // False once the keys are such that no number of further ones makes the table an array.
-  bool may_be_array() const { return keys_.size() <= 1 && (size_ == 0 || highest_ - lowest_ <= UINT32_MAX); }
+  bool may_be_array() const {
+    return keys_.size() <= 1 && (size_ == 0 || highest_ - lowest_ <= UINT32_MAX);
+  }
   // One column for each part of the key, with a row for each number.
   const Column& keys(size_t part) const { return keys_[part]; }
   // The keys numbered [begin, end), in the form that Insert takes.

@@ -124,7 +124,8 @@ class CorrelateStage final : public Stage {
     Selection now;
     Selection later;
     for (uint32_t row = 0; row < results.rows; ++row) {
-      (static_cast<uint64_t>(numbers[row].signed_value()) < first_spilled ? now : later).push_back(row);
+      (static_cast<uint64_t>(numbers[row].signed_value()) < first_spilled ? now : later)
+          .push_back(row);
     }
     const std::vector<Var> variables = VariablesOf(results);
     if (!now.empty()) HG_RETURN_IF_ERROR(TakeResults(GatherRows(results, now, variables)));

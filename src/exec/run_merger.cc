@@ -4,14 +4,16 @@
 
 namespace hopgraph {
 
-RunMerger::RunMerger(const SpillContext& context, std::span<const std::unique_ptr<SpilledRows>> runs,
-                     std::vector<SortKey> keys, Var first_name, std::vector<Var> variables)
+RunMerger::RunMerger(const SpillContext& context,
+                     std::span<const std::unique_ptr<SpilledRows>> runs, std::vector<SortKey> keys,
+                     Var first_name, std::vector<Var> variables)
     : piece_bytes_(context.piece_bytes()),
       keys_(std::move(keys)),
       first_name_(first_name),
       variables_(std::move(variables)),
       memory_(context.budget()) {
-  for (const auto& run : runs) cursors_.push_back({.run = run.get(), .keys = std::vector<Term>(keys_.size())});
+  for (const auto& run : runs)
+    cursors_.push_back({.run = run.get(), .keys = std::vector<Term>(keys_.size())});
 }
 
 StatusOr<Batch> RunMerger::Next() {
@@ -19,7 +21,8 @@ StatusOr<Batch> RunMerger::Next() {
   std::vector<Column> columns(variables_.size());
   Buffer<uint64_t> weights;
   bool weighted = false;
-  for (size_t text_bytes = 0; !heap_.empty() && weights.size() < kBatchRows && text_bytes < 8 * piece_bytes_;) {
+  for (size_t text_bytes = 0;
+       !heap_.empty() && weights.size() < kBatchRows && text_bytes < 8 * piece_bytes_;) {
     Cursor& cursor = *heap_[0];
     for (size_t i = 0; i < columns.size(); ++i) {
       const Term term = cursor.piece.at(variables_[i], cursor.row);

@@ -133,7 +133,8 @@ Status Sorter::MergeRuns() {
   for (size_t begin = 0; begin < runs_.size(); begin += RunMerger::kMaxRuns) {
     const size_t count = std::min(RunMerger::kMaxRuns, runs_.size() - begin);
     SpilledRows& run = *merged.emplace_back(std::make_unique<SpilledRows>(file_, RunVariables()));
-    RunMerger merger(context_, std::span(runs_).subspan(begin, count), sort_.keys, first_name_, RunVariables());
+    RunMerger merger(context_, std::span(runs_).subspan(begin, count), sort_.keys, first_name_,
+                     RunVariables());
     HG_RETURN_IF_ERROR(merger.Drain([&](const Batch& batch) { return run.Append(batch); }));
     HG_RETURN_IF_ERROR(run.Flush());
   }

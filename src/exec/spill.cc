@@ -74,11 +74,13 @@ Status SpilledRows::Append(const Batch& batch) {
   bytes_ += bytes;
   if (2 * bytes >= piece_bytes || 2 * kept.rows >= kBatchRows) {
     HG_RETURN_IF_ERROR(WritePending());
-    const size_t pieces = std::max({size_t{1}, bytes / piece_bytes, (kept.rows + kBatchRows - 1) / kBatchRows});
+    const size_t pieces =
+        std::max({size_t{1}, bytes / piece_bytes, (kept.rows + kBatchRows - 1) / kBatchRows});
     return ForEachSlice(kept, (kept.rows + pieces - 1) / pieces,
                         [this](const Batch& piece) { return Write(piece); });
   }
-  if (!pending_) pending_.emplace(variables_, file_->context().budget(), RowStore::Columns::kAsSeen);
+  if (!pending_)
+    pending_.emplace(variables_, file_->context().budget(), RowStore::Columns::kAsSeen);
   HG_RETURN_IF_ERROR(pending_->Append(kept));
   const bool full = pending_->bytes() >= piece_bytes || pending_->size() >= kBatchRows;
   return full ? WritePending() : OkStatus();

@@ -30,8 +30,10 @@ Status SpilledConcat::Add(std::span<const uint32_t> groups, const Column& values
   Buffer<uint64_t> numbers(batch.rows);
   for (size_t row = 0; row < batch.rows; ++row) {
     numbers[row] = Term::Integer(groups[row]).payload;
-    const size_t bytes = HasText(values.kind(row)) ? values[row].text().value().size() : kGuessedTextBytes;
-    sizes_[groups[row]] += static_cast<float>(bytes + aggregate_.separator.size()) * static_cast<float>(batch.weight(row));
+    const size_t bytes =
+        HasText(values.kind(row)) ? values[row].text().value().size() : kGuessedTextBytes;
+    sizes_[groups[row]] += static_cast<float>(bytes + aggregate_.separator.size()) *
+                           static_cast<float>(batch.weight(row));
   }
   batch.Set(kConcatGroup, Share(Column(Kind::kInteger, std::move(numbers))));
   batch.Set(kConcatValue, Borrow(values));
@@ -39,7 +41,8 @@ Status SpilledConcat::Add(std::span<const uint32_t> groups, const Column& values
 }
 
 size_t SpilledConcat::EndOfRun(size_t begin, size_t end) const {
-  for (float bytes = 0; begin < end && bytes < static_cast<float>(run_bytes_);) bytes += sizes_[begin++];
+  for (float bytes = 0; begin < end && bytes < static_cast<float>(run_bytes_);)
+    bytes += sizes_[begin++];
   return begin;
 }
 

@@ -13,7 +13,8 @@ class SpilledConcat {
   SpilledConcat(const Aggregate& aggregate, const StageSetup& setup, size_t groups);
 
   // As Accumulator::Add.
-  Status Add(std::span<const uint32_t> groups, const Column& values, std::span<const uint64_t> weights);
+  Status Add(std::span<const uint32_t> groups, const Column& values,
+             std::span<const uint64_t> weights);
   // Called once, after the last Add.
   Status Seal() { return values_.Seal(); }
   // How far from `begin` towards `end` the results make a batch of reasonable size.

@@ -33,7 +33,8 @@ Status SpilledJoin::Finish() {
 void SpilledJoin::CountUnbound(const Batch& batch) {
   for (size_t i = 0; i < join_.shared.size(); ++i) {
     uint64_t count = 0;
-    for (size_t row = 0; row < batch.rows; ++row) count += batch.at(join_.shared[i], row).bound() ? 0 : 1;
+    for (size_t row = 0; row < batch.rows; ++row)
+      count += batch.at(join_.shared[i], row).bound() ? 0 : 1;
     unbound_[i] += count;
   }
 }
@@ -66,7 +67,8 @@ Status SpilledJoin::Join(SpilledRows& table, SpilledRows& probes, int level) con
     SpilledRows& part = table_parts[index];
     HG_RETURN_IF_ERROR(JoinInChunks(unkeyed_table, probe_parts[index]));
     const bool inseparable = part.size() > table.size() / 4 * 3;
-    return inseparable ? JoinInChunks(part, probe_parts[index]) : Join(part, probe_parts[index], level + 1);
+    return inseparable ? JoinInChunks(part, probe_parts[index])
+                       : Join(part, probe_parts[index], level + 1);
   });
 }
 
@@ -85,7 +87,8 @@ Status SpilledJoin::JoinInChunks(SpilledRows& table, SpilledRows& probes) const 
   return OkStatus();
 }
 
-Status SpilledJoin::Split(SpilledRows& rows, SpillPartitions& partitions, SpilledRows& unkeyed) const {
+Status SpilledJoin::Split(SpilledRows& rows, SpillPartitions& partitions,
+                          SpilledRows& unkeyed) const {
   HG_RETURN_IF_ERROR(rows.ForEach([&](const Batch& batch) {
     Selection with_keys;
     Selection without;

@@ -96,7 +96,10 @@ class StepText {
     return found == context_.node_names.end() ? term : found->second;
   }
 
-  std::string Text(Var variable) const { return "?" + context_.variable_names[variable]; }
+  std::string Text(Var variable) const {
+    const std::string& name = context_.variable_names[variable];
+    return name.empty() ? fmt::format("?_{}", variable) : "?" + name;
+  }
   std::string Text(const Operand& operand) const {
     if (const Var* variable = std::get_if<Var>(&operand)) return Text(*variable);
     const Term term = Named(std::get<OwnedTerm>(operand)).get();
@@ -152,7 +155,8 @@ void AppendSteps(const Pipeline& pipeline, const StepText& describe, Profile* pr
       out += fmt::format(" {:>10} {:>9.3f}", metrics.rows.load(),
                          static_cast<double>(metrics.nanoseconds) / 1e6);
       if (metrics.scans > 0) text += " (scanned: the index could not answer)";
-      if (const uint64_t bytes = metrics.bytes_spilled) text += fmt::format(" (spilled {} bytes)", bytes);
+      if (const uint64_t bytes = metrics.bytes_spilled)
+        text += fmt::format(" (spilled {} bytes)", bytes);
       if (std::holds_alternative<Hop>(step.action)) {
         text += fmt::format(" (calls {}, bytes sent {}, received {})", metrics.calls.load(),
                             metrics.bytes_sent.load(), metrics.bytes_received.load());

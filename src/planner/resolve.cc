@@ -113,4 +113,19 @@ Status Resolve(RequestContext& request, DataSource& data, TabletMap& tablets, Re
   return OkStatus();
 }
 
+Status NameConstants(RequestContext& request, DataSource& data, const Relation& relation,
+                     PlanningContext& context) {
+  Column nodes;
+  auto collect = Overloaded{[&](const OwnedTerm& constant) {
+                              if (constant.kind() == Kind::kNode) nodes.Append(constant.get());
+                            },
+                            [](const auto&) {}};
+  Walk(relation, collect);
+  HG_ASSIGN_OR_RETURN(const Column names, data.names().ToNames(request, nodes));
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    context.node_names.try_emplace(nodes[i].payload, names[i]);
+  }
+  return OkStatus();
+}
+
 }  // namespace hopgraph

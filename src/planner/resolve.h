@@ -11,4 +11,8 @@ namespace hopgraph {
 Status Resolve(RequestContext& request, DataSource& data, TabletMap& tablets, Relation& relation,
                PlanningContext& context);
 
+// Also finds the names of the constants that the front end gave as ids, for a plan's description.
+Status NameConstants(RequestContext& request, DataSource& data, const Relation& relation,
+                     PlanningContext& context);
+
 }  // namespace hopgraph

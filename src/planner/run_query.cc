@@ -14,9 +14,10 @@ namespace hopgraph {
 namespace {
 
 StatusOr<Pipeline> Plan(RequestContext& request, DataSource& data, TabletMap& tablets,
-                        const Query& query, PlanningContext& context) {
+                        const Query& query, Explain explain, PlanningContext& context) {
   Relation relation = query.relation;
   HG_RETURN_IF_ERROR(Resolve(request, data, tablets, relation, context));
+  if (explain != Explain::kNo) HG_RETURN_IF_ERROR(NameConstants(request, data, relation, context));
   Rewrite(relation, context);
   if (context.optimize) JoinOnEqualities(relation, context);
   const VarSet outputs(query.outputs);
@@ -34,7 +35,8 @@ StatusOr<Pipeline> Plan(RequestContext& request, DataSource& data, TabletMap& ta
 StatusOr<std::string> RunQuery(RequestContext& context, DataSource& data, TabletMap& tablets,
                                const Query& query, const RunOptions& options, RowConsumer consume) {
   PlanningContext planning{.optimize = options.optimize, .variable_names = query.variable_names};
-  HG_ASSIGN_OR_RETURN(const Pipeline pipeline, Plan(context, data, tablets, query, planning));
+  HG_ASSIGN_OR_RETURN(const Pipeline pipeline,
+                      Plan(context, data, tablets, query, options.explain, planning));
   if (options.explain == Explain::kPlan) return DescribePlan(pipeline, planning, tablets, nullptr);
 
   Profile profile;

@@ -9,7 +9,7 @@ import pytest
 from tests.integration.harness import Cluster, SingleProcess, run_hopgraph
 
 # The bcrypt hash of "U*U", from the algorithm's published test vectors.
-HASH = "$2a$05$CCCCCCCCCCCCCCCCCCCCC.E5YPO9kmyuRGyh0XouQYb4YMJKvyoeW"
+HASH = "$2a$05$CCCCCCCCCCCCCCCCCCCCC.E5YPO9kmyuRGyh0XouQYb4YMJKvyOeW"
 SCHEMA = """[0x0] <name>:string @index(term) @lang .
 [0x0] <age>:int @index(int) .
 [0x0] <born>:datetime .

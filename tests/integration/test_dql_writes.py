@@ -171,12 +171,16 @@ def test_an_index_built_in_the_background_ends_up_complete(dql, client):
     dql.alter("text: string @index(term) .", runInBackground="true")
     dql.set('_:late <text> "word3"')
     wait_until(lambda: "indexing" not in client.request("GET", "/health").json()[0], "the index")
-    assert dql.query('{ q(func: anyofterms(text, "word3")) { count(uid) } }')["q"] == [{"count": 201}]
+    assert dql.query('{ q(func: anyofterms(text, "word3")) { count(uid) } }')["q"] == [
+        {"count": 201}
+    ]
 
 
 def test_each_language_reads_what_the_other_wrote(dql, client):
     client.update(f"INSERT DATA {{ <{EX}ann> <{EX}tag> 1, 'x' }}")
-    uid = dql.set('_:bob <name> "Bob"', f"_:bob <friend> <{EX}ann>", f'<{EX}ann> <{EX}tag> "y"')["bob"]
+    uid = dql.set('_:bob <name> "Bob"', f"_:bob <friend> <{EX}ann>", f'<{EX}ann> <{EX}tag> "y"')[
+        "bob"
+    ]
     [friend] = node(dql, f"friend {{ <{EX}tag> }}", uid)["friend"]
     assert sorted(map(str, friend[f"{EX}tag"])) == ["1", "x", "y"]
     pattern = f"?s <{PREDICATE}name> 'Bob'; <{PREDICATE}friend>/<{EX}tag> 'y'"

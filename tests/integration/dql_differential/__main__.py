@@ -41,11 +41,15 @@ def main() -> int:
             if name not in options.skip:
                 deployments[name] = stack.enter_context(kind(folder / name))
                 stack.callback(deployments[name].check)
-        engines = {name: Engine(d.client, indexed=name != "unindexed") for name, d in deployments.items()}
+        engines = {
+            name: Engine(d.client, indexed=name != "unindexed") for name, d in deployments.items()
+        }
         if options.dgraph:
             engines["dgraph"] = Engine(Client(options.dgraph))
         exporter = None if "reloaded" in options.skip else deployments["serve"]
-        outcome = run(engines, range(options.seed, options.seed + options.rounds), exporter, options.failures)
+        outcome = run(
+            engines, range(options.seed, options.seed + options.rounds), exporter, options.failures
+        )
     print(*outcome.failures, outcome, sep="\n\n")
     return 1 if outcome.failures else 0
 

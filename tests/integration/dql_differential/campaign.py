@@ -75,7 +75,10 @@ def _describe(request: str, answers: dict[str, Answer]) -> str:
     columns = zip(*texts.values(), strict=False)
     same = next((at for at, column in enumerate(columns) if len(set(column)) > 1), 0)
     start = max(0, same - 100)
-    lines = [f"# {names}: {'...' * (start > 0)}{text[start : start + 300]}" for names, text in texts.items()]
+    lines = [
+        f"# {names}: {'...' * (start > 0)}{text[start : start + 300]}"
+        for names, text in texts.items()
+    ]
     return "\n".join([request, *lines])
 
 
@@ -84,7 +87,11 @@ def _reloaded(source: Deployment, engine: Engine, export_format: str) -> Iterato
     """A new server that has loaded an export of `source`."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
-        files: list[str | Path] = ["--schema", folder / "g01.schema.gz", folder / f"g01.{export_format}.gz"]
+        files: list[str | Path] = [
+            "--schema",
+            folder / "g01.schema.gz",
+            folder / f"g01.{export_format}.gz",
+        ]
         run_hopgraph("export", "--server", source.grpc, *files)
         copy = SingleProcess(folder / "copy")
         run_hopgraph("load", "--data", copy.data, *files)
@@ -153,7 +160,9 @@ class Round:
         self.outcome.failures.append(f"{heading}\n{_describe(request, answers)}")
 
 
-def run(engines: Engines, seeds: range, exporter: Deployment | None, most_failures: int = 1) -> Outcome:
+def run(
+    engines: Engines, seeds: range, exporter: Deployment | None, most_failures: int = 1
+) -> Outcome:
     """`exporter` is the deployment of one of `engines`; each round ends by reloading its export."""
     outcome = Outcome()
     for seed in seeds:

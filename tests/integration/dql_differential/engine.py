@@ -60,7 +60,9 @@ class Engine:
         return self._answer(reply, data.get("queries") or {})
 
     def ask(self, query: Query) -> Answer:
-        body = json.dumps({"query": complete(self._text(query.syntax)), "variables": query.parameters})
+        body = json.dumps(
+            {"query": complete(self._text(query.syntax)), "variables": query.parameters}
+        )
         reply = self._post("/query", body, "application/json")
         data = reply.get("data") or {}
         data.pop("_path_", None)
@@ -89,7 +91,9 @@ class Engine:
         result = {key: self._canonical(item) for key, item in value.items()}
         for key in [key for key in result if _is_value_list(key, result[key])]:
             # A list predicate is a set, and its facets go by position.
-            order = sorted(range(len(result[key])), key=[str(item) for item in result[key]].__getitem__)
+            order = sorted(
+                range(len(result[key])), key=[str(item) for item in result[key]].__getitem__
+            )
             result[key] = [result[key][old] for old in order]
             moved = {str(old): str(new) for new, old in enumerate(order)}
             for name, facet in result.items():

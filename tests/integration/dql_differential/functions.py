@@ -56,7 +56,9 @@ class Functions:
 
     def _facet_test(self) -> str:
         key, kind = self.random.choice(list(FACETS.items()))
-        names = {"bool": ["eq"], "string": ["eq", "anyofterms", "allofterms"]}.get(kind, COMPARISONS)
+        names = {"bool": ["eq"], "string": ["eq", "anyofterms", "allofterms"]}.get(
+            kind, COMPARISONS
+        )
         return f"{self.random.choice(names)}({key}, {self.world.literal(kind)})"
 
     def _function(self, at_root: bool) -> str:
@@ -88,7 +90,9 @@ class Functions:
     def _search(self, at_root: bool) -> str | None:
         predicate = self.world.pick("string", "geo")
         words = self.world.literal("string")
-        word = json.dumps(self.random.choice([word for word in WORDS if len(word) > 3]), ensure_ascii=False)
+        word = json.dumps(
+            self.random.choice([word for word in WORDS if len(word) > 3]), ensure_ascii=False
+        )
         x, y = self.random.randint(0, 2), self.random.randint(0, 2)
         square = [[[x, y], [x + 3, y], [x + 3, y + 3], [x, y + 3], [x, y]]]
         calls = {
@@ -132,6 +136,9 @@ class Functions:
         comparison, bound = self.random.choice(COMPARISONS), self.world.literal("int")
         choices = [f"uid({nodes})", f"uid({nodes}, {number})"]
         if not at_root:
-            choices += [f"{comparison}(val({number}), {bound})", f"uid_in({self.edge()}, uid({nodes}))"]
+            choices += [
+                f"{comparison}(val({number}), {bound})",
+                f"uid_in({self.edge()}, uid({nodes}))",
+            ]
             choices += [f"{comparison}(len({nodes}), {self.random.randint(0, 6)})"]
         return self.random.choice(choices)

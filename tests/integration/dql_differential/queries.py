@@ -26,7 +26,7 @@ def complete(query: str) -> str:
 
 
 def whole_graph() -> Query:
-    fields = ["uid id dgraph.type name@* checkpwd(secret, \"secret-one\")"]
+    fields = ['uid id dgraph.type name@* checkpwd(secret, "secret-one")']
     for shape in SHAPES:
         if shape.name not in ("name", "secret"):
             fields.append(f"{shape.name} @facets" + " { uid }" * (shape.type == "uid"))
@@ -48,7 +48,14 @@ class QueryMaker:
 
     def query(self) -> Query:
         blocks = [self._variable_block() for _ in range(self.random.choice([0, 0, 1, 2]))]
-        makers = [self._tree, self._groups, self._recursion, self._summary, self._path, self._nearest]
+        makers = [
+            self._tree,
+            self._groups,
+            self._recursion,
+            self._summary,
+            self._path,
+            self._nearest,
+        ]
         blocks.append(self.random.choices(makers, [12, 2, 2, 2, 1, 0.5])[0]())
         parameters = {"$n": str(self.random.randint(1, 4))} if self.chance(0.5) else {}
         head = "query q($n: int = 2) {"
@@ -66,7 +73,9 @@ class QueryMaker:
         elif self.chance(0.3):
             block = text("var", root, "{", nodes, "as", edge, f"@facets({number} as rank) }}")
         else:
-            inner = text(nodes, "as", edge, self.functions.filter(0.3), "{", number, "as", source, "}")
+            inner = text(
+                nodes, "as", edge, self.functions.filter(0.3), "{", number, "as", source, "}"
+            )
             block = text("var", root, "{", inner, "}")
         self.functions.uid_variables.append(nodes)
         self.functions.number_variables.append(number)
@@ -81,7 +90,9 @@ class QueryMaker:
         elif self.chance(0.1):
             arguments.append(f"after: {self.world.uid()}")
         if self.chance(0.3):
-            arguments.append(f"first: {self.random.choice(['$n', 1, 3, 5, 2 if arguments else -2])}")
+            arguments.append(
+                f"first: {self.random.choice(['$n', 1, 3, 5, 2 if arguments else -2])}"
+            )
         if self.chance(0.15) and "first: -2" not in arguments:
             arguments.append(f"offset: {self.random.randint(1, 3)}")
         return optional(before, ", ".join(arguments), after) if arguments else text()
@@ -113,8 +124,12 @@ class QueryMaker:
 
     def _value(self) -> Syntax:
         if self.functions.number_variables and self.chance(0.3):
-            return text(self._alias(), f"val({self.random.choice(self.functions.number_variables)})")
-        predicate = self.world.pick("string", "int", "float", "bool", "datetime", "geo", "float32vector")
+            return text(
+                self._alias(), f"val({self.random.choice(self.functions.number_variables)})"
+            )
+        predicate = self.world.pick(
+            "string", "int", "float", "bool", "datetime", "geo", "float32vector"
+        )
         if self.world.size < 50 and self.chance(0.01):
             return text(self._alias(), f'checkpwd(secret, "{self.random.choice(PASSWORDS)}")')
         if predicate.languages and self.chance(0.6):
@@ -137,13 +152,25 @@ class QueryMaker:
                 node("math", a, self.random.choice(["/ 4", "* 3 / 2"])),
                 node("math", self.random.choice(["min(", "max("]), a, ",", b, ")"),
                 node("math", self.random.choice(["floor(", "ceil("]), a, ")"),
-                node("math", "cond(", variables[0], self.random.choice(["<", ">=", "=="]), "3,", a, ",", b, ")"),
+                node(
+                    "math",
+                    "cond(",
+                    variables[0],
+                    self.random.choice(["<", ">=", "=="]),
+                    "3,",
+                    a,
+                    ",",
+                    b,
+                    ")",
+                ),
             ]
         )
 
     def _math(self) -> Syntax:
         a, b = self._name("v"), self._name("v")
-        sources = text(self._alias(), a, "as id", self._alias(), b, f"as count({self.functions.edge()})")
+        sources = text(
+            self._alias(), a, "as id", self._alias(), b, f"as count({self.functions.edge()})"
+        )
         return text(sources, self._alias(), f"math({a} +", self._expression([a, b], 2), ")")
 
     def _aggregate(self) -> Syntax:
@@ -161,13 +188,19 @@ class QueryMaker:
         head = text(self._alias(), self.functions.edge(), self.functions.filter(0.35))
         if self.chance(0.07):
             return text(head, self._grouping())
-        facets = self.random.choice(["@facets", f"@facets({self.random.choice(list(FACETS))})", *[""] * 6])
+        facets = self.random.choice(
+            ["@facets", f"@facets({self.random.choice(list(FACETS))})", *[""] * 6]
+        )
         facet_filter = self.functions.facet_filter() if self.chance(0.15) else ""
         arguments = self._arguments("(", ")")
-        return text(head, arguments, optional(facets), facet_filter, self._directives(), self._fields(depth))
+        return text(
+            head, arguments, optional(facets), facet_filter, self._directives(), self._fields(depth)
+        )
 
     def _grouping(self) -> Syntax:
-        keys = self.random.sample(["age", "alive", "text", "boss", "knows"], self.random.randint(1, 2))
+        keys = self.random.sample(
+            ["age", "alive", "text", "boss", "knows"], self.random.randint(1, 2)
+        )
         aggregate = f"{self.random.choice(AGGREGATES)}({self.random.choice(['height', 'id'])})"
         return text(f"@groupby({', '.join(keys)}) {{ count(uid)", optional(aggregate), "}")
 
@@ -191,7 +224,9 @@ class QueryMaker:
             self.functions.root(text()),
             f"{{ {variable} as {source} {unique} as id }}",
             optional("q() {", *(optional(f"{name}(val({variable}))") for name in names), "}"),
-            optional(f"r(func: uid({variable}), order{direction}: val({unique}), first: $n) {{ uid }}"),
+            optional(
+                f"r(func: uid({variable}), order{direction}: val({unique}), first: $n) {{ uid }}"
+            ),
         )
 
     def _path(self) -> Syntax:
@@ -199,10 +234,14 @@ class QueryMaker:
         path, edges = self._name("v"), sorted({self.functions.edge() for _ in range(2)})
         ends = f"from: {self.world.uid()}, to: {self.world.uid()}"
         fields = (optional(edge, self.functions.filter(0.2)) for edge in edges)
-        return text(f"{path} as shortest({ends}) {{", *fields, f"}} q(func: uid({path})) {{ count(uid) }}")
+        return text(
+            f"{path} as shortest({ends}) {{", *fields, f"}} q(func: uid({path})) {{ count(uid) }}"
+        )
 
     def _nearest(self) -> Syntax:
         # Among few vectors, the approximate search is exact.
         if "hnsw" not in self.world.predicates["vector"].tokenizers or self.world.size > 50:
             return self._tree()
-        return text(f"q(func: similar_to(vector, 3, {self.world.literal('float32vector')})) {{ uid }}")
+        return text(
+            f"q(func: similar_to(vector, 3, {self.world.literal('float32vector')})) {{ uid }}"
+        )

@@ -91,7 +91,9 @@ class World:
 
     def schema(self, indexed: bool) -> str:
         lines = [predicate.declaration(indexed) for predicate in self.predicates.values()]
-        lines += [f"type {name} {{\n{chr(10).join(fields)}\n}}" for name, fields in self.types.items()]
+        lines += [
+            f"type {name} {{\n{chr(10).join(fields)}\n}}" for name, fields in self.types.items()
+        ]
         return "\n".join(["id: int .", *lines])
 
     def pick(self, *types: str, single: bool = False) -> Predicate:

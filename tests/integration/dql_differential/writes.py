@@ -80,7 +80,10 @@ def schema(world: World) -> Write:
 def first_data(world: World) -> Write:
     statements = []
     for number in range(1, world.size + 1):
-        statements += [f'<{hex(number)}> <id> "{number}" .\n', *_describe(world, f"<{hex(number)}>", 0.7)]
+        statements += [
+            f'<{hex(number)}> <id> "{number}" .\n',
+            *_describe(world, f"<{hex(number)}>", 0.7),
+        ]
     return _rdf("set", statements)
 
 

@@ -51,7 +51,9 @@ class DqlClient:
 
     def stage(self, *statements: str, transaction: int = 0) -> int:
         """Sets statements in a transaction, new if none is given, and returns its id."""
-        reply = self.post("/mutate", _block("set", statements), "application/rdf", startTs=transaction)
+        reply = self.post(
+            "/mutate", _block("set", statements), "application/rdf", startTs=transaction
+        )
         return int(reply["extensions"]["txn"]["start_ts"])
 
     def commit(self, transaction: int, **parameters: object) -> Json:

@@ -54,7 +54,7 @@ TEST_F(DqlFunctionsTest, GivesDgraphsAnswers) {
       {"(dql:convert 'x' 3)", "UNDEF"},
       {"(dql:convert 'secret' 8)", "UNDEF"},
       {"(dql:checkPassword 'secret' 'secret')", "false"},
-      {"(dql:checkPassword '$2a$05$CCCCCCCCCCCCCCCCCCCCC.E5YPO9kmyuRGyh0XouQYb4YMJKvyoeW'"
+      {"(dql:checkPassword '$2a$05$CCCCCCCCCCCCCCCCCCCCC.E5YPO9kmyuRGyh0XouQYb4YMJKvyOeW'"
        "^^dql:password 'U*U')",
        "true"},
   };

@@ -45,7 +45,7 @@ TEST(RdfXmlTest, NamesThePlaceAndCauseOfAnError) {
       {"<e:T r:nodeID='1'/>", "d:2:1: rdf:ID and rdf:nodeID take an XML name"},
       {"<e:T r:about='a b'/>", "d:2:1: an IRI cannot hold the character U+0020"},
       {"<T/>", "d:2:1: the name 'T' has no namespace"},
-      {"<e:T></e:U>", "d:2:8: mismatched tag"},
+      {"<e:T></e:U>", "d:2:8: bad XML: mismatched tag"},
   };
   for (const auto& [body, expected] : cases)
     EXPECT_THAT(ReadXml(body), HasSubstr(expected)) << body;

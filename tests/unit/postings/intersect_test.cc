@@ -54,6 +54,15 @@ TEST(IntersectTest, AgreesWithTheStandardLibraryOnEveryTarget) {
       ASSERT_NO_FATAL_FAILURE(ExpectIntersection(b, a));
       ASSERT_NO_FATAL_FAILURE(ExpectIntersection(a, a));
     }
+    // Long enough for interpolation: over even gaps, over jumps, and past either end of the other.
+    for (int round = 0; round < 60; ++round) {
+      const uint64_t range = round % 2 == 0 ? 0 : 200'000;
+      List many = RandomList(random, 50'000, 1000, range);
+      if (round % 4 == 0) std::erase_if(many, [&](uint64_t) { return random() % 3 == 0; });
+      const List few = RandomList(random, 64 + random() % 400, random() % 2000,
+                                  many.back() * (1 + round % 3) / 2);
+      ASSERT_NO_FATAL_FAILURE(ExpectIntersection(few, many));
+    }
     ExpectIntersection({0, UINT64_MAX}, {0, 1, UINT64_MAX});
   }
 }
