@@ -155,7 +155,7 @@ class FileReader {
     HG_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
     const std::unique_ptr<ByteSource> plain = Decompress(*file, CompressionOfFileName(path));
     const uint64_t before = statements_;
-    const Status status = ReadQuads(*plain, options, [&](const Quads& quads) {
+    Status status = ReadQuads(*plain, options, [&](const Quads& quads) {
       const uint64_t statements = statements_ += quads.size();
       bar_.Show(fmt::format("read {} statements", statements), Fraction(file->bytes_read()));
       return add(quads);

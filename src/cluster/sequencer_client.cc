@@ -19,7 +19,7 @@ using internode::SnapshotRequest;
 using internode::WriteRequest;
 
 constexpr auto kWaitForSequencer = 15s;
-constexpr auto kConnectPatience = 300ms;
+constexpr auto kSequencerPatience = 300ms;
 // For calls that wait for nothing, so that a sequencer that has frozen does not hold them.
 constexpr auto kQuickCallTimeout = 2s;
 constexpr auto kTouchStagesEvery = 5s;
@@ -258,7 +258,7 @@ class GrpcSequencerClient final : public SequencerClient {
     const Clock::time_point give_up = Clock::now() + kWaitForSequencer;
     while (true) {
       HG_RETURN_IF_ERROR(context.Check());
-      const Status status = Attempt(context, policy, send);
+      Status status = Attempt(context, policy, send);
       if (!absl::IsUnavailable(status)) return status;
       SetAddress({});
       if (!policy.wait || Clock::now() > give_up) return status;
@@ -269,7 +269,7 @@ class GrpcSequencerClient final : public SequencerClient {
   Status Attempt(RequestContext& context, const Policy& policy, Send send) {
     HG_ASSIGN_OR_RETURN(const std::string address, FindSequencer(context));
     const Connection& connection = connections_.To(address);
-    Status status = connection.Await(context, kConnectPatience);
+    Status status = connection.Await(context, kSequencerPatience);
     if (status.ok()) {
       context.CountCalls();
       OutgoingCall call(context,

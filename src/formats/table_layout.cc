@@ -16,7 +16,7 @@
 namespace hopgraph {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
+constexpr size_t kNotFound = std::string_view::npos;
 constexpr std::string_view kDigits = "0123456789";
 
 std::string Lower(std::string_view text) {
@@ -32,12 +32,12 @@ std::string_view WithoutTrailing(std::string_view text, std::string_view charact
 std::string_view LastSegment(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 bool IsIri(std::string_view name) {
-  return name.starts_with("urn:") || (IsAbsoluteIri(name) && name.find("://") != kNone);
+  return name.starts_with("urn:") || (IsAbsoluteIri(name) && name.find("://") != kNotFound);
 }
 
 // "person" for "data/person_0_0.csv.gz" and for "person/part-00000.csv"; empty for a pipe.
 std::string_view TableName(std::string_view path) {
-  if (!FormatOfFileName(path) || FindInvalidUtf8(path) != kNone) return {};
+  if (!FormatOfFileName(path) || FindInvalidUtf8(path) != kNotFound) return {};
   std::string_view name = LastSegment(WithoutCompressionEnding(path));
   if (name.starts_with("part-") || name.starts_with("part_")) {
     const std::string_view folder =
@@ -45,8 +45,8 @@ std::string_view TableName(std::string_view path) {
     return WithoutTrailing(folder, ".");
   }
   name = name.substr(0, name.rfind('.'));
-  for (size_t cut = 0; (cut = name.find_last_not_of(kDigits)) != kNone && cut + 1 < name.size() &&
-                       (name[cut] == '_' || name[cut] == '-');) {
+  for (size_t cut = 0; (cut = name.find_last_not_of(kDigits)) != kNotFound &&
+                       cut + 1 < name.size() && (name[cut] == '_' || name[cut] == '-');) {
     name = name.substr(0, cut);
   }
   return name;
@@ -81,11 +81,11 @@ HeaderCell ParseHeaderCell(std::string_view text) {
                                                         {"TYPE", Role::kType},
                                                         {"IGNORE", Role::kIgnored}});
   const size_t colon = text.rfind(':');
-  if (colon == kNone) return {std::string(text)};
+  if (colon == kNotFound) return {std::string(text)};
   HeaderCell cell{std::string(text.substr(0, colon))};
   std::string_view mark = text.substr(colon + 1);
   std::string_view node_type;
-  if (const size_t open = mark.find('('); open != kNone && mark.ends_with(')')) {
+  if (const size_t open = mark.find('('); open != kNotFound && mark.ends_with(')')) {
     node_type = mark.substr(open + 1, mark.size() - open - 2);
     mark = mark.substr(0, open);
   }

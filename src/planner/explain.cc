@@ -87,7 +87,7 @@ class StepText {
  private:
   template <class Range>
   std::string Texts(const Range& parts, std::string_view separator = " ") const {
-    return Joined(parts, separator, [this](const auto& part) { return Text(part); });
+    return Joined(parts, separator, [&](const auto& part) { return Text(part); });
   }
 
   const OwnedTerm& Named(const OwnedTerm& term) const {

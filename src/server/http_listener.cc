@@ -28,7 +28,7 @@ constexpr size_t kSpareThreads = 8;
 // the answer to a quick request.
 constexpr std::chrono::milliseconds kHangUpGrace{100};
 // How long abandoned requests get to tell their clients so at shutdown.
-constexpr std::chrono::seconds kShutdownGrace{2};
+constexpr std::chrono::seconds kHttpShutdownGrace{2};
 constexpr uint64_t kStopEvent = 0;
 
 StatusOr<Descriptor> Listen(const Address& address) {
@@ -74,7 +74,7 @@ class Listener final : public HttpListener {
       shutdown(peer.socket, SHUT_RD);
     }
     const auto all_ended = [this] { return threads_ == 0; };
-    if (thread_ended_.wait_for(lock, kShutdownGrace, all_ended)) return;
+    if (thread_ended_.wait_for(lock, kHttpShutdownGrace, all_ended)) return;
     for (const auto& [id, peer] : peers_) shutdown(peer.socket, SHUT_RDWR);
     thread_ended_.wait(lock, all_ended);
   }

@@ -161,7 +161,8 @@ def test_files_saved_on_windows_read_the_same(fresh, name, text):
 def test_blank_nodes_span_files_and_avoid_later_uids(store):
     store.load(
         {
-            "a.rdf": '_:a <name> "A" .\n_:a <friend> <b> .\n<b> <name> "B" .\n_:a <n> "1"^^<xs:int> .',
+            "a.rdf": '_:a <name> "A" .\n_:a <friend> <b> .\n'
+            '<b> <name> "B" .\n_:a <n> "1"^^<xs:int> .',
             "b.json": '{"uid": "_:a", "n": "2", "boss": {"name": "C"}}\n{"name": "D"}',
             "c.rdf": "".join(f'<{uid}> <age> "{uid}" .\n' for uid in range(1, 6)),
         }

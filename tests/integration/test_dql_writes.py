@@ -44,8 +44,13 @@ def test_the_first_edge_infers_the_schema(local):
     with pytest.raises(DqlError, match=r"line 3.*'?i'?"):
         local.set('<1> <i> "1"^^<xs:int>', '<2> <i> "x"')
     assert types(local, *"abcdefghi") == {
-        **{"a": "default", "b": "int", "c": "[uid]"},
-        **{"d": "string", "e": "[float]", "f": "uid", "g": "[uid]"},
+        "a": "default",
+        "b": "int",
+        "c": "[uid]",
+        "d": "string",
+        "e": "[float]",
+        "f": "uid",
+        "g": "[uid]",
     }
     assert node(local, "b", "0x2") == {"b": 2}
 
@@ -55,7 +60,9 @@ def test_a_single_value_is_replaced_within_its_language(dql):
     dql.set('<1> <name> "a"', '<1> <name> "b"@en', '<1> <name> "c"@fr', "<1> <boss> <2>")
     dql.set('<1> <name> "y"@en', '<1> <name> "x"@en', "<1> <boss> <3>")
     assert node(dql, "name@* boss { uid }") == {
-        **{"name": "a", "name@en": "x", "name@fr": "c"},
+        "name": "a",
+        "name@en": "x",
+        "name@fr": "c",
         "boss": {"uid": "0x3"},
     }
     assert node(dql, "~boss { uid }", "0x2") == {}

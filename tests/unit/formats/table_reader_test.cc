@@ -9,7 +9,7 @@ namespace {
 using testing::EndsWith;
 using testing::StartsWith;
 
-struct Case {
+struct TableCase {
   const char* name;
   std::string_view document;
   std::string expected;
@@ -22,7 +22,7 @@ std::string ReadTable(const char* name, std::string_view document,
 }
 
 TEST(TableReaderTest, MapsNodesAndEdges) {
-  const Case cases[] = {
+  const TableCase cases[] = {
       {"x.csv", "# only a comment\n\n", ""},
       {"d/tagclass_0_0.csv.gz", "id|name\nx y|a\"b\n",
        "<tagclass/x%20y> <type> <Tagclass>\n<tagclass/x%20y> <id> \"x y\"\n<tagclass/x%20y> <name> "
@@ -67,7 +67,7 @@ TEST(TableReaderTest, MapsNodesAndEdges) {
         .separator = ';',
         .column_types = {{"a,b", "string"}}}},
   };
-  for (const Case& c : cases)
+  for (const TableCase& c : cases)
     EXPECT_EQ(ReadTable(c.name, c.document, c.options), c.expected) << c.document;
 }
 
@@ -118,7 +118,7 @@ TEST(TableReaderTest, TypesCellsWithoutLosingInformation) {
 }
 
 TEST(TableReaderTest, RefusesWhatIsBrokenOrAmbiguous) {
-  const Case cases[] = {
+  const TableCase cases[] = {
       {"t.csv", "id,a\n1,\"x\ny\"\n2\n", "t.csv:4:1: expected 2 cells in this row, found 1"},
       {"t.csv", "id,a\n1,\"x\n2,y\n", "t.csv:2:3: this quoted cell does not end"},
       {"t.csv", "id,a\n1,\"x\"y\n", "t.csv:2:3: this quoted cell does not end"},
@@ -139,7 +139,7 @@ TEST(TableReaderTest, RefusesWhatIsBrokenOrAmbiguous) {
        {.column_types = {{"a", "money"}}}},
       {"t.csv", "id,a\n", "the IRI prefix: <x> is not an absolute IRI", {.iri_prefix = "x"}},
   };
-  for (const Case& c : cases)
+  for (const TableCase& c : cases)
     EXPECT_THAT(ReadTable(c.name, c.document, c.options), StartsWith(c.expected));
 }
 
