@@ -9,7 +9,7 @@ from bench import social
 from bench.engines.base import Engine, Resources, run, run_watching_memory, timed
 from bench.results import Load
 from bench.sessions import DqlSession, Session, SparqlSession
-from tests.integration.harness import Cluster, Deployment, SingleProcess, binary
+from tests.integration.harness import Cluster, Deployment, SingleProcess, binary, wait_until
 
 
 class Hopgraph(Engine):
@@ -35,7 +35,12 @@ class Hopgraph(Engine):
         return replace(self._loaded(seconds, data), peak_bytes=peak)
 
     def start(self) -> None:
+        """Waits for the caches to fill, as Virtuoso's buffers do before it is timed."""
+        servers = [p for p in self.deployment.processes if p.name != "etcd" and not p.started]
+        for server in servers:
+            server.log.unlink(missing_ok=True)
         self.deployment.start()
+        wait_until(lambda: all("caches are warm" in s.log_tail() for s in servers), "warm caches")
 
     def connect(self, limit: float) -> Session:
         # The benchmark keeps its own limit.

@@ -5,13 +5,13 @@
 #include "base/scratch_file.h"
 #include "client/remote_coordinator.h"
 #include "client/remote_dql_commands.h"
-#include "cluster/roles.h"
 #include "server/web_sources.h"
 #include "term/iri.h"
 
 namespace hopgraph {
 
-StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& budget) {
+StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& budget,
+                                Caches caches) {
   Database database;
   if (options.data.empty() && options.etcd.empty()) {
     HG_ASSIGN_OR_RETURN(const Address address, ParseAddressWithPort(options.server));
@@ -26,8 +26,8 @@ StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& bu
   }
   HG_RETURN_IF_ERROR(CheckAddresses(options.etcd));
   HG_ASSIGN_OR_RETURN(database.cluster, options.etcd.empty()
-                                            ? OpenLocalCluster(options.data, budget)
-                                            : ConnectToCluster(options.etcd, budget));
+                                            ? OpenLocalCluster(options.data, budget, caches)
+                                            : ConnectToCluster(options.etcd, budget, caches));
   database.sources = MakeWebSources(std::move(allowed));
   database.coordinator = Coordinator::Make(*database.cluster, database.sources.get());
   database.dql = DqlCommands::Make(*database.cluster, *database.coordinator->dql());

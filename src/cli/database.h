@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "cli/commands.h"
 #include "cluster/cluster.h"
+#include "cluster/roles.h"
 #include "coordinator/coordinator.h"
 #include "coordinator/dql_commands.h"
 
@@ -20,7 +21,8 @@ struct Database {
 };
 
 // Creates the data folder if there is none. `budget` must outlive the result.
-StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& budget);
+StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& budget,
+                                Caches caches = Caches::kOnDemand);
 // Fails rather than answer from an empty store that a mistyped --data has just created.
 StatusOr<Database> OpenExistingDatabase(const DatabaseOptions& options, MemoryBudget& budget);
 

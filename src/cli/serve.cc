@@ -29,7 +29,8 @@ Status Run(const ServeCommand& command) {
   HG_ASSIGN_OR_RETURN(const Address grpc_address, ParseAddressWithPort(command.grpc));
   ShutdownSignal shutdown;
   MemoryBudget budget(command.database.memory);
-  HG_ASSIGN_OR_RETURN(const Database database, OpenDatabase(command.database, budget));
+  HG_ASSIGN_OR_RETURN(const Database database,
+                      OpenDatabase(command.database, budget, Caches::kWarm));
   const Backend backend{*database.coordinator, *database.cluster, budget,
                         Seconds(command.timeout_seconds)};
   // gRPC comes first, so that /health speaks for both.

@@ -1,6 +1,7 @@
 // Every role in one process: direct calls, and a local log.
 #include <thread>
 
+#include "cluster/cache_warmer.h"
 #include "cluster/committing_cluster.h"
 #include "cluster/data_folder.h"
 #include "cluster/placed_snapshot.h"
@@ -70,11 +71,15 @@ class SelfTrimmingLog final : public Log {
 
 class LocalCluster final : public CommittingCluster {
  public:
-  LocalCluster(DataFolder folder, std::unique_ptr<Log> log)
+  LocalCluster(DataFolder folder, std::unique_ptr<Log> log, Caches caches)
       : folder_(std::move(folder)),
         log_(std::move(log)),
         replica_(*folder_.replica),
-        sequencer_(*log_, replica_, replica_.dictionary(), LocalServer()) {}
+        sequencer_(*log_, replica_, replica_.dictionary(), LocalServer()) {
+    if (caches == Caches::kOnDemand) return;
+    warmer_.emplace(replica_.budget(),
+                    [this](RequestContext&) { return SourcesOf(replica_, replica_.dictionary()); });
+  }
 
   Status Ready() override { return sequencer_.health(); }
 
@@ -127,19 +132,20 @@ class LocalCluster final : public CommittingCluster {
   const std::unique_ptr<Log> log_;
   Replica& replica_;
   Sequencer sequencer_;
+  std::optional<CacheWarmer> warmer_;
   std::jthread chores_{[this](const std::stop_token& stop) { DoChores(stop); }};
 };
 
 }  // namespace
 
 StatusOr<std::unique_ptr<Cluster>> OpenLocalCluster(const std::filesystem::path& data,
-                                                    MemoryBudget& budget) {
+                                                    MemoryBudget& budget, Caches caches) {
   HG_ASSIGN_OR_RETURN(DataFolder folder, OpenStandaloneFolder(data, budget));
   Replica& replica = *folder.replica;
   auto log = std::make_unique<SelfTrimmingLog>(LogFolder(data), replica);
   HG_RETURN_IF_ERROR(log->CatchUp(
       [&](const LogPosition& end, std::string_view group) { return replica.Apply(end, group); }));
-  return std::make_unique<LocalCluster>(std::move(folder), std::move(log));
+  return std::make_unique<LocalCluster>(std::move(folder), std::move(log), caches);
 }
 
 }  // namespace hopgraph

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "cluster/cache_warmer.h"
 #include "cluster/committing_cluster.h"
 #include "cluster/peers.h"
 #include "cluster/placed_snapshot.h"
@@ -16,12 +17,19 @@ namespace {
 
 class RemoteCluster final : public CommittingCluster {
  public:
-  RemoteCluster(std::unique_ptr<Etcd> etcd, MemoryBudget& budget)
+  RemoteCluster(std::unique_ptr<Etcd> etcd, MemoryBudget& budget, Caches caches)
       : etcd_(std::move(etcd)),
         peers_(Peers::Make(catalog_)),
         sequencer_(SequencerClient::Make(*etcd_, catalog_, budget)),
         names_(MakeCachedNames(peers_->names(), budget)),
-        statistics_(*peers_) {}
+        statistics_(*peers_) {
+    if (caches == Caches::kOnDemand) return;
+    warmer_.emplace(budget, [this](RequestContext& context) -> std::optional<CacheWarmer::Sources> {
+      const StatusOr<SnapshotPoint> now = sequencer_->TakeSnapshot(context);
+      if (!now.ok()) return std::nullopt;
+      return {{now->timestamp, now->id_limit, names_.get()}};
+    });
+  }
 
   Status Ready() override { return sequencer_->Ping(); }
   StatusOr<std::unique_ptr<Snapshot>> TakeSnapshot(RequestContext& context) override {
@@ -70,6 +78,7 @@ class RemoteCluster final : public CommittingCluster {
   StatisticsCache statistics_;
   std::mutex mutex_;
   std::map<Namespace, NodeId> bound_limits_;
+  std::optional<CacheWarmer> warmer_;
 };
 
 class RemoteCluster::RemoteSnapshot final : public PlacedSnapshot {
@@ -148,9 +157,9 @@ StatusOr<Column> RemoteCluster::Bind(RequestContext& context, const Column& term
 }  // namespace
 
 StatusOr<std::unique_ptr<Cluster>> ConnectToCluster(const std::vector<std::string>& etcd,
-                                                    MemoryBudget& budget) {
+                                                    MemoryBudget& budget, Caches caches) {
   HG_ASSIGN_OR_RETURN(std::unique_ptr<Etcd> client, Etcd::Make(etcd));
-  return std::make_unique<RemoteCluster>(std::move(client), budget);
+  return std::make_unique<RemoteCluster>(std::move(client), budget, caches);
 }
 
 }  // namespace hopgraph

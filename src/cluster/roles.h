@@ -13,15 +13,20 @@
 
 namespace hopgraph {
 
+// Whether a process reads ahead into its caches, which pays only if it goes on serving.
+enum class Caches : uint8_t { kOnDemand, kWarm };
+
 // Every role in this process, on a local log, with direct calls. Ready when it returns. The folder
 // holds "store", a kv::Database, and "log".
 StatusOr<std::unique_ptr<Cluster>> OpenLocalCluster(const std::filesystem::path& data,
-                                                    MemoryBudget& budget);
+                                                    MemoryBudget& budget,
+                                                    Caches caches = Caches::kOnDemand);
 
 // A coordinator's connection to the cluster that uses these etcd members. Returns at once and
 // connects when it is first used.
 StatusOr<std::unique_ptr<Cluster>> ConnectToCluster(const std::vector<std::string>& etcd,
-                                                    MemoryBudget& budget);
+                                                    MemoryBudget& budget,
+                                                    Caches caches = Caches::kOnDemand);
 
 struct StorageServerOptions {
   std::filesystem::path data;

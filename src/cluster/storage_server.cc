@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "cluster/cache_warmer.h"
 #include "cluster/cancellation_watch.h"
 #include "cluster/roles.h"
 #include "cluster/rpc.h"
@@ -296,6 +297,8 @@ class GrpcStorageServer final : public StorageServer {
     server_ = builder.BuildAndStart();
     if (!server_) return FailedPrecondition("cannot listen on {}; is the port in use?", address);
     node_.Start(fmt::format("{}:{}", address.substr(0, address.rfind(':')), port));
+    warmer_.emplace(node_.replica().budget(),
+                    [this](RequestContext&) { return SourcesOf(node_.replica(), node_.names()); });
     return OkStatus();
   }
 
@@ -305,6 +308,7 @@ class GrpcStorageServer final : public StorageServer {
   StorageNode node_;
   StorageService service_;
   std::unique_ptr<grpc::Server> server_;
+  std::optional<CacheWarmer> warmer_;
 };
 
 }  // namespace

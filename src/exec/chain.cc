@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "exec/batch_ops.h"
+#include "exec/cutoff.h"
+
 namespace hopgraph {
 namespace {
 
@@ -32,6 +35,7 @@ class MeteredStage final : public Stage {
   }
   bool streams() const override { return stage_->streams(); }
   bool satisfied() const override { return stage_->satisfied(); }
+  const Cutoff* cutoff() const override { return stage_->cutoff(); }
 
  private:
   StepMetrics& metrics_;
@@ -39,7 +43,30 @@ class MeteredStage final : public Stage {
   std::unique_ptr<Stage> stage_;
 };
 
-StageOr MakeStageOf(const Step& step, const Site& site, Sink& next) {
+class CutoffStage final : public Stage {
+ public:
+  CutoffStage(const Cutoff& cutoff, const Step& step, Sink& next)
+      : cutoff_(cutoff), step_(step), next_(next) {}
+
+  Status Push(const Batch& batch) override {
+    const Selection rows = cutoff_.Contenders(batch);
+    return rows.empty() ? OkStatus() : next_.Push(GatherRows(batch, rows, step_.outputs));
+  }
+
+ private:
+  const Cutoff& cutoff_;
+  const Step& step_;
+  Sink& next_;
+};
+
+template <class... Actions>
+bool IsAnyOf(const Step& step) {
+  return (std::holds_alternative<Actions>(step.action) || ...);
+}
+
+StageOr MakeStageOf(const Step& step, Site site, Sink& next) {
+  // The results of other nested pipelines do not go straight on.
+  if (!IsAnyOf<Match, Branches>(step)) site.cutoff = nullptr;
   const auto make = [&](Sink& output) {
     const StageSetup setup{site, step, output};
     return std::visit([&](const auto& action) { return MakeStage(action, setup); }, step.action);
@@ -59,9 +86,13 @@ bool ParallelBefore(const Step& step, bool parallel_after) {
     }
     return parallel_after;
   }
-  if (std::holds_alternative<Slice>(step.action)) return false;
-  return parallel_after || std::holds_alternative<TopSort>(step.action) ||
-         std::holds_alternative<Group>(step.action);
+  return !IsAnyOf<Slice>(step) && (parallel_after || IsAnyOf<TopSort, Group>(step));
+}
+
+// Whether rows that fail `cutoff` after a step may be dropped as they leave the step before it.
+bool CutsBefore(const Cutoff& cutoff, std::span<const Step> steps, size_t index) {
+  return index > 0 && !IsAnyOf<Group, TopSort, Slice, Hop>(steps[index]) &&
+         std::ranges::binary_search(steps[index - 1].outputs, cutoff.key().variable);
 }
 
 }  // namespace
@@ -74,9 +105,20 @@ StatusOr<std::unique_ptr<Chain>> Chain::Make(const Pipeline& pipeline, const Sit
     return InvalidArgument("the query needs more than {} steps in a row", kMaxDepth);
   }
   std::unique_ptr<Chain> chain(new Chain(output));
-  for (const Step& step : std::views::reverse(pipeline.steps)) {
-    HG_ASSIGN_OR_RETURN(std::unique_ptr<Stage> stage, MakeStageOf(step, inner, *chain->head_));
+  const auto prepend = [&](std::unique_ptr<Stage> stage) {
     chain->head_ = chain->stages_.emplace_back(std::move(stage)).get();
+  };
+  for (size_t index = pipeline.steps.size(); index-- > 0;) {
+    const Step& step = pipeline.steps[index];
+    const bool cuts_earlier =
+        inner.cutoff != nullptr && CutsBefore(*inner.cutoff, pipeline.steps, index);
+    if (inner.cutoff != nullptr && !cuts_earlier) {
+      prepend(std::make_unique<CutoffStage>(*inner.cutoff, step, *chain->head_));
+    }
+    HG_ASSIGN_OR_RETURN(std::unique_ptr<Stage> stage, MakeStageOf(step, inner, *chain->head_));
+    if (!cuts_earlier) inner.cutoff = nullptr;
+    if (stage->cutoff() != nullptr) inner.cutoff = stage->cutoff();
+    prepend(std::move(stage));
     inner.parallel = ParallelBefore(step, inner.parallel);
   }
   return chain;

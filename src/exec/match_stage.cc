@@ -4,6 +4,7 @@
 #include <map>
 
 #include "exec/batch_ops.h"
+#include "exec/cutoff.h"
 #include "exec/expansion.h"
 #include "exec/list_readers.h"
 #include "exec/value_ranges.h"
@@ -34,10 +35,27 @@ StatusOr<bool> HasDigests(ListReader& reader) {
   return false;
 }
 
+const Cutoff* CutoffOnObject(const Match& match, const Site& site) {
+  const bool applies = match.best_first && site.cutoff != nullptr &&
+                       match.pattern.object == Operand(site.cutoff->key().variable);
+  return applies ? site.cutoff : nullptr;
+}
+
+// The lists of a block whose keys are in `range`, if there is one.
+std::pair<uint32_t, uint32_t> ListsWithin(const ListBatch& block, const TermRange* range) {
+  const auto size = static_cast<uint32_t>(block.keys.size());
+  if (range == nullptr) return {0, size};
+  const uint32_t first = LowerBound(block.keys, 0, size, range->low.get());
+  return {first, UpperBound(block.keys, first, size, range->high.get())};
+}
+
 class MatchStage final : public Stage {
  public:
   MatchStage(const Match& match, const StageSetup& setup)
-      : setup_(setup), pattern_(match.pattern), bounds_(match.bounds) {
+      : setup_(setup),
+        pattern_(match.pattern),
+        bounds_(match.bounds),
+        cutoff_(CutoffOnObject(match, setup.site)) {
     for (const Operand* operand : {&pattern_.subject, &pattern_.predicate, &pattern_.object}) {
       if (const Var* variable = std::get_if<Var>(operand)) variables_.push_back(*variable);
     }
@@ -287,7 +305,8 @@ class MatchStage final : public Stage {
 
   // The value index serves bounds, and counts by object, unless it hides long literals that matter.
   Status ScanDefaultGraph(const Batch& batch, NodeId predicate, ListReaders& readers) {
-    const bool by_object = !Reads(pattern_.subject) && Reads(pattern_.object);
+    const bool by_object =
+        cutoff_ != nullptr || (!Reads(pattern_.subject) && Reads(pattern_.object));
     if (bounds_.empty() && !by_object) {
       return Scan(batch, predicate, Family::kForward, nullptr, readers);
     }
@@ -315,12 +334,7 @@ class MatchStage final : public Stage {
         for (size_t index = blocks.begin; index < blocks.end; ++index) {
           HG_RETURN_IF_ERROR(setup_.site.runtime.request().Check());
           HG_ASSIGN_OR_RETURN(const auto block, reader.BlockAt(index));
-          uint32_t first = 0;
-          auto last = static_cast<uint32_t>(block->keys.size());
-          if (range != nullptr) {
-            first = LowerBound(block->keys, first, last, range->low.get());
-            last = UpperBound(block->keys, first, last, range->high.get());
-          }
+          const auto [first, last] = ListsWithin(*block, range);
           expansion.SetOwner(block);
           HG_RETURN_IF_ERROR(expansion.AddKeys(row, *block, first, last));
         }
@@ -333,6 +347,9 @@ class MatchStage final : public Stage {
                                   ? reader->BlocksBetween(range->low.get(), range->high.get())
                                   : BlockRange{0, reader->block_count()};
     if (blocks.begin >= blocks.end) return OkStatus();
+    if (cutoff_ != nullptr && family == Family::kReverse && batch.rows == 1) {
+      return ScanBestFirst(batch, *reader, blocks, range);
+    }
     const size_t tasks = (blocks.end - blocks.begin + kScanTaskBlocks - 1) / kScanTaskBlocks;
     if (!setup_.site.parallel || tasks == 1 || roles.merge_graphs) return scan(*reader, blocks);
     return ParallelFor(tasks, [&](size_t task) {
@@ -344,9 +361,36 @@ class MatchStage final : public Stage {
     });
   }
 
+  // Pushes the lists on in small runs, which grow, and skips what the cutoff rules out meanwhile.
+  Status ScanBestFirst(const Batch& batch, ListReader& reader, BlockRange blocks,
+                       const TermRange* range) const {
+    const bool descending = cutoff_->key().descending;
+    uint32_t run = kManyRows;
+    while (blocks.begin < blocks.end) {
+      const size_t index = descending ? --blocks.end : blocks.begin++;
+      if (const BlockRange worse = cutoff_->WorseBlocks(reader);
+          worse.begin <= index && index < worse.end) {
+        (descending ? blocks.end : blocks.begin) = descending ? worse.begin : worse.end;
+        continue;
+      }
+      HG_ASSIGN_OR_RETURN(const auto block, reader.BlockAt(index));
+      for (auto [first, last] = ListsWithin(*block, range); first < last;) {
+        const uint32_t count =
+            std::min(std::exchange(run, std::min<uint32_t>(4 * run, kBatchRows)), last - first);
+        const uint32_t begin = descending ? last -= count : std::exchange(first, first + count);
+        Expansion expansion(batch, RolesIn(Family::kReverse), setup_);
+        expansion.SetOwner(block);
+        HG_RETURN_IF_ERROR(expansion.AddKeys(0, *block, begin, begin + count));
+        HG_RETURN_IF_ERROR(expansion.Finish());
+      }
+    }
+    return OkStatus();
+  }
+
   const StageSetup setup_;
   const TriplePattern& pattern_;
   const std::vector<ValueBound>& bounds_;
+  const Cutoff* const cutoff_;  // On the object; null unless a scan goes best first.
   std::vector<Var> variables_;
   std::optional<std::vector<NodeId>> graphs_;
   StatePool<ListReaders> readers_;

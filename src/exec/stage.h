@@ -16,6 +16,8 @@
 
 namespace hopgraph {
 
+class Cutoff;
+
 // What the stages of one query share within one process.
 struct Runtime {
   EvaluationContext evaluation;
@@ -35,6 +37,8 @@ struct Site {
   bool parallel = true;
   // The stages above this one on the call stack.
   size_t depth = 0;
+  // Of a later Shortlist, if rows that fail it may be dropped here.
+  const Cutoff* cutoff = nullptr;
 };
 
 // The status by which a sink says that it needs no more rows. It never leaves the executor.
@@ -67,6 +71,7 @@ class Stage : public Sink {
   virtual bool streams() const { return true; }
   // True once this stage itself has answered Enough.
   virtual bool satisfied() const { return false; }
+  virtual const Cutoff* cutoff() const { return nullptr; }
 };
 
 // What every stage is made from. All of it outlives the stage.
@@ -91,6 +96,7 @@ StageOr MakeStage(const Group& group, const StageSetup& setup);
 StageOr MakeStage(const Compact& compact, const StageSetup& setup);
 StageOr MakeStage(const Project& project, const StageSetup& setup);
 StageOr MakeStage(const Deduplicate& deduplicate, const StageSetup& setup);
+StageOr MakeStage(const Shortlist& shortlist, const StageSetup& setup);
 StageOr MakeStage(const TopSort& sort, const StageSetup& setup);
 StageOr MakeStage(const Slice& slice, const StageSetup& setup);
 StageOr MakeStage(const Hop& hop, const StageSetup& setup);

@@ -43,6 +43,8 @@ struct Match {
   std::vector<ValueBound> bounds;
   // Only for a constant predicate, the default graph, and two variables that no row binds.
   std::optional<IndexSearch> search;
+  // Whether a scan should start from the objects that a later Shortlist likes best.
+  bool best_first = false;
 };
 
 // Binds `variable` to the nodes that all the patterns allow, by intersecting their lists. Each has
@@ -114,6 +116,13 @@ struct TopSort {
   std::vector<Var> partition;
 };
 
+// Drops some of the rows that `limit` others, at least 1, beat on `key`. Once it has seen that
+// many, the steps before it in the same process drop such rows too.
+struct Shortlist {
+  SortKey key;
+  uint64_t limit = 1;
+};
+
 // Runs `fragment` on a storage node, in one call for all rows.
 struct Hop {
   ServerId server = 0;
@@ -122,8 +131,9 @@ struct Hop {
 };
 
 struct Step {
-  using Action = std::variant<Match, Intersection, HashJoin, Correlate, Branches, Closure, Filter,
-                              Bind, Group, Compact, Project, Deduplicate, TopSort, Slice, Hop>;
+  using Action =
+      std::variant<Match, Intersection, HashJoin, Correlate, Branches, Closure, Filter, Bind, Group,
+                   Compact, Project, Deduplicate, Shortlist, TopSort, Slice, Hop>;
 
   Action action;
   std::vector<Var> outputs;  // What later steps read, ascending. The step drops the rest.

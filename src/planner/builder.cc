@@ -4,6 +4,7 @@
 
 #include "expr/evaluator.h"
 #include "planner/cardinality.h"
+#include "planner/shortlists.h"
 
 namespace hopgraph {
 namespace {
@@ -30,6 +31,23 @@ TopSort SortFor(const Sort& sort, std::span<const Clause> after) {
   // Where a Project unbinds some of the partition, the finer one here only keeps more rows.
   return {sort.keys, slice->offset + std::min(*slice->limit, UINT64_MAX - slice->offset),
           slice->partition};
+}
+
+// The Shortlist that the clauses will begin with or soon come to, if its cutoff can reach the steps
+// before them.
+std::optional<Shortlist> ShortlistAfter(std::span<const Clause> clauses,
+                                        const PlanningContext& context) {
+  const auto modifier = std::ranges::find_if(clauses, IsModifier);
+  const Sort* sort = modifier == clauses.end() ? nullptr : std::get_if<Sort>(&*modifier);
+  if (sort == nullptr || sort->keys.empty()) return std::nullopt;
+  const auto stays_in_process = [&](const Clause& clause) {
+    if (const auto* bind = std::get_if<Bind>(&clause); bind && !HasExists(bind->value)) return true;
+    if (const auto* filter = std::get_if<Filter>(&clause); filter && !HasExists(filter->condition))
+      return true;
+    return !IsJoin(clause) && context.servers.size() == 1;
+  };
+  if (!std::all_of(clauses.begin(), modifier, stays_in_process)) return std::nullopt;
+  return ShortlistFor(SortFor(*sort, {modifier + 1, clauses.end()}));
 }
 
 // Keeps the estimates of the variables that may be bound, and adds one for each that lacks it.
@@ -89,7 +107,8 @@ void Builder::AddClauses(std::span<const Clause> clauses, const VarSet& needed, 
     if (IsJoin(clause)) {
       if (AddNearest(clauses.subspan(i), frame)) continue;
       while (next < clauses.size() && IsJoin(clauses[next])) ++next;
-      AddJoins(clauses.subspan(i, next - i), filters, needed_from[next], frame);
+      const auto top = frame.unit ? ShortlistAfter(clauses.subspan(next), context_) : std::nullopt;
+      AddJoins(clauses.subspan(i, next - i), filters, needed_from[next], top, frame);
     } else if (IsModifier(clause)) {
       AddModifier(clauses.subspan(i), frame);
       filters = FiltersBeforeModifier(clauses.subspan(next), frame.bindings);

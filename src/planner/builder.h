@@ -79,8 +79,9 @@ class Builder {
                     absl::FunctionRef<void(Frame&)> add_right, Frame& frame);
 
   // builder_joins.cc: the clauses that commute.
+  // `top` is set if only the first rows in its order will be wanted.
   void AddJoins(std::span<const Clause> joins, PendingFilters& filters, const VarSet& needed,
-                Frame& frame);
+                const std::optional<Shortlist>& top, Frame& frame);
   // Adds the pattern that `clauses` begin with, if an hnsw index serves them.
   bool AddNearest(std::span<const Clause> clauses, Frame& frame);
   JoinUnit Describe(const Clause& join, const Frame& frame);

@@ -1,7 +1,9 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <bit>
 
+#include "exec/cutoff.h"
 #include "planner/builder.h"
 #include "planner/cardinality.h"
 #include "planner/index_searches.h"
@@ -79,6 +81,42 @@ std::optional<Intersection> LeadingIntersection(std::span<const Clause* const> j
   return intersection;
 }
 
+// The problem if the pattern that binds the key of `top` is scanned first, from its best value on
+// and only until enough of the join's `rows` have come. Nothing if that would read much of it.
+std::optional<JoinProblem> StoppingEarly(const JoinProblem& problem,
+                                         std::span<const Clause* const> clauses,
+                                         const Shortlist& top, double rows,
+                                         const PlanningContext& context) {
+  // Rows that join may be rarer than average among the best values.
+  constexpr double kMargin = 4;
+  constexpr double kLargestShare = 0.1;
+  const double share = kMargin * static_cast<double>(top.limit) / rows;
+  if (share > kLargestShare) return std::nullopt;
+  std::optional<size_t> first;
+  for (size_t i = 0; i < clauses.size(); ++i) {
+    if (std::holds_alternative<Values>(*clauses[i])) continue;
+    const TabletInfo* tablet = PlainTablet(*clauses[i], context);
+    if (tablet == nullptr) return std::nullopt;
+    const auto& pattern = std::get<TriplePattern>(*clauses[i]);
+    const KindSet kinds = (*tablet->statistics)[Family::kReverse].key_kinds;
+    if (pattern.object == Operand(top.key.variable) && problem.units[i].variables.size() == 2 &&
+        std::has_single_bit(kinds) && Cutoff::Suits(static_cast<Kind>(std::countr_zero(kinds)))) {
+      first = i;
+    }
+  }
+  if (!first) return std::nullopt;
+  JoinProblem early = problem;
+  early.may_compact = false;
+  JoinUnit& scan = early.units[*first];
+  scan.rows *= share;
+  scan.scan_cost *= share;
+  for (JoinUnit& unit : early.units) {
+    if (unit.server != 0 && unit.server != scan.server) return std::nullopt;
+    if (&unit != &scan) unit.waits_for.Add(top.key.variable);
+  }
+  return early;
+}
+
 void Bound(const TriplePattern& pattern, Frame& frame) {
   const VarSet variables = Mentioned(pattern);
   frame.bindings.JoinWith({variables, variables});
@@ -100,7 +138,7 @@ void AddTable(decltype(HashJoin::table) table, const Bindings& bindings, Frame& 
 }  // namespace
 
 void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, const VarSet& needed,
-                       Frame& frame) {
+                       const std::optional<Shortlist>& top, Frame& frame) {
   if (joins.size() > kMaxJoins) {
     return status_.Update(
         InvalidArgument("the query needs more than {} steps in a row", kMaxJoins));
@@ -166,8 +204,16 @@ void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, c
         {VarSet({&variable, 1}), shares.try_emplace(variable, 0.3).first->second});
   }
 
-  const StatusOr<std::vector<JoinChoice>> best = OrderJoins(request_, problem, frame.estimate);
+  StatusOr<std::vector<JoinChoice>> best = OrderJoins(request_, problem, frame.estimate);
   if (!best.ok()) return status_.Update(best.status());
+  bool best_first = false;
+  if (const auto early =
+          top ? StoppingEarly(problem, clauses, *top, best->back().after.rows, context_)
+              : std::nullopt) {
+    StatusOr<std::vector<JoinChoice>> other = OrderJoins(request_, *early, frame.estimate);
+    best_first = other.ok() && other->back().after.cost < best->back().after.cost;
+    if (best_first) best = std::move(other);
+  }
   const std::vector<JoinChoice>& order = *best;
   std::vector<const Clause*> ordered;
   for (const JoinChoice& choice : order) ordered.push_back(clauses[choice.unit]);
@@ -186,8 +232,11 @@ void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, c
     } else if (const auto* pattern = std::get_if<TriplePattern>(&clause)) {
       // The value index loses the order of subjects, which is worth keeping for most of a tablet.
       std::span<const ValueBound> own = BoundsFor(clause, bounds, context_);
-      if (!own.empty() && shares[std::get<Var>(pattern->object)] > 0.5) own = {};
+      const bool leads_best_first = best_first && i == 0;
+      if (!own.empty() && !leads_best_first && shares[std::get<Var>(pattern->object)] > 0.5)
+        own = {};
       AddPattern(*pattern, {own.begin(), own.end()}, frame);
+      if (leads_best_first) std::get<Match>(frame.pipeline.steps.back().action).best_first = true;
     } else {
       VarSet needed_after = problem.needed;
       for (const Clause* later : std::span(ordered).subspan(i + 1))

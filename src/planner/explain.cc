@@ -32,6 +32,7 @@ class StepText {
       return fmt::format("match by {} {}{}", Text(*match.search), Text(match.pattern),
                          condition ? " where " + Text(*condition) : "");
     }
+    if (match.best_first) return "match by value index, best first, " + Text(match.pattern);
     return (match.bounds.empty() ? "match " : "match by value index ") + Text(match.pattern);
   }
   std::string operator()(const Intersection& intersection) const {
@@ -71,6 +72,9 @@ class StepText {
   }
   std::string operator()(const Deduplicate& step) const {
     return "distinct " + Texts(step.variables);
+  }
+  std::string operator()(const Shortlist& shortlist) const {
+    return fmt::format("shortlist {} by {}", shortlist.limit, Text(shortlist.key));
   }
   std::string operator()(const TopSort& sort) const {
     return (sort.limit ? fmt::format("top {} by ", *sort.limit) : "sort by ") + Texts(sort.keys);

@@ -64,6 +64,7 @@ struct ReadBefore {
   }
   void operator()(const Project& project) const { live &= VarSet(project.variables); }
   void operator()(const Deduplicate& deduplicate) const { live |= VarSet(deduplicate.variables); }
+  void operator()(const Shortlist& shortlist) const { live.Add(shortlist.key.variable); }
   void operator()(const TopSort& sort) const {
     for (const SortKey& key : sort.keys) live.Add(key.variable);
   }

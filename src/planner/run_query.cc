@@ -9,6 +9,7 @@
 #include "planner/placement.h"
 #include "planner/resolve.h"
 #include "planner/rewrite.h"
+#include "planner/shortlists.h"
 
 namespace hopgraph {
 namespace {
@@ -25,6 +26,7 @@ StatusOr<Pipeline> Plan(RequestContext& request, DataSource& data, TabletMap& ta
   Builder builder(request, context);
   builder.AddClauses(relation.clauses, outputs, frame);
   HG_RETURN_IF_ERROR(builder.status());
+  if (context.optimize) AddShortlists(frame.pipeline);
   PruneColumns(frame.pipeline, outputs);
   PlaceHops(frame.pipeline);
   return std::move(frame.pipeline);

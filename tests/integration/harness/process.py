@@ -43,6 +43,10 @@ class Process:
         assert self._child, f"{self.name} is not started"
         return self._child.pid
 
+    @property
+    def started(self) -> bool:
+        return self._child is not None
+
     def start(self) -> None:
         """Does nothing if it is started already."""
         if self._child:
