@@ -49,7 +49,7 @@ class CutoffStage final : public Stage {
       : cutoff_(cutoff), step_(step), next_(next) {}
 
   Status Push(const Batch& batch) override {
-    const Selection rows = cutoff_.Contenders(batch);
+    const Selection rows = cutoff_.Contenders(*ColumnOf(batch, cutoff_.key().variable));
     return rows.empty() ? OkStatus() : next_.Push(GatherRows(batch, rows, step_.outputs));
   }
 

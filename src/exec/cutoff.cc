@@ -18,30 +18,29 @@ void Cutoff::Set(Term value) {
   value_ = OwnedTerm(value);
 }
 
-Selection Cutoff::Contenders(const Batch& batch) const {
+Selection Cutoff::Contenders(const Column& keys) const {
   const OwnedTerm owned = value();
   const Term cutoff = owned.get();
-  const Column* keys = batch.column(key_.variable);
-  if (!cutoff.bound() || keys == nullptr) return RowRange(0, batch.rows);
+  if (!cutoff.bound()) return RowRange(0, keys.size());
   const auto select = [&](auto is_worse) {
-    Selection rows(batch.rows);
+    Selection rows(keys.size());
     size_t count = 0;
-    for (uint32_t row = 0; row < batch.rows; ++row) {
+    for (uint32_t row = 0; row < keys.size(); ++row) {
       rows[count] = row;
       count += is_worse(row) ? 0 : 1;
     }
     rows.resize(count);
     return rows;
   };
-  if (keys->Is(cutoff.kind) && !HasText(cutoff.kind)) {
+  if (keys.Is(cutoff.kind) && !HasText(cutoff.kind)) {
     const uint64_t flip = key_.descending ? UINT64_MAX : 0;
-    const uint64_t* payloads = keys->payloads().data();
+    const uint64_t* payloads = keys.payloads().data();
     return select([&](uint32_t row) { return (payloads[row] ^ flip) > (cutoff.payload ^ flip); });
   }
   // An unbound key stays in, since a later step may yet bind it.
   return select([&](uint32_t row) {
-    const Term key = (*keys)[row];
-    return key.kind == cutoff.kind && (key_.descending ? key < cutoff : key > cutoff);
+    const Term key = keys[row];
+    return key.kind == cutoff.kind && Suits(key) && (key_.descending ? key < cutoff : key > cutoff);
   });
 }
 

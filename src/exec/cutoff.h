@@ -2,7 +2,6 @@
 
 #include <mutex>
 
-#include "plan/batch.h"
 #include "plan/relation.h"
 #include "storage/list_reader.h"
 
@@ -16,6 +15,10 @@ class Cutoff {
 
   // Whether storage orders the terms of this kind as a sort does.
   static bool Suits(Kind kind) { return kind > Kind::kNode && kind <= Kind::kString; }
+  // The same holds among the names that are IRIs.
+  static bool Suits(Term term) {
+    return Suits(term.kind) || (term.kind == Kind::kName && !term.is_blank_name());
+  }
 
   const SortKey& key() const { return key_; }
   // Unbound until it is known. Of its kind, the terms beyond it in storage order are worse.
@@ -23,7 +26,7 @@ class Cutoff {
   void Set(Term value);
 
   // The rows that are not known to be worse.
-  Selection Contenders(const Batch& batch) const;
+  Selection Contenders(const Column& keys) const;
   // Blocks of a value index that hold only worse keys.
   BlockRange WorseBlocks(const ListReader& index) const;
 

@@ -26,6 +26,14 @@ bool AscendsStrictly(std::span<const uint64_t> values) {
   return std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
 }
 
+// Of equal values, among the first few.
+size_t CountRuns(std::span<const uint64_t> values) {
+  size_t runs = 1;
+  for (size_t i = 1; i < std::min(values.size(), 4 * kManyRows); ++i)
+    runs += values[i] != values[i - 1] ? 1 : 0;
+  return runs;
+}
+
 // Digests sort last, so the last key tells.
 StatusOr<bool> HasDigests(ListReader& reader) {
   for (size_t index = reader.block_count(); index-- > 0;) {
@@ -240,9 +248,15 @@ class MatchStage final : public Stage {
         rows[found] = row;
         found += subjects->payloads()[row] == common[found] ? 1 : 0;
       }
+    } else if (const ColumnPtr objects = ColumnOf(batch, pattern_.object);
+               object == nullptr && batch.rows >= kManyRows && objects->Is(Kind::kNode) &&
+               4 * CountRuns(objects->payloads()) < CountRuns(subjects->payloads())) {
+      // A run of rows with one key searches one list.
+      HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, Family::kReverse));
+      HG_RETURN_IF_ERROR(reader->Contains(*objects, *subjects, rows));
     } else {
       HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, Family::kForward));
-      HG_RETURN_IF_ERROR(reader->Contains(*subjects, *ColumnOf(batch, pattern_.object), rows));
+      HG_RETURN_IF_ERROR(reader->Contains(*subjects, *objects, rows));
     }
     HG_RETURN_IF_ERROR(setup_.site.runtime.request().Check());
     if (rows.empty()) return OkStatus();

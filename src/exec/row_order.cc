@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/sort.h"
 #include "exec/batch_ops.h"
 #include "exec/key_table.h"
 #include "expr/ordering.h"
@@ -10,20 +11,15 @@
 namespace hopgraph {
 namespace {
 
-struct RankedRow {
-  uint64_t rank;
-  uint32_t row;
-
-  // Ties go by arrival, which makes the sort stable.
-  friend auto operator<=>(const RankedRow&, const RankedRow&) = default;
-};
+// The rank is `high`, and the row `low`. So ties go by arrival, which makes the sort stable.
+using RankedRow = WideKey;
 using Tie = std::span<RankedRow>;
 
 Status Rank(const EvaluationContext& evaluation, const Batch& batch, const SortKey& key,
             std::span<const Tie> ties) {
   Selection rows;
   for (const Tie tie : ties) {
-    for (const RankedRow& entry : tie) rows.push_back(entry.row);
+    for (const RankedRow& entry : tie) rows.push_back(static_cast<uint32_t>(entry.low));
   }
   Column values = batch.column(key.variable)->Gather(rows);
   if ((values.kinds() & KindBit(Kind::kNode)) != 0) {
@@ -32,14 +28,14 @@ Status Rank(const EvaluationContext& evaluation, const Batch& batch, const SortK
   const Buffer<uint64_t> ranks = OrderRanks(values);
   const uint64_t* rank = ranks.data();
   for (const Tie tie : ties) {
-    for (RankedRow& entry : tie) entry.rank = key.descending ? ~*rank++ : *rank++;
+    for (RankedRow& entry : tie) entry.high = key.descending ? ~*rank++ : *rank++;
   }
   // Unbound ranks lowest, so a descending key has it last already.
   if (!key.unbound_last || key.descending || values.uniform()) return OkStatus();
   size_t row = 0;
   for (const Tie tie : ties) {
     for (RankedRow& entry : tie) {
-      if (values.kind(row++) == Kind::kUnbound) entry.rank = UINT64_MAX;
+      if (values.kind(row++) == Kind::kUnbound) entry.high = UINT64_MAX;
     }
   }
   return OkStatus();
@@ -49,8 +45,8 @@ Status Rank(const EvaluationContext& evaluation, const Batch& batch, const SortK
 Tie SelectFirst(Tie rows, uint64_t wanted) {
   if (wanted >= rows.size()) return rows;
   const auto last = rows.begin() + static_cast<ptrdiff_t>(wanted) - 1;
-  std::nth_element(rows.begin(), last, rows.end());
-  const auto tied = [rank = last->rank](const RankedRow& entry) { return entry.rank == rank; };
+  std::ranges::nth_element(rows, last, {}, &RankedRow::high);
+  const auto tied = [rank = last->high](const RankedRow& entry) { return entry.high == rank; };
   return {rows.begin(), std::partition(last + 1, rows.end(), tied)};
 }
 
@@ -65,7 +61,7 @@ Status KeepBestOfEachPartition(const Batch& batch, const TopSort& sort, MemoryBu
   for (const uint32_t number : numbers) ++ends[number];
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
   Buffer<RankedRow> grouped(ranked.size());
-  for (const RankedRow& entry : ranked) grouped[ends[numbers[entry.row]]++] = entry;
+  for (const RankedRow& entry : ranked) grouped[ends[numbers[entry.low]]++] = entry;
   RankedRow* out = ranked.data();
   uint32_t begin = 0;
   for (const uint32_t end : ends) {
@@ -80,7 +76,7 @@ Status KeepBestOfEachPartition(const Batch& batch, const TopSort& sort, MemoryBu
 
 void FindTies(Tie rows, std::vector<Tie>& ties) {
   for (size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
-    while (end < rows.size() && rows[end].rank == rows[begin].rank) ++end;
+    while (end < rows.size() && rows[end].high == rows[begin].high) ++end;
     if (end - begin > 1) ties.push_back(rows.subspan(begin, end - begin));
   }
 }
@@ -97,7 +93,7 @@ StatusOr<Selection> OrderRows(const EvaluationContext& evaluation, const Batch& 
   Reservation memory(budget);
   HG_RETURN_IF_ERROR(memory.Resize(rows.rows * 3 * sizeof(RankedRow)));
   Buffer<RankedRow> ranked(rows.rows);
-  for (uint32_t row = 0; row < ranked.size(); ++row) ranked[row] = {0, row};
+  for (uint32_t row = 0; row < ranked.size(); ++row) ranked[row] = {.low = row, .high = 0};
   std::vector<Tie> ties;
   if (ranked.size() > 1 && limit > 0) ties.emplace_back(ranked);
 
@@ -111,13 +107,13 @@ StatusOr<Selection> OrderRows(const EvaluationContext& evaluation, const Batch& 
     for (Tie tie : ties) {
       if (tie.size() >= kBatchRows) HG_RETURN_IF_ERROR(evaluation.request.Check());
       tie = SelectFirst(tie, limit - (tie.data() - ranked.data()));
-      std::sort(tie.begin(), tie.end());
+      SortWideKeys(tie);
       if (key + 1 < sort.keys.size()) FindTies(tie, still_tied);
     }
     ties = std::move(still_tied);
   }
   Selection order(std::min<uint64_t>(ranked.size(), limit));
-  for (size_t i = 0; i < order.size(); ++i) order[i] = ranked[i].row;
+  for (size_t i = 0; i < order.size(); ++i) order[i] = static_cast<uint32_t>(ranked[i].low);
   return order;
 }
 

@@ -16,11 +16,17 @@ class ShortlistStage final : public Stage {
         memory_(setup.site.runtime.budget()) {}
 
   Status Push(const Batch& batch) override {
-    Selection rows = cutoff_.Contenders(batch);
-    if (const Column* keys = batch.column(cutoff_.key().variable); keys && !rows.empty()) {
-      HG_ASSIGN_OR_RETURN(const bool moved, Note(*keys, rows));
-      if (moved) rows = cutoff_.Contenders(batch);
+    const Var variable = cutoff_.key().variable;
+    ColumnPtr keys = ColumnOf(batch, variable);
+    if ((keys->kinds() & KindBit(Kind::kNode)) != 0) {
+      const EvaluationContext& evaluation = setup_.site.runtime.evaluation;
+      HG_ASSIGN_OR_RETURN(Column named, evaluation.names.ToNames(evaluation.request, *keys));
+      keys = Share(std::move(named));
     }
+    Selection rows = cutoff_.Contenders(*keys);
+    if (rows.empty()) return OkStatus();
+    HG_ASSIGN_OR_RETURN(const bool moved, Note(*keys, rows));
+    if (moved) rows = cutoff_.Contenders(*keys);
     if (rows.empty()) return OkStatus();
     return setup_.next.Push(GatherRows(batch, rows, setup_.step.outputs));
   }
@@ -34,7 +40,7 @@ class ShortlistStage final : public Stage {
     const size_t owned = best_.size();
     for (const uint32_t row : rows) {
       const Term key = keys[row];
-      if (best_.empty() ? Cutoff::Suits(key.kind) : key.kind == best_[0].kind) best_.push_back(key);
+      if (Cutoff::Suits(key) && (best_.empty() || key.kind == best_[0].kind)) best_.push_back(key);
     }
     // Waiting for a quarter more makes the time linear.
     const bool selects = best_.size() >= select_at_;

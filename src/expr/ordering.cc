@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "base/sort.h"
 #include "expr/value.h"
 #include "storage/index_key.h"
 
@@ -70,6 +71,21 @@ std::optional<Payloads> PayloadsSatisfying(Kind kind, Op op, const Value& consta
 OwnedTerm First(Kind kind) { return {kind, ""}; }
 OwnedTerm Last(Kind kind) { return {kind, "\xff"}; }  // No UTF-8 text has this byte.
 
+// For a column of plain strings or of names, among which blank nodes come first.
+Buffer<uint64_t> RanksOfTexts(const Column& texts) {
+  Selection rows(texts.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  SortByText(rows, [&](uint32_t row) { return texts[row].text().value(); });
+  Buffer<uint64_t> ranks(texts.size());
+  uint64_t rank = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const Term text = texts[rows[i]];
+    if (i > 0 && text != texts[rows[i - 1]]) ++rank;
+    ranks[rows[i]] = text.is_blank_name() ? rank : rank + rows.size();
+  }
+  return ranks;
+}
+
 }  // namespace
 
 std::weak_ordering CompareForOrder(Term a, Term b) {
@@ -88,6 +104,7 @@ Buffer<uint64_t> OrderRanks(const Column& values) {
     }
     return ranks;
   }
+  if (values.Is(Kind::kString) || values.Is(Kind::kName)) return RanksOfTexts(values);
 
   absl::flat_hash_map<Term, uint32_t, TermHash> numbers;
   std::vector<Term> distinct;

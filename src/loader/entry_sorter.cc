@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "loader/memory_sort.h"
+#include "base/sort.h"
 #include "loader/merge.h"
 
 namespace hopgraph::loader {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <new>
 
+#include "base/sort.h"
 #include "dictionary/front_coding.h"
-#include "loader/memory_sort.h"
 
 namespace hopgraph::loader {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/sort.h"
 #include "base/status.h"
-#include "loader/memory_sort.h"
 #include "loader/scratch.h"
 
 namespace hopgraph::loader {

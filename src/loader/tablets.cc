@@ -5,10 +5,10 @@
 #include <atomic>
 #include <functional>
 
+#include "base/sort.h"
 #include "catalog/family.h"
 #include "loader/edge_settler.h"
 #include "loader/entry_sorter.h"
-#include "loader/memory_sort.h"
 #include "storage/index_key.h"
 #include "storage/tablet_builder.h"
 #include "term/literal.h"

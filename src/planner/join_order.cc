@@ -21,6 +21,8 @@ constexpr double kMinCompactRows = 200;
 constexpr double kMaxRows = 1e30;
 // About the number of candidates that one search may cost.
 constexpr size_t kSearchBudget = 20000;
+// A plan below this runs in less time than the search for a better one would take.
+constexpr double kCostWorthSearching = 2000;
 constexpr size_t kUnchargedBytes = 256 << 10;
 
 struct State {
@@ -61,9 +63,11 @@ class Search {
     }
   }
 
-  StatusOr<std::vector<JoinChoice>> Run(const RequestContext& request, const Estimate& input) {
+  // Keeps the best `width` orders of each length.
+  StatusOr<std::vector<JoinChoice>> Run(const RequestContext& request, const Estimate& input,
+                                        size_t width) {
     const size_t count = problem_.units.size();
-    const size_t width = std::clamp<size_t>(kSearchBudget / (count * count), 1, 32);
+    states_.clear();
     State& start = states_.emplace_back();
     start.choice.after = input;
     for (const VariableEstimate& entry : input.variables) start.bound.Add(entry.variable);
@@ -249,7 +253,16 @@ const VariableEstimate* Estimate::Find(Var variable) const {
 
 StatusOr<std::vector<JoinChoice>> OrderJoins(const RequestContext& request,
                                              const JoinProblem& problem, const Estimate& input) {
-  return Search(problem).Run(request, input);
+  const size_t count = problem.units.size();
+  const size_t width = std::clamp<size_t>(kSearchBudget / (count * count), 1, 32);
+  Search search(problem);
+  if (count > 3 || width == 1) {
+    HG_ASSIGN_OR_RETURN(std::vector<JoinChoice> greedy, search.Run(request, input, 1));
+    // With the one call that any order needs, if there are no others.
+    const double cost = greedy.back().after.cost - input.cost - (input.server == 0 ? kCallCost : 0);
+    if (width == 1 || cost < kCostWorthSearching) return greedy;
+  }
+  return search.Run(request, input, width);
 }
 
 }  // namespace hopgraph

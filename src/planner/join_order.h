@@ -59,8 +59,9 @@ struct JoinChoice {
   Estimate after;
 };
 
-// Orders all the units. The search is exhaustive for a few, and narrows to a greedy one for many,
-// so its time is bounded by the square of their number. Fails past the request's limits.
+// Orders all the units. The search is exhaustive for a few, and narrows to a greedy one for many
+// or for a cheap query, so its time is bounded by the square of their number. Fails past the
+// request's limits.
 StatusOr<std::vector<JoinChoice>> OrderJoins(const RequestContext& request,
                                              const JoinProblem& problem, const Estimate& input);
 

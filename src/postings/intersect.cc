@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <bitset>
+#include <numeric>
 #include <utility>
 
 // Highway compiles this file once for each SIMD target.
@@ -215,8 +217,52 @@ namespace hopgraph {
 
 HWY_EXPORT(Intersect);
 
+namespace {
+
+// Bisects without branches. `list` is not empty.
+bool Holds(std::span<const uint64_t> list, uint64_t value) {
+  const uint64_t* at = list.data();
+  for (size_t size = list.size(); size > 1; size -= size / 2) {
+    at = at[size / 2] <= value ? at + size / 2 : at;
+  }
+  return *at == value;
+}
+
+}  // namespace
+
+void SelectMembers(std::span<const uint64_t> list, std::span<const uint64_t> values, uint32_t first,
+                   Buffer<uint32_t>& positions) {
+  if (list.empty()) return;
+  uint32_t* const begin = positions.extend(values.size());
+  uint32_t* end = begin + values.size();
+  constexpr size_t kFilterBits = 1 << 13;
+  constexpr size_t kFewValues = 16;
+  if (values.size() >= kFewValues + list.size() / 4 && list.size() < kFilterBits / 4) {
+    // One bit for the low bits of each element rules out most values, far faster than bisection.
+    std::bitset<kFilterBits> filter;
+    for (const uint64_t element : list) filter[element % kFilterBits] = true;
+    end = begin;
+    for (uint32_t i = 0; i < values.size(); ++i) {
+      *end = i;
+      end += static_cast<size_t>(filter[values[i] % kFilterBits]);
+    }
+  } else {
+    std::iota(begin, end, 0);
+  }
+  uint32_t* out = begin;
+  for (const uint32_t i : std::span(begin, end)) {
+    *out = first + i;
+    out += static_cast<size_t>(Holds(list, values[i]));
+  }
+  positions.resize(out - positions.data());
+}
+
 size_t IntersectSorted(std::span<const uint64_t> a, std::span<const uint64_t> b, uint64_t* out) {
   if (a.size() > b.size()) std::swap(a, b);
+  if (a.size() == 1) {
+    *out = a[0];
+    return static_cast<size_t>(Holds(b, a[0]));
+  }
   return HWY_DYNAMIC_DISPATCH(Intersect)(a, b, out);
 }
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "base/buffer.h"
+
 namespace hopgraph {
 
 // The elements past the result that IntersectSorted may overwrite.
@@ -13,5 +15,10 @@ inline constexpr size_t kIntersectSlack = 16;
 // number. `out` needs room for the shorter list plus kIntersectSlack and must overlap neither.
 // Uses the best SIMD target of this processor, and gallops when the sizes differ widely.
 size_t IntersectSorted(std::span<const uint64_t> a, std::span<const uint64_t> b, uint64_t* out);
+
+// Appends `first` + i to `positions` for each values[i], in any order, that the ascending `list`
+// holds.
+void SelectMembers(std::span<const uint64_t> list, std::span<const uint64_t> values, uint32_t first,
+                   Buffer<uint32_t>& positions);
 
 }  // namespace hopgraph

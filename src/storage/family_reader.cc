@@ -82,6 +82,7 @@ class FamilyReader final : public ListReader {
     TextArena digests;
     Term key;
     BlockRange key_slots;
+    const bool only_nodes = keys.Is(Kind::kNode) && targets.Is(Kind::kNode);
     // The part of the key's list that the previous row searched.
     size_t slot = 0;
     const Block* block = nullptr;
@@ -101,6 +102,17 @@ class FamilyReader final : public ListReader {
         block = pins_.Get(slot);
         if (block == nullptr) return pins_.error();
         list = block->Find(key);
+        if (only_nodes && key_slots.end - key_slots.begin == 1 && row + 1 < keys.size() &&
+            keys[row + 1] == key) {
+          const std::span<const NodeId> rest = keys.payloads().subspan(row);
+          const auto run = static_cast<size_t>(
+              std::ranges::find_if(rest, [&](NodeId node) { return node != key.payload; }) -
+              rest.begin());
+          SelectMembers(block->NodeTargets(list), targets.payloads().subspan(row, run),
+                        static_cast<uint32_t>(row), rows);
+          row += run - 1;
+          continue;
+        }
       }
       if (block->Holds(list, targets[row])) rows.push_back(static_cast<uint32_t>(row));
     }

@@ -3,8 +3,8 @@
 #include <random>
 #include <set>
 
+#include "base/sort.h"
 #include "loader/entry_sorter.h"
-#include "loader/memory_sort.h"
 #include "loader/record_sorter.h"
 #include "status_matchers.h"
 #include "temporary_folder.h"

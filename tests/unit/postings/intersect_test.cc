@@ -67,5 +67,21 @@ TEST(IntersectTest, AgreesWithTheStandardLibraryOnEveryTarget) {
   }
 }
 
+TEST(IntersectTest, SelectsTheMembersAmongUnsortedValues) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 200; ++round) {
+    const List list = RandomList(random, random() % 3 == 0 ? 3000 : random() % 50, 0, 30'000);
+    List values(random() % 2000);
+    Buffer<uint32_t> expected = {7};
+    for (uint32_t i = 0; i < values.size(); ++i) {
+      values[i] = random() % 40'000;
+      if (std::ranges::binary_search(list, values[i])) expected.push_back(10 + i);
+    }
+    Buffer<uint32_t> found = {7};
+    SelectMembers(list, values, 10, found);
+    ASSERT_TRUE(std::ranges::equal(found, expected)) << round;
+  }
+}
+
 }  // namespace
 }  // namespace hopgraph

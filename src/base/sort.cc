@@ -1,4 +1,4 @@
-#include "loader/memory_sort.h"
+#include "base/sort.h"
 
 #include <hwy/contrib/sort/vqsort.h>
 
@@ -7,9 +7,8 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "dictionary/front_coding.h"
 
-namespace hopgraph::loader {
+namespace hopgraph {
 namespace {
 
 // A text's key holds, from the top: this many of its bytes, padded with zeros; how many bytes were
@@ -79,4 +78,4 @@ void SortByText(std::span<uint32_t> items, absl::FunctionRef<std::string_view(ui
   std::ranges::transform(keys, items.begin(), ItemOf);
 }
 
-}  // namespace hopgraph::loader
+}  // namespace hopgraph

@@ -1,13 +1,24 @@
-// The sorts that a load does in memory, on Highway's vectorised quicksort.
+// Sorts of many rows, on Highway's vectorised quicksort.
 #pragma once
 
 #include <absl/functional/function_ref.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
-namespace hopgraph::loader {
+namespace hopgraph {
+
+inline size_t SharedPrefix(std::string_view a, std::string_view b) {
+  constexpr size_t kWord = 8;
+  const size_t size = std::min(a.size(), b.size());
+  size_t shared = 0;
+  while (shared + kWord <= size && std::memcmp(&a[shared], &b[shared], kWord) == 0) shared += kWord;
+  while (shared < size && a[shared] == b[shared]) ++shared;
+  return shared;
+}
 
 struct alignas(16) WideKey {
   uint64_t low;
@@ -21,4 +32,4 @@ void SortWideKeys(std::span<WideKey> keys);
 // them apart. Takes a WideKey of memory for each.
 void SortByText(std::span<uint32_t> items, absl::FunctionRef<std::string_view(uint32_t)> text_of);
 
-}  // namespace hopgraph::loader
+}  // namespace hopgraph
