@@ -5,7 +5,6 @@
 #include <bit>
 #include <bitset>
 #include <numeric>
-#include <utility>
 
 // Highway compiles this file once for each SIMD target.
 #undef HWY_TARGET_INCLUDE
@@ -23,30 +22,24 @@ using List = std::span<const uint64_t>;
 
 // The size ratios from which each kernel beats the one before, by bench/kernels.
 constexpr size_t kProbeRatio = 2;
-constexpr size_t kWideProbeRatio = 8;
+constexpr size_t kWideProbeRatio = 16;
 constexpr size_t kSkipRatio = 64;
 
 // How many values the kernels that skip look for at once, so that their cache misses overlap.
 constexpr size_t kGroup = 64;
-
-// The start of `many`, far enough to hold all that is not above the first `count` of `few`.
-List Reach(List few, size_t count, List many) {
-  size_t reach = std::max<size_t>(1, many.size() / few.size() * count);
-  for (size_t step = reach / 4 + 1; reach < many.size() && many[reach - 1] < few[count - 1];) {
-    reach += std::exchange(step, 2 * step);
-  }
-  return many.first(std::min(reach, many.size()));
-}
 
 // Gallops past a group of values at a time, then bisects for all of it in step, without branches.
 size_t Gallop(List few, List many, uint64_t* HWY_RESTRICT out) {
   size_t found = 0;
   while (!few.empty() && !many.empty()) {
     const size_t count = std::min(kGroup, few.size());
+    size_t reach = std::max<size_t>(1, many.size() / few.size() * count);
+    while (reach < many.size() && many[reach - 1] < few[count - 1]) reach *= 2;
+
     // Each ends at the last element not above its value, or at the first element.
     std::array<const uint64_t*, kGroup> at;
-    at.fill(many.data());
-    for (size_t size = Reach(few, count, many).size(); size > 1; size -= size / 2) {
+    std::fill_n(at.begin(), count, many.data());
+    for (size_t size = std::min(reach, many.size()); size > 1; size -= size / 2) {
       for (size_t i = 0; i < count; ++i) {
         const uint64_t* middle = at[i] + size / 2;
         at[i] = *middle <= few[i] ? middle : at[i];
@@ -62,53 +55,60 @@ size_t Gallop(List few, List many, uint64_t* HWY_RESTRICT out) {
   return found;
 }
 
-// Guesses each value's place from the density of `many` around it, and corrects the guess by what
-// it finds there. That reads two or three cache lines where bisection reads a dozen. Leaves the
-// rest to Gallop once the guesses prove poor.
+// Guesses each value's place from the density of `many`, and corrects the guess by what it finds
+// there. That reads two or three cache lines where bisection reads a dozen. Leaves the rest to
+// Gallop once the guesses prove poor.
 size_t Interpolate(List few, List many, uint64_t* HWY_RESTRICT out) {
-  constexpr size_t kGuesses = 3;
-  constexpr size_t kWindow = 8;
+  constexpr size_t kCorrections = 2;
+  constexpr int64_t kWindow = 8;
+  constexpr int64_t kWideWindow = 128;
   constexpr int kFractionBits = 24;
-  constexpr uint64_t kWidestRange = uint64_t{1} << 32;  // Keeps the products within 64 bits.
+  constexpr uint64_t kWidestRange = uint64_t{1} << 38;  // Keeps the products within 64 bits.
+  if (few.size() < kGroup ||
+      std::max(few.back(), many.back()) - std::min(few[0], many[0]) >= kWidestRange) {
+    return Gallop(few, many, out);
+  }
   const hn::CappedTag<uint64_t, kWindow> tag;
+  const auto size = static_cast<int64_t>(many.size());
+  const int64_t density =
+      ((size - 1) << kFractionBits) / static_cast<int64_t>(many.back() - many[0]);
+  const auto guess = [&](uint64_t value, int64_t from) {
+    const int64_t distance = static_cast<int64_t>(value - many[from]) * density >> kFractionBits;
+    const int64_t at = std::clamp(from + distance, kWindow / 2, size - kWindow / 2);
+    __builtin_prefetch(&many[at]);
+    return at;
+  };
   size_t found = 0;
-  for (size_t misses = 0; few.size() >= kGroup && !many.empty() && misses < kGroup / 4;) {
-    const List near = Reach(few, kGroup, many);
-    const uint64_t low = std::min(near.front(), few.front());
-    const uint64_t high = std::max(near.back(), few[kGroup - 1]);
-    if (near.size() <= kWindow || high - low >= kWidestRange) break;
-    const auto density =
-        static_cast<int64_t>(((near.size() - 1) << kFractionBits) / (near.back() - near.front()));
-    const auto last = static_cast<int64_t>(near.size() - kWindow / 2);
-
-    std::array<int64_t, kGroup> at = {};
-    for (size_t guess = 0; guess < kGuesses; ++guess) {
-      for (size_t i = 0; i < kGroup; ++i) {
-        const auto distance = static_cast<int64_t>(few[i] - near[at[i]]);
-        at[i] =
-            std::clamp<int64_t>(at[i] + (distance * density >> kFractionBits), kWindow / 2, last);
-        __builtin_prefetch(&near[at[i]]);
-      }
+  std::array<int64_t, kGroup> at = {};
+  for (size_t misses = 0; few.size() >= kGroup && misses < kGroup / 4; few = few.subspan(kGroup)) {
+    for (size_t i = 0; i < kGroup; ++i) at[i] = guess(few[i], at.back());
+    for (size_t correction = 0; correction < kCorrections; ++correction) {
+      for (size_t i = 0; i < kGroup; ++i) at[i] = guess(few[i], at[i]);
     }
     misses = 0;
     for (size_t i = 0; i < kGroup; ++i) {
-      const uint64_t* window = &near[at[i] - kWindow / 2];
+      const auto around = [&](int64_t width) {
+        return many.subspan(std::clamp(at[i] - width / 2, int64_t{0}, size - width), width);
+      };
+      const auto covers = [&](List window) {
+        return window.front() <= few[i] && few[i] <= window.back();
+      };
       out[found] = few[i];
-      if (few[i] < window[0] || few[i] > window[kWindow - 1]) [[unlikely]] {
-        ++misses;
-        found += static_cast<size_t>(std::ranges::binary_search(near, few[i]));
-        continue;
-      }
+      if (const List window = around(kWindow); covers(window)) [[likely]] {
 #pragma GCC unroll 8
-      for (size_t lane = 0; lane < kWindow; lane += hn::Lanes(tag)) {
-        found += hn::CountTrue(tag, hn::Eq(hn::LoadU(tag, window + lane), hn::Set(tag, few[i])));
+        for (size_t lane = 0; lane < kWindow; lane += hn::Lanes(tag)) {
+          found += hn::CountTrue(tag, hn::Eq(hn::LoadU(tag, &window[lane]), hn::Set(tag, few[i])));
+        }
+      } else {
+        ++misses;
+        const List wide = around(kWideWindow);
+        found +=
+            static_cast<size_t>(std::ranges::binary_search(covers(wide) ? wide : many, few[i]));
       }
     }
-    const size_t passed = at.back() - kWindow / 2;
-    if (near[passed] <= few[kGroup - 1]) many = many.subspan(passed);
-    few = few.subspan(kGroup);
   }
-  return found + Gallop(few, many, out + found);
+  if (few.empty()) return found;
+  return found + Gallop(few, {std::ranges::lower_bound(many, few[0]), many.end()}, out + found);
 }
 
 // For each set of eight lanes, its members' numbers, four bits each.

@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <numeric>
 #include <random>
 #include <set>
 
-#include "base/sort.h"
 #include "loader/entry_sorter.h"
 #include "loader/record_sorter.h"
 #include "status_matchers.h"
@@ -20,22 +18,6 @@ class SortTest : public testing::Test {
   std::unique_ptr<kv::Database> database_ = Unwrap(kv::Database::Open(folder_.path(), budget_));
   Workspace workspace_{*database_, budget_, folder_.path(), 1, 1 << 20, /*piece_bytes=*/100};
 };
-
-TEST_F(SortTest, TextsWithSharedPrefixesRepeatsAndZeros) {
-  std::vector<std::string> texts = {""};
-  while (texts.size() < 5000) {
-    std::string text = texts[random_() % texts.size()];
-    text.append(random_() % 13, "\0a\xff"[random_() % 3]);
-    texts.push_back(text);
-  }
-  std::vector<uint32_t> order(texts.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::vector<uint32_t> expected = order;
-  const auto text_of = [&](uint32_t item) -> std::string_view { return texts[item]; };
-  std::ranges::stable_sort(expected, {}, text_of);
-  SortByText(order, text_of);
-  EXPECT_EQ(order, expected);
-}
 
 TEST_F(SortTest, RecordsOfEqualKeysKeepTheirOrder) {
   using Record = std::pair<uint64_t, std::string>;

@@ -91,7 +91,7 @@ class IndexedStoreTest : public testing::Test, DataSource, TabletMap, Names {
   }
   std::vector<ServerId> Servers() const override { return {1}; }
   std::string ServerName(ServerId) const override { return "local"; }
-  StatusOr<Column> ToNames(RequestContext&, const Column&) override { return Internal("no names"); }
+  StatusOr<Column> ToNames(RequestContext&, const Column& terms) override { return terms; }
   StatusOr<Column> ToIds(RequestContext&, const Column&, NodeId) override {
     return Internal("no names");
   }

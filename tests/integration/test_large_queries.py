@@ -1,0 +1,125 @@
+"""Queries that outgrow the memory budget or cut work short, against plain Python."""
+
+import random
+from collections import Counter, defaultdict
+
+import pytest
+
+from tests.integration.harness import Cluster, SingleProcess
+
+NODES = 150_000
+PREFIX = "PREFIX : <urn:x:> "
+
+draw = random.Random(1)
+SCORES = [draw.randrange(50_000) for _ in range(NODES)]
+TEXTS = [f"text {draw.randrange(NODES):06} {'x' * draw.randrange(30)}" for _ in range(NODES)]
+LINKS = [draw.randrange(NODES) for _ in range(NODES)]
+# Two zeros and a value of another kind, among values that tie often.
+LEVELS = [
+    f"{draw.choice([-0.0, 0.0, 1.5, -2.5])}E0" if node % 999 else "7" for node in range(NODES)
+]
+
+
+def name(node):
+    return f"urn:x:n{node}"
+
+
+@pytest.fixture(scope="module", params=["serve", "cluster"])
+def small(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("large")
+    with (folder / "data.ttl").open("w") as out:
+        print(PREFIX, file=out)
+        for node in range(NODES):
+            odd = "; a :Odd" * (node % 2)
+            values = f':score {SCORES[node]}; :text "{TEXTS[node]}"; :level {LEVELS[node]}'
+            print(f":n{node} {values}; :link :n{LINKS[node]} {odd} .", file=out)
+    memory = ["--memory", "16M"]
+    if request.param == "serve":
+        deployment = SingleProcess(folder, memory)
+    else:
+        deployment = Cluster(folder, memory, storage_options=memory)
+    with deployment:
+        deployment.load(folder / "data.ttl")
+        yield deployment.client
+
+
+def ask(client, query, **parameters):
+    """Returns the rows as tuples of text, or with `explain` the plan."""
+    target = "/sparql?" + "&".join(f"{key}={value}" for key, value in parameters.items())
+    reply = client.request(
+        "POST", target, PREFIX + query, {"Content-Type": "application/sparql-query"}
+    ).checked()
+    if parameters:
+        return reply.text
+    results = reply.json()
+    names = results["head"]["vars"]
+    return [
+        tuple(row[n]["value"] for n in names if n in row) for row in results["results"]["bindings"]
+    ]
+
+
+def spilled(client, query):
+    assert "spilled" in ask(client, query, explain="profile")
+    return ask(client, query)
+
+
+def test_a_sort_spills(small):
+    rows = spilled(small, "SELECT ?t ?n { ?n :text ?t } ORDER BY ?t ?n")
+    assert rows == sorted((text, name(node)) for node, text in enumerate(TEXTS))
+
+
+def test_groups_spill(small):
+    query = "SELECT ?t (SUM(?s) AS ?sum) (COUNT(DISTINCT ?l) AS ?links) { ?n :text ?t; :score ?s; :link ?l } GROUP BY ?t"
+    groups = defaultdict(list)
+    for node, text in enumerate(TEXTS):
+        groups[text].append(node)
+    assert sorted(spilled(small, query)) == sorted(
+        (text, str(sum(SCORES[n] for n in nodes)), str(len({LINKS[n] for n in nodes})))
+        for text, nodes in groups.items()
+    )
+
+
+def test_distinct_spills(small):
+    rows = spilled(small, "SELECT DISTINCT ?t ?s { ?n :text ?t; :link/:score ?s }")
+    assert sorted(rows) == sorted({(text, str(SCORES[LINKS[n]])) for n, text in enumerate(TEXTS)})
+
+
+def test_a_hash_join_spills(small):
+    query = """SELECT (COUNT(*) AS ?pairs) {
+      { SELECT ?u { ?a :text ?t BIND(UCASE(?t) AS ?u) } LIMIT 1000000 }
+      { SELECT ?u { ?b :text ?t BIND(UCASE(?t) AS ?u) } LIMIT 1000000 } }"""
+    assert spilled(small, query) == [(str(sum(n * n for n in Counter(TEXTS).values())),)]
+
+
+def test_optional_rows_wait_within_the_budget(small):
+    rows = ask(small, "SELECT ?t ?type { ?n :text ?t OPTIONAL { ?n :link/a ?type } }")
+    expected = [(text, "urn:x:Odd")[: 1 + LINKS[node] % 2] for node, text in enumerate(TEXTS)]
+    assert sorted(rows) == sorted(expected)
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize(
+    "predicate, values",
+    [
+        ("score", SCORES),
+        ("text", TEXTS),
+        ("level", [float(level) for level in LEVELS]),
+        ("link", [name(n) for n in LINKS]),
+    ],
+    ids=["integers", "strings", "mixed", "nodes"],
+)
+def test_the_first_rows_of_an_order_are_exact(small, predicate, values, descending):
+    key = "DESC(?v)" if descending else "?v"
+    query = f"SELECT ?n {{ ?n a :Odd; :{predicate} ?v }} ORDER BY {key} STR(?n) OFFSET 90 LIMIT 30"
+    nodes = sorted(range(1, NODES, 2), key=name)
+    nodes.sort(key=values.__getitem__, reverse=descending)
+    assert ask(small, query) == [(name(node),) for node in nodes[90:120]]
+
+
+def test_a_top_k_query_reads_little_of_the_value_index(small):
+    query = "SELECT ?n { ?n :score ?s FILTER(?s < 30000) } ORDER BY DESC(?s) ?n LIMIT 5"
+    plan = ask(small, query, explain="profile")
+    scan = next(line for line in plan.splitlines() if "best first" in line)
+    assert int(scan.split()[1]) < NODES / 10, plan
+    best = sorted((-score, name(node)) for node, score in enumerate(SCORES) if score < 30000)
+    assert ask(small, query) == [(node,) for _, node in best[:5]]
