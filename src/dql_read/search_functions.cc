@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "catalog/conversion.h"
 #include "dql_read/patterns.h"
+#include "index/word_breaks.h"
+#include "index/words.h"
 #include "plan/functions.h"
 
 namespace hopgraph::dql {
@@ -135,6 +138,36 @@ Status CheckIndex(const Function& function, const Predicate& predicate, Tokenize
   return MissingIndex(function, NameOf(index));
 }
 
+// A piece of `text` for each of its distinct tokens. The longest, likely the rarest, comes first.
+std::vector<std::string_view> SplitIntoWords(Tokenizer index, std::string_view text) {
+  std::vector<std::string_view> pieces;
+  std::set<std::string> seen;
+  Words tokens;
+  while (!text.empty()) {
+    const std::string_view piece = TakeWord(text).text;
+    tokens.Split(index, OwnedTerm(Kind::kString, piece).get());
+    if (tokens.size() > 0 && seen.emplace(tokens[0]).second) pieces.push_back(piece);
+  }
+  std::ranges::stable_sort(pieces, std::greater(), &std::string_view::size);
+  return pieces;
+}
+
+// Each word is in some value of the node's list, not necessarily the same one.
+Test ListHasAllOf(std::span<const std::string_view> words, std::string_view iri,
+                  const Predicate& predicate, const Attribute& attribute, const Subject& subject) {
+  const auto having = [&](std::string_view word) {
+    Relation clauses;
+    const Var value = AddValues(predicate, attribute, subject.node, subject.plan, clauses);
+    clauses.clauses.emplace_back(Filter{Call(iri, {Use(value), TextConstant(word)})});
+    return clauses;
+  };
+  Test test{.clauses = having(words[0]), .distinct = false};
+  for (const std::string_view word : words.subspan(1)) {
+    test.clauses.clauses.emplace_back(Filter{Exists(having(word))});
+  }
+  return test;
+}
+
 }  // namespace
 
 Status MissingIndex(const Function& function, std::string_view index) {
@@ -166,6 +199,12 @@ StatusOr<Test> CompileSearch(const Function& function, const Predicate& predicat
   }
 
   const Attribute& attribute = function.source.attribute;
+  const bool needs_all =
+      search->iri == function::kAllOfTerms || search->iri == function::kAllOfText;
+  if (needs_all && !predicate.open && predicate.schema->list && attribute.languages.empty()) {
+    const auto words = SplitIntoWords(search->index, needle.get().text().value());
+    if (words.size() > 1) return ListHasAllOf(words, search->iri, predicate, attribute, subject);
+  }
   Test test{.distinct = HasOneValue(predicate, attribute)};
   const Var value = AddValues(predicate, attribute, subject.node, subject.plan, test.clauses);
   Expression call = Call(search->iri, {Use(value), Expression::Constant(needle)});

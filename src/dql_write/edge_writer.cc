@@ -41,6 +41,21 @@ Status AtLineOf(const Edges& edges, size_t row, const Status& error) {
   return line == 0 ? error : WithContext(error, fmt::format("line {}", line));
 }
 
+// The predicates for which RDF text names one subject twice. Files are left out, as there the
+// outcome would depend on where a batch ends.
+absl::flat_hash_set<std::string_view> RepeatedInText(
+    const Edges& edges, const absl::flat_hash_set<std::string_view>& among) {
+  absl::flat_hash_set<std::string_view> repeated;
+  if (edges.from_file) return repeated;
+  absl::flat_hash_map<std::string_view, absl::flat_hash_set<Term, TermHash>> subjects;
+  for (size_t row = 0; row < edges.size(); ++row) {
+    const std::string_view name = edges.predicates[row].text().value();
+    if (edges.lines[row] == 0 || !among.contains(name)) continue;
+    if (!subjects[name].insert(edges.subjects[row]).second) repeated.insert(name);
+  }
+  return repeated;
+}
+
 // Calls `apply` for each row, and gives its error the row's line.
 template <class Apply>
 Status ForEachEdge(RequestContext& context, const Edges& edges, Apply apply) {
@@ -53,7 +68,7 @@ Status ForEachEdge(RequestContext& context, const Edges& edges, Apply apply) {
 
 }  // namespace
 
-// Nodes make a list and values do not, unless JSON has shown which.
+// Nodes make a list and values do not, unless the mutation has shown which.
 PredicateSchema InferSchema(const Edges& edges, size_t row, bool seen_as_list,
                             bool seen_as_single) {
   const ValueType type = edges.objects[row].is_literal() ? edges.types[row] : ValueType::kUid;
@@ -97,15 +112,23 @@ void EdgeWriter::Infer(const Edges& set, std::span<const std::string_view> names
                        std::span<const uint32_t> first_rows) {
   if (unlisted_.empty()) return;
   using NameSet = absl::flat_hash_set<std::string_view>;
-  const NameSet lists(set.list_predicates.begin(), set.list_predicates.end());
+  NameSet fresh;
+  for (const std::string_view name : names) {
+    const auto entry = unlisted_.find(name);
+    if (entry == unlisted_.end() || entry->second.open || entry->second.inferred) continue;
+    fresh.insert(name);
+  }
+  if (fresh.empty()) return;
+  NameSet lists = RepeatedInText(set, fresh);
+  lists.insert(set.list_predicates.begin(), set.list_predicates.end());
   const NameSet singles(set.single_predicates.begin(), set.single_predicates.end());
   for (size_t i = 0; i < names.size(); ++i) {
-    const auto entry = unlisted_.find(names[i]);
-    if (entry == unlisted_.end() || entry->second.open || entry->second.inferred) continue;
-    entry->second.inferred = inferred_.size();
+    if (!fresh.contains(names[i])) continue;
+    Unlisted& entry = unlisted_.find(names[i])->second;
+    entry.inferred = inferred_.size();
     inferred_.push_back(
         InferSchema(set, first_rows[i], lists.contains(names[i]), singles.contains(names[i])));
-    inferred_.back().id = entry->second.id;
+    inferred_.back().id = entry.id;
   }
 }
 

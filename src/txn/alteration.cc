@@ -10,6 +10,10 @@ bool IsPassword(const PredicateSchema* predicate) {
   return predicate != nullptr && predicate->type == ValueType::kPassword;
 }
 
+bool HasVectorIndex(const PredicateSchema* predicate) {
+  return predicate != nullptr && predicate->Index(Tokenizer::kHnsw) != nullptr;
+}
+
 // `before` is null for an open predicate.
 StatusOr<PredicateSchema> Succeeding(const PredicateSchema* before, PredicateSchema predicate,
                                      bool has_values) {
@@ -102,7 +106,11 @@ StatusOr<Alteration> Alteration::Of(const Catalog& catalog, Namespace space,
   if (drops_types || !std::ranges::all_of(change.types, known)) result.change.types = change.types;
 
   for (const auto& [id, after] : reached) {
-    if (TokenIndexesOf(schema->Find(id)) != TokenIndexesOf(after)) result.reindexed.push_back(id);
+    const PredicateSchema* before = schema->Find(id);
+    // A search starts a vector index's graph, but only this frees it.
+    const bool frees_graph = HasVectorIndex(before) && !HasVectorIndex(after);
+    if (frees_graph || TokenIndexesOf(before) != TokenIndexesOf(after))
+      result.reindexed.push_back(id);
   }
   return result;
 }

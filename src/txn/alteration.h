@@ -24,7 +24,7 @@ struct Alteration {
   SchemaChange change;
   // The removal of the values of what is dropped, and then the caller's writes.
   WriteSet writes;
-  // The predicates whose token indexes change.
+  // The predicates whose token indexes change, or that lose their vector index.
   std::vector<NodeId> reindexed;
   bool drops_passwords = false;
 };

@@ -55,6 +55,36 @@ def test_the_first_edge_infers_the_schema(local):
     assert node(local, "b", "0x2") == {"b": 2}
 
 
+def test_rdf_that_repeats_a_subject_infers_a_list(local):
+    local.set('_:x <a> "1"', '_:x <a> "2"', '<1> <b> "1"', '<2> <b> "2"', '<1> <a> "3"')
+    local.mutate({"set": [{"uid": "0x1", "c": "1"}, {"uid": "0x1", "c": "2"}]})
+    local.set('<1> <b> "3"', '<1> <b> "4"')
+    assert types(local, *"abc") == {"a": "[default]", "b": "default", "c": "string"}
+    assert node(local, "a b c") == {"a": ["3"], "b": "4", "c": "2"}
+
+
+@pytest.mark.parametrize(
+    ("function", "uids"),
+    [
+        ('allofterms(notes, "dog RED red")', ["0x1", "0x2"]),
+        ('allofterms(notes, "the red dog")', ["0x2"]),
+        ('alloftext(notes, "the red dogs")', ["0x1", "0x2"]),
+        ('alloftext(notes, "red running cat")', []),
+    ],
+)
+def test_all_words_may_be_spread_over_a_list(dql, function, uids):
+    dql.alter("notes: [string] @index(term, fulltext) .")
+    notes = {1: ["red fox", "red hen", "dog runs"], 2: ["the red dog"], 3: ["red", "cat"]}
+    dql.mutate({"set": [{"uid": hex(uid), "notes": texts} for uid, texts in notes.items()]})
+    found = dql.query(f"""{{
+        root(func: {function}) {{ uid }}
+        filtered(func: has(notes)) @filter({function}) {{ uid }}
+        negated(func: has(notes)) @filter(not {function}) {{ count(uid) }}
+    }}""")
+    assert found["root"] == found["filtered"] == [{"uid": uid} for uid in uids]
+    assert found["negated"] == [{"count": 3 - len(uids)}]
+
+
 def test_a_single_value_is_replaced_within_its_language(dql):
     dql.alter("name: string @lang @index(term) .\nboss: uid @reverse .")
     dql.set('<1> <name> "a"', '<1> <name> "b"@en', '<1> <name> "c"@fr', "<1> <boss> <2>")

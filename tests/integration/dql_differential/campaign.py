@@ -61,6 +61,8 @@ def _shrink(engines: Engines, query: Query, seconds: float = 10) -> Query:
         for syntax in query.syntax.simplifications():
             if time.monotonic() > deadline:
                 return query
+            if "{ }" in str(syntax):
+                continue  # Dgraph has differences of its own for an empty selection.
             candidate = replace(query, syntax=syntax)
             if _division(_ask(engines, candidate)) == division:
                 query = candidate
@@ -104,7 +106,8 @@ class Round:
         self.seed = seed
         self.outcome = outcome
         self.last_write = ""
-        self.world = World(Random(seed), size=400 if seed % LARGE_EVERY == 0 else 12)
+        size = 400 if seed % LARGE_EVERY == 0 else 12
+        self.world = World(Random(seed), size, for_dgraph="dgraph" in engines)
 
     def run(self, exporter: Deployment | None) -> None:
         """Ends early once the servers hold different data."""

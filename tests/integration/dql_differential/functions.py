@@ -21,6 +21,12 @@ def roots_as_filters(syntax: Syntax) -> Syntax:
     return text("(func: has(id)", arguments, ") @filter(", function, rest, ")")
 
 
+def _dgraph_pages_wrongly(root: str, arguments: str) -> bool:
+    if root.startswith("has("):
+        return "offset:" in arguments or "first: -" in arguments
+    return "count(" in root and "after:" in arguments
+
+
 class Functions:
     """`uid_variables` and `number_variables` are those that earlier blocks define."""
 
@@ -30,14 +36,25 @@ class Functions:
         self.uid_variables: list[str] = []
         self.number_variables: list[str] = []
 
-    def root(self, arguments: Syntax) -> Syntax:
+    def root(self, arguments: Syntax, having: str | None = None) -> Syntax:
         function = self._function(at_root=True)
-        return node("root", "(func:", function, arguments, ")", self.filter(0.3))
+        while self.world.for_dgraph and _dgraph_pages_wrongly(function, str(arguments)):
+            function = self._function(at_root=True)
+        return node("root", "(func:", function, arguments, ")", self.filter(0.3, having))
 
-    def filter(self, probability: float) -> Syntax:
+    def filter(self, probability: float, having: str | None = None) -> Syntax:
+        """Whatever else it tests, it keeps only nodes that have the predicate `having`."""
         if not self.world.chance(probability):
-            return text()
-        return optional("@filter(", self._condition(2, facets=False), ")")
+            return text(f"@filter(has({having}))") if having else text()
+        condition = self._condition(2, facets=False)
+        # In Dgraph, match() races with the other parts of a filter: it loses nodes, or crashes.
+        while self.world.for_dgraph and "match(" in str(condition):
+            if len(condition.parts) == 1 and not having:
+                break
+            condition = self._condition(2, facets=False)
+        if having:
+            return text(f"@filter(has({having})", optional("and (", condition, ")"), ")")
+        return optional("@filter(", condition, ")")
 
     def facet_filter(self) -> Syntax:
         return optional("@facets(", self._condition(1, facets=True), ")")
@@ -76,8 +93,13 @@ class Functions:
         name = "eq" if predicate.type == "bool" else self.random.choice([*COMPARISONS, "between"])
         if at_root and not (predicate.ordered or (name == "eq" and "hash" in predicate.tokenizers)):
             return None
-        if name == "between" and predicate.tokenizers and not predicate.ordered:
-            return None  # Dgraph refuses it, even as a filter.
+        if (
+            self.world.for_dgraph
+            and name != "eq"
+            and predicate.tokenizers
+            and not predicate.ordered
+        ):
+            return None  # Dgraph refuses it even as a filter, unless there are few nodes to test.
         values = [self.world.literal(predicate.type) for _ in range(3)]
         operand = values[0]
         if name == "between":
@@ -85,7 +107,9 @@ class Functions:
         elif name == "eq" and self.world.chance(0.5):
             # In a list, Dgraph reads a negative number only between quotes.
             operand = f"[{', '.join(json.dumps(v) if v[0] == '-' else v for v in values)}]"
-        return f"{name}({self._source(predicate)}, {operand})"
+        # In a language, Dgraph's index finds only what its collation puts in the range too.
+        untagged = self.world.for_dgraph and name != "eq"
+        return f"{name}({predicate.name if untagged else self._source(predicate)}, {operand})"
 
     def _search(self, at_root: bool) -> str | None:
         predicate = self.world.pick("string", "geo")

@@ -45,6 +45,9 @@ class QueryMaker:
         self.functions = Functions(world)
         self.numbers = count()
         self.fragments: list[Syntax] = []
+        self.for_dgraph = world.for_dgraph
+        self.normalized = False
+        self.cascades = False
 
     def query(self) -> Query:
         blocks = [self._variable_block() for _ in range(self.random.choice([0, 0, 1, 2]))]
@@ -67,7 +70,7 @@ class QueryMaker:
     def _variable_block(self) -> Syntax:
         nodes, number = self._name("v"), self._name("v")
         source = self.random.choice(["age", "height", "id", f"count({self.functions.edge()})"])
-        root, edge = self.functions.root(self._arguments(",")), self.functions.edge()
+        root, edge = self.functions.root(*self._arguments(",")), self.functions.edge()
         if self.chance(0.4):
             block = text(nodes, "as var", root, "{", number, "as", source, "}")
         elif self.chance(0.3):
@@ -81,12 +84,15 @@ class QueryMaker:
         self.functions.number_variables.append(number)
         return optional(block)
 
-    def _arguments(self, before: str, after: str = "") -> Syntax:
-        arguments = []
+    def _arguments(self, before: str, after: str = "") -> tuple[Syntax, str | None]:
+        """Also returns a predicate that a filter must require of the nodes, if there is one."""
+        arguments, having = [], None
         if self.chance(0.35):
             key = self.world.pick("string", "int", "float", "datetime", single=True).name
             keys = ["id"] if self.chance(0.3) else [key, "id"]
             arguments += [f"order{self.random.choice(['asc', 'desc'])}: {key}" for key in keys]
+            # Dgraph ignores later keys among the nodes that lack the first.
+            having = key if self.world.for_dgraph and len(keys) > 1 else None
         elif self.chance(0.1):
             arguments.append(f"after: {self.world.uid()}")
         if self.chance(0.3):
@@ -95,26 +101,34 @@ class QueryMaker:
             )
         if self.chance(0.15) and "first: -2" not in arguments:
             arguments.append(f"offset: {self.random.randint(1, 3)}")
-        return optional(before, ", ".join(arguments), after) if arguments else text()
+        return optional(before, ", ".join(arguments), after) if arguments else text(), having
 
     def _directives(self) -> Syntax:
-        return optional(self.random.choice(["@cascade", "@cascade(age)", *[""] * 14]))
+        directive = self.random.choice(["@cascade", "@cascade(age)", *[""] * 14])
+        self.cascades |= bool(directive)
+        return optional(directive)
 
     def _tree(self) -> Syntax:
-        root = self.functions.root(self._arguments(","))
-        shape = optional(self.random.choice(["@normalize", "@ignorereflex", *[""] * 12]))
-        return text("q", root, self._directives(), shape, self._fields(2))
+        root = self.functions.root(*self._arguments(","))
+        shape = self.random.choice(["@normalize", "@ignorereflex", *[""] * 12])
+        self.normalized = shape == "@normalize"
+        return text("q", root, self._directives(), optional(shape), self._fields(2))
 
     def _fields(self, depth: int) -> Syntax:
-        fields: list[Syntax | str] = [optional("uid")] if self.chance(0.7) else []
+        # Under @normalize, Dgraph shows a uid without an alias in some objects and not in others.
+        uid = f"{self._alias()} uid" if self.for_dgraph and self.normalized else "uid"
+        fields: list[Syntax | str] = [optional(uid)] if self.chance(0.7) else []
         if self.chance(0.08):
             expanded = self.random.choice(["_all_", *TYPES])
             return node("fields", "{", *fields, f"expand({expanded}) {{ id }} }}")
-        if self.chance(0.1):
+        # Under @cascade, Dgraph counts nodes that an offset has skipped.
+        if self.chance(0.1) and not (self.for_dgraph and self.cascades):
             fields.append(optional("count(uid)"))
         makers = [self._value, self._count, self._math, self._aggregate, self._fragment]
         for _ in range(self.random.randint(1, 3)):
-            fields.append(optional(self.random.choices(makers, [8, 2, 1, 1, 0.5])[0]()))
+            made = optional(self.random.choices(makers, [8, 2, 1, 1, 0.5])[0]())
+            # After a language, Dgraph takes the dots of a fragment for part of it.
+            fields.insert(0 if str(made).startswith("...") else len(fields), made)
         for _ in range(self.random.choice([0, 1, 1, 2]) if depth else 0):
             fields.append(optional(self._edge(depth - 1)))
         return node("fields", "{", *fields, "}")
@@ -185,33 +199,47 @@ class QueryMaker:
         return text(f"...{name}")
 
     def _edge(self, depth: int) -> Syntax:
-        head = text(self._alias(), self.functions.edge(), self.functions.filter(0.35))
+        edge = self.functions.edge()
         if self.chance(0.07):
-            return text(head, self._grouping())
+            return text(self._alias(), edge, self.functions.filter(0.35), self._grouping())
         facets = self.random.choice(
             ["@facets", f"@facets({self.random.choice(list(FACETS))})", *[""] * 6]
         )
         facet_filter = self.functions.facet_filter() if self.chance(0.15) else ""
-        arguments = self._arguments("(", ")")
+        arguments, having = self._arguments("(", ")")
+        # When paging skips edges, Dgraph gives their facets to those that follow.
+        if self.for_dgraph and re.search("offset:|first: -", str(arguments)):
+            facets = ""
+        head = text(self._alias(), edge, self.functions.filter(0.35, having))
         return text(
             head, arguments, optional(facets), facet_filter, self._directives(), self._fields(depth)
         )
 
     def _grouping(self) -> Syntax:
-        keys = self.random.sample(
-            ["age", "alive", "text", "boss", "knows"], self.random.randint(1, 2)
-        )
-        aggregate = f"{self.random.choice(AGGREGATES)}({self.random.choice(['height', 'id'])})"
+        keys, source = ["age", "text", "boss", "knows"], "id"
+        if self.for_dgraph:
+            # Dgraph ignores one of several keys if no node of the list has it. Among groups of one
+            # size, it puts booleans in any order, and first those whose aggregate has no value.
+            keys = [self.random.choice(keys)]
+        else:
+            keys = self.random.sample([*keys, "alive"], self.random.randint(1, 2))
+            source = self.random.choice(["height", "id"])
+        aggregate = f"{self.random.choice(AGGREGATES)}({source})"
         return text(f"@groupby({', '.join(keys)}) {{ count(uid)", optional(aggregate), "}")
 
     def _groups(self) -> Syntax:
         return text("q", self.functions.root(text()), self._grouping())
 
+    def _repeated_edge(self, edge: str, filter_probability: float) -> Syntax:
+        condition = self.functions.filter(filter_probability)
+        # Past the first step of @recurse or shortest, Dgraph misjudges len().
+        return optional(edge, "" if self.for_dgraph and "len(" in str(condition) else condition)
+
     def _recursion(self) -> Syntax:
         depth = self.random.randint(1, 3)
         options = self.random.choice([f"(depth: {depth}, loop: true)", f"(depth: {depth + 1})", ""])
         edges = sorted({self.functions.edge() for _ in range(2)})
-        fields = (optional(edge, self.functions.filter(0.3)) for edge in edges)
+        fields = (self._repeated_edge(edge, 0.3) for edge in edges)
         return text(f"q(func: uid({self.world.uid()})) @recurse{options} {{ uid age", *fields, "}")
 
     def _summary(self) -> Syntax:
@@ -233,14 +261,15 @@ class QueryMaker:
         """Only the length is asked for, as several paths may have it."""
         path, edges = self._name("v"), sorted({self.functions.edge() for _ in range(2)})
         ends = f"from: {self.world.uid()}, to: {self.world.uid()}"
-        fields = (optional(edge, self.functions.filter(0.2)) for edge in edges)
+        fields = (self._repeated_edge(edge, 0.2) for edge in edges)
         return text(
             f"{path} as shortest({ends}) {{", *fields, f"}} q(func: uid({path})) {{ count(uid) }}"
         )
 
     def _nearest(self) -> Syntax:
-        # Among few vectors, the approximate search is exact.
-        if "hnsw" not in self.world.predicates["vector"].tokenizers or self.world.size > 50:
+        # Among few vectors our search is exact, but Dgraph's is not.
+        exact = self.world.size <= 50 and not self.for_dgraph
+        if not exact or "hnsw" not in self.world.predicates["vector"].tokenizers:
             return self._tree()
         return text(
             f"q(func: similar_to(vector, 3, {self.world.literal('float32vector')})) {{ uid }}"

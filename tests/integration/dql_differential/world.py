@@ -63,9 +63,13 @@ SHAPES = [
 
 
 class World:
-    """Nodes have the uids 1 to `size`. Every node, a later one too, keeps a unique `id`."""
+    """Nodes have the uids 1 to `size`. Every node, a later one too, keeps a unique `id`.
 
-    def __init__(self, random: Random, size: int) -> None:
+    With `for_dgraph`, requests keep clear of the differences that docs/dgraph.md lists.
+    """
+
+    def __init__(self, random: Random, size: int, for_dgraph: bool) -> None:
+        self.for_dgraph = for_dgraph
         self.random = random
         self.size = size
         self.last_id = size
@@ -79,7 +83,8 @@ class World:
     def reindexed(self, predicate: Predicate) -> Predicate:
         choices = ORDERING_TOKENIZERS.get(predicate.type)
         tokenizers = [self.random.choice(choices)] if choices else []
-        if predicate.type == "string":
+        # When a value changes, these indexes of Dgraph lose the node's values in other languages.
+        if predicate.type == "string" and not (self.for_dgraph and predicate.languages):
             tokenizers += ["hash", "term", "fulltext", "trigram", "ngram"]
         tokenizers += {"geo": ["geo"], "float32vector": ["hnsw"]}.get(predicate.type, [])
         return replace(

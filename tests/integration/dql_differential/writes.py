@@ -43,7 +43,8 @@ def _rdf_object(world: World, predicate: Predicate) -> str:
 
 def _statement(world: World, subject: str, predicate: Predicate) -> str:
     statement = f"{subject} <{predicate.name}> {_rdf_object(world, predicate)}"
-    if not _takes_facets(world, predicate):
+    # Under expand(), Dgraph merges the facets of all languages under one key.
+    if not _takes_facets(world, predicate) or (world.for_dgraph and '"@' in statement):
         return f"{statement} .\n"
     facets = (
         f"{key}={value if key == 'since' else json.dumps(value, ensure_ascii=False)}"
