@@ -119,12 +119,13 @@ class SchemaReader {
   StatusOr<SchemaChange> Read() && {
     while (!in_.AtEnd()) {
       start_ = in_.place();
-      if (in_.Take('[')) {
+      const bool exported = in_.Take('[');
+      if (exported) {
         Check(CheckNamespace(in_.Word("a namespace")));
         in_.Expect(']');
       }
       if (in_.PeekWord() == "type" && in_.PeekPastWord() != ':') {
-        ReadType();
+        ReadType(exported);
       } else {
         ReadPredicate();
       }
@@ -233,20 +234,32 @@ class SchemaReader {
     }
   }
 
-  void ReadType() {
+  // An export gives each field a line, and leaves out the angle brackets even around an IRI.
+  std::string_view ReadField(bool exported) {
+    const std::string_view rest = in_.rest();
+    const size_t end = rest.find_first_of(" \t\r\n<}");
+    const bool fills_line = end != std::string_view::npos && end > 0 && rest[end - 1] != ',' &&
+                            (rest[end] == '\n' || rest[end] == '\r');
+    return exported && fills_line ? in_.Advance(end) : in_.Name("a predicate or '}'");
+  }
+
+  void ReadType(bool exported) {
     in_.TakeKeyword("type");
     TypeSchema type{.name = std::string(in_.Name("a type's name"))};
     absl::flat_hash_set<std::string> fields;
     in_.Expect('{');
     while (in_.Until('}')) {
       const Place place = in_.place();
-      const std::string& field = type.fields.emplace_back(in_.Name("a predicate or '}'"));
+      const std::string& field = type.fields.emplace_back(ReadField(exported));
       if (!fields.insert(field).second) {
         in_.FailAt(place, fmt::format("the type lists {} twice", Excerpt(field)));
       }
       if (in_.Take(':')) SkipFieldType();
       in_.Take(',');
     }
+    // Every group of a cluster exports all types.
+    if (exported && types_.contains(type.name) && std::ranges::count(change_.types, type) > 0)
+      return;
     if (Admit(type.name, types_)) change_.types.push_back(std::move(type));
   }
 

@@ -355,11 +355,7 @@ StatusOr<Column> CheckPasswords(Session& session, const Field& field,
       plan.Let(Call(function::kCheckPassword, {Use(hash), TextConstant(field.password)}));
   HG_ASSIGN_OR_RETURN(const std::vector<Column> found,
                       session.Run(std::move(plan), {sources.row, matches}));
-  Buffer<uint64_t> truths(nodes.size(), 0);
-  for (size_t i = 0; i < found[1].size(); ++i) {
-    if (found[1][i] == Term::Boolean(true)) truths[PositionAt(found[0], i)] = 1;
-  }
-  return Column(Kind::kBoolean, std::move(truths));
+  return Scatter(nodes.size(), found[0], found[1]);
 }
 
 }  // namespace hopgraph::dql

@@ -19,7 +19,7 @@ StatusOr<Lists> FetchRoot(Session& session, const Field& block, Paging paging);
 StatusOr<Lists> FetchLists(Session& session, const Field& field, const Attribute& attribute,
                            std::span<const NodeId> nodes, Paging paging);
 
-// For each node, whether the field's password is its own.
+// For each node, whether the field's password is its own; unbound if it has none.
 StatusOr<Column> CheckPasswords(Session& session, const Field& field,
                                 std::span<const NodeId> nodes);
 

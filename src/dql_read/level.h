@@ -25,8 +25,9 @@ struct Output {
   Attribute attribute;  // If it reads one.
   std::string key;      // In the reply.
   bool array = false;
-  Lists lists;            // One for each node of the level.
-  Buffer<uint32_t> rows;  // For each entry of kEdges, its row in `child`, or kNoRow.
+  Lists lists;                 // One for each node of the level.
+  Buffer<uint32_t> rows;       // For each entry of kEdges, its row in `child`, or kNoRow.
+  Selection without_password;  // Of checkpwd: rows that show false, yet fail @cascade.
   Level* child = nullptr;
   Groups groups;
 

@@ -43,10 +43,34 @@ StatusOr<std::vector<PredicateSchema>> NamedPredicates(Session& session,
 std::string TokenizerText(const IndexSchema& index) {
   std::string text(NameOf(index.tokenizer));
   char separator = '(';
-  for (const auto& [option, value] : index.options) {
+  auto options = index.options;
+  std::ranges::sort(options);
+  for (const auto& [option, value] : options) {
     text += fmt::format(R"({}"{}":"{}")", std::exchange(separator, ','), option, value);
   }
   return index.options.empty() ? text : text + ')';
+}
+
+void PutIndexSpecs(const IndexSchema& index, ReplyText& out) {
+  out.PutKey("index_specs");
+  out.Put("[{");
+  out.PutKey("name");
+  out.PutString(NameOf(index.tokenizer));
+  if (!index.options.empty()) {
+    out.PutKey("options");
+    out.Put('[');
+    for (const auto& [option, value] : index.options) {
+      out.Put('{');
+      out.PutKey("key");
+      out.PutString(option);
+      out.PutKey("value");
+      out.PutString(value);
+      out.Close('}');
+    }
+    out.Close(']');
+  }
+  out.Close('}');
+  out.Close(']');
 }
 
 void PutPredicate(const PredicateSchema& schema, const std::vector<std::string>& fields,
@@ -66,7 +90,10 @@ void PutPredicate(const PredicateSchema& schema, const std::vector<std::string>&
     out.PutKey("type");
     out.PutString(NameOf(schema.type));
   }
-  put_flag("index", !schema.indexes.empty());
+  // Dgraph describes a vector index by its specification instead of the flag.
+  const IndexSchema* vector_index = schema.Index(Tokenizer::kHnsw);
+  if (vector_index != nullptr && fields.empty()) PutIndexSpecs(*vector_index, out);
+  put_flag("index", !schema.indexes.empty() && vector_index == nullptr);
   if (wanted("tokenizer") && !schema.indexes.empty()) {
     out.PutKey("tokenizer");
     out.Put('[');
@@ -118,6 +145,7 @@ Status PutSchema(Session& session, const SchemaQuery& query, ReplyText& out) {
   for (const std::string& name : query.types) {
     if (const TypeSchema* type = schema.FindType(name)) types.push_back(type);
   }
+  std::ranges::sort(types, {}, &TypeSchema::name);
   if (!types.empty()) {
     out.PutKey("types");
     out.Put('[');

@@ -38,6 +38,7 @@ void ApplyCascade(const std::vector<std::string>& names, Output& edges) {
     for (size_t row = 0; row < complete.size(); ++row) {
       if (output.lists.length(row) == 0) complete[row] = false;
     }
+    for (const uint32_t row : output.without_password) complete[row] = false;
   }
   edges.lists.Keep([&](size_t, uint32_t entry) {
     return edges.rows[entry] == kNoRow || complete[edges.rows[entry]];
@@ -195,6 +196,14 @@ class Traversal {
     if (!predicate->exists() || (counts && predicate->Is(ValueType::kPassword))) return OkStatus();
     HG_ASSIGN_OR_RETURN(Column values,
                         counts ? Count(field, nodes) : CheckPasswords(session_, field, nodes));
+    if (!counts) {
+      Column truths;
+      for (uint32_t row = 0; row < values.size(); ++row) {
+        if (!values[row].bound()) output.without_password.push_back(row);
+        truths.Append(Term::Boolean(values[row] == Term::Boolean(true)));
+      }
+      values = std::move(truths);
+    }
     output.lists = ListPerRow(std::move(values));
     return OkStatus();
   }

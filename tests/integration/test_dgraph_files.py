@@ -240,6 +240,18 @@ def test_a_second_load_replaces_values_or_makes_new_nodes(store):
     }
 
 
+def test_the_schemas_of_several_groups_load_together(store):
+    fields = ["http://e/p#q", "urn:x:int", "<~link>"]
+    shared = "[0x0] type <T> {\n" + "".join(f"\t{field}\n" for field in fields) + "}\n"
+    groups = [
+        "[0x0] <http://e/p#q>:string . \n",
+        "[0x0] <urn:x:int>:int . \n[0x0] <link>:uid @reverse . \n",
+    ]
+    store.load({"a.rdf": ""}, schema="".join(group + shared for group in groups))
+    [loaded] = store.query("schema(type: T) {}")["types"]
+    assert [field["name"] for field in loaded["fields"]] == [f.strip("<>") for f in fields]
+
+
 def test_a_schema_loads_without_statements(store):
     store.load({"a.rdf": ""})
     assert store.query("schema(pred: age) { type }") == {

@@ -72,7 +72,11 @@ class Engine:
         return str(syntax if self.indexed else roots_as_filters(syntax))
 
     def _post(self, target: str, body: str, media_type: str) -> Any:
-        return self.client.request("POST", target, body, {"Content-Type": media_type}).json()
+        try:
+            return self.client.request("POST", target, body, {"Content-Type": media_type}).json()
+        except Exception as error:
+            error.add_note(f"No answer to {target}: {body[:2000]}")
+            raise
 
     def _answer(self, reply: Any, data: Any) -> Answer:
         if reply.get("errors"):

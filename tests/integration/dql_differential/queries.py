@@ -93,7 +93,7 @@ class QueryMaker:
             arguments += [f"order{self.random.choice(['asc', 'desc'])}: {key}" for key in keys]
             # Dgraph ignores later keys among the nodes that lack the first.
             having = key if self.world.for_dgraph and len(keys) > 1 else None
-        elif self.chance(0.1):
+        elif self.chance(0.1) and not (self.for_dgraph and self.cascades):
             arguments.append(f"after: {self.world.uid()}")
         if self.chance(0.3):
             arguments.append(
@@ -103,7 +103,10 @@ class QueryMaker:
             arguments.append(f"offset: {self.random.randint(1, 3)}")
         return optional(before, ", ".join(arguments), after) if arguments else text(), having
 
-    def _directives(self) -> Syntax:
+    def _directives(self, before: Syntax) -> Syntax:
+        # With `after` and `first`, Dgraph's @cascade loses nodes and values.
+        if self.for_dgraph and "after:" in str(before):
+            return text()
         directive = self.random.choice(["@cascade", "@cascade(age)", *[""] * 14])
         self.cascades |= bool(directive)
         return optional(directive)
@@ -112,7 +115,7 @@ class QueryMaker:
         root = self.functions.root(*self._arguments(","))
         shape = self.random.choice(["@normalize", "@ignorereflex", *[""] * 12])
         self.normalized = shape == "@normalize"
-        return text("q", root, self._directives(), optional(shape), self._fields(2))
+        return text("q", root, self._directives(root), optional(shape), self._fields(2))
 
     def _fields(self, depth: int) -> Syntax:
         # Under @normalize, Dgraph shows a uid without an alias in some objects and not in others.
@@ -212,7 +215,12 @@ class QueryMaker:
             facets = ""
         head = text(self._alias(), edge, self.functions.filter(0.35, having))
         return text(
-            head, arguments, optional(facets), facet_filter, self._directives(), self._fields(depth)
+            head,
+            arguments,
+            optional(facets),
+            facet_filter,
+            self._directives(arguments),
+            self._fields(depth),
         )
 
     def _grouping(self) -> Syntax:
