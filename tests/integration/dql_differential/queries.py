@@ -88,12 +88,14 @@ class QueryMaker:
         """Also returns a predicate that a filter must require of the nodes, if there is one."""
         arguments, having = [], None
         if self.chance(0.35):
-            key = self.world.pick("string", "int", "float", "datetime", single=True).name
-            keys = ["id"] if self.chance(0.3) else [key, "id"]
-            arguments += [f"order{self.random.choice(['asc', 'desc'])}: {key}" for key in keys]
+            key = self.world.pick("string", "int", "float", "datetime", single=True)
+            # Sorting by an index, Dgraph can lose nodes that share a token with a recent write.
+            by_id = self.chance(0.3) or (self.for_dgraph and key.ordered)
+            keys = ["id"] if by_id else [key.name, "id"]
+            arguments += [f"order{self.random.choice(['asc', 'desc'])}: {name}" for name in keys]
             # Dgraph ignores later keys among the nodes that lack the first.
-            having = key if self.world.for_dgraph and len(keys) > 1 else None
-        elif self.chance(0.1) and not (self.for_dgraph and self.cascades):
+            having = key.name if self.for_dgraph and not by_id else None
+        elif self.chance(0.1):
             arguments.append(f"after: {self.world.uid()}")
         if self.chance(0.3):
             arguments.append(
@@ -103,10 +105,7 @@ class QueryMaker:
             arguments.append(f"offset: {self.random.randint(1, 3)}")
         return optional(before, ", ".join(arguments), after) if arguments else text(), having
 
-    def _directives(self, before: Syntax) -> Syntax:
-        # With `after` and `first`, Dgraph's @cascade loses nodes and values.
-        if self.for_dgraph and "after:" in str(before):
-            return text()
+    def _directives(self) -> Syntax:
         directive = self.random.choice(["@cascade", "@cascade(age)", *[""] * 14])
         self.cascades |= bool(directive)
         return optional(directive)
@@ -115,7 +114,11 @@ class QueryMaker:
         root = self.functions.root(*self._arguments(","))
         shape = self.random.choice(["@normalize", "@ignorereflex", *[""] * 12])
         self.normalized = shape == "@normalize"
-        return text("q", root, self._directives(root), optional(shape), self._fields(2))
+        # On a page of listed uids, Dgraph's @cascade gives nodes the values of others.
+        faulty = self.for_dgraph and re.match(r"\(func: uid\(0x.*(first|offset):", str(root))
+        return text(
+            "q", root, "" if faulty else self._directives(), optional(shape), self._fields(2)
+        )
 
     def _fields(self, depth: int) -> Syntax:
         # Under @normalize, Dgraph shows a uid without an alias in some objects and not in others.
@@ -219,7 +222,7 @@ class QueryMaker:
             arguments,
             optional(facets),
             facet_filter,
-            self._directives(arguments),
+            self._directives(),
             self._fields(depth),
         )
 
@@ -240,8 +243,9 @@ class QueryMaker:
 
     def _repeated_edge(self, edge: str, filter_probability: float) -> Syntax:
         condition = self.functions.filter(filter_probability)
-        # Past the first step of @recurse or shortest, Dgraph misjudges len().
-        return optional(edge, "" if self.for_dgraph and "len(" in str(condition) else condition)
+        # Past the first step of @recurse or shortest, Dgraph may misread a variable.
+        faulty = self.for_dgraph and re.search(r"\bv\d", str(condition))
+        return optional(edge, "" if faulty else condition)
 
     def _recursion(self) -> Syntax:
         depth = self.random.randint(1, 3)

@@ -127,7 +127,9 @@ def _delete_rdf(world: World) -> Write:
     statements = [f"<{world.uid()}> <name@{world.random.choice(LANGUAGES)}> * .\n"]
     for _ in range(8):
         predicate = world.pick("uid", "int", "string", "bool", "float", "datetime")
-        target = "*" if world.chance(0.25) else _rdf_object(world, predicate)
+        # Where there are languages, Dgraph may delete a value other than the one named.
+        whole = world.chance(0.25) or (world.for_dgraph and predicate.languages)
+        target = "*" if whole else _rdf_object(world, predicate)
         statements.append(f"<{world.uid()}> <{predicate.name}> {target} .\n")
     return _rdf("delete", statements)
 
