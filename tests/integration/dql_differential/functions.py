@@ -100,8 +100,8 @@ class Functions:
             and not predicate.ordered
         ):
             return None  # Dgraph refuses it even as a filter, unless there are few nodes to test.
-        if self.world.for_dgraph and predicate.tokenizers == ("trigram",):
-            return None  # Dgraph refuses even eq.
+        if self.world.for_dgraph and predicate.tokenizers[:1] in [("trigram",), ("ngram",)]:
+            return None  # Dgraph refuses even eq if these are the only indexes.
         values = [self.world.literal(predicate.type) for _ in range(3)]
         operand = values[0]
         if name == "between":
