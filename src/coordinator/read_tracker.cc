@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sparql/walk.h"
+#include "plan/children.h"
 
 namespace hopgraph {
 namespace {
@@ -60,7 +60,7 @@ void ReadTracker::Add(const Relation& relation) {
     } else if (const auto* graphs = std::get_if<NamedGraphs>(&clause)) {
       Add(Term::Node(kGraphRegistry), ConstantOf(graphs->graph.name));
     }
-    sparql::ForEachChild(clause, [&](const Relation& child) { Add(child); });
+    ForEachChild(clause, [&](const Relation& child) { Add(child); });
   }
 }
 

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "expr/node.h"
+#include "expr/ordering.h"
 #include "expr/promotion.h"
 
 namespace hopgraph::expr {
@@ -16,22 +17,6 @@ namespace {
 constexpr KindSet kNeverValues =
     KindBit(Kind::kNode) | KindBit(Kind::kName) | KindBit(Kind::kLangString);
 constexpr KindSet kComparedAsTerms = kNeverValues | KindBit(Kind::kString);
-
-// The operator that gives the same results with its sides swapped.
-Op Mirror(Op op) {
-  switch (op) {
-    case Op::kLess:
-      return Op::kGreater;
-    case Op::kLessOrEqual:
-      return Op::kGreaterOrEqual;
-    case Op::kGreater:
-      return Op::kLess;
-    case Op::kGreaterOrEqual:
-      return Op::kLessOrEqual;
-    default:
-      return op;
-  }
-}
 
 template <class Decode, class Holds>
 void ComparePayloads(const Operand& a, const Operand& b, Decode decode, Holds holds,
@@ -103,7 +88,7 @@ bool CompareQuickly(Op op, const Operand& a, const Operand& b, Truths& truths) {
 
 Truths CompareRows(Op op, const Operand& a, const Operand& b, size_t rows) {
   if (a.constant() && b.constant()) return Truths(rows, Compare(op, Value(a[0]), Value(b[0])));
-  if (a.constant()) return CompareRows(Mirror(op), b, a, rows);
+  if (a.constant()) return CompareRows(Mirrored(op), b, a, rows);
   Truths truths(rows);
   if (CompareQuickly(op, a, b, truths)) return truths;
   if (b.constant()) {

@@ -138,6 +138,21 @@ Buffer<uint64_t> OrderRanks(const Column& values) {
   return ranks;
 }
 
+Op Mirrored(Op comparison) {
+  switch (comparison) {
+    case Op::kLess:
+      return Op::kGreater;
+    case Op::kLessOrEqual:
+      return Op::kGreaterOrEqual;
+    case Op::kGreater:
+      return Op::kLess;
+    case Op::kGreaterOrEqual:
+      return Op::kLessOrEqual;
+    default:
+      return comparison;
+  }
+}
+
 std::vector<TermRange> RangesSatisfying(Op comparison, Term constant) {
   const Value value(constant);
   std::vector<TermRange> ranges;

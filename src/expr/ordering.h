@@ -18,6 +18,9 @@ std::weak_ordering CompareForOrder(Term a, Term b);
 // Costs a copy for typed columns without text, and a sort of the distinct values otherwise.
 Buffer<uint64_t> OrderRanks(const Column& values);
 
+// The comparison that gives the same results with its sides swapped.
+Op Mirrored(Op comparison);
+
 // Both ends are included.
 struct TermRange {
   OwnedTerm low;

@@ -78,21 +78,6 @@ PathSize SizeOf(const Path& path, const GraphScope& graph, const PlanningContext
   return size;
 }
 
-Op Mirrored(Op comparison) {
-  switch (comparison) {
-    case Op::kLess:
-      return Op::kGreater;
-    case Op::kLessOrEqual:
-      return Op::kGreaterOrEqual;
-    case Op::kGreater:
-      return Op::kLess;
-    case Op::kGreaterOrEqual:
-      return Op::kLessOrEqual;
-    default:
-      return comparison;
-  }
-}
-
 bool IsOrdering(Op op) { return Mirrored(op) != op; }
 
 // Adds the terms that `condition` allows its one variable to be; false if it is of another form.

@@ -2,62 +2,41 @@
 
 #include <algorithm>
 
+#include "plan/children.h"
 #include "plan/pipeline.h"
 #include "planner/walk.h"
 
 namespace hopgraph {
 namespace {
 
-// Collects the constants that stand as predicates.
-class PredicateFinder {
- public:
-  std::vector<NodeId> Find(const Relation& relation) && {
-    Visit(relation);
-    std::ranges::sort(predicates_);
-    predicates_.erase(std::unique(predicates_.begin(), predicates_.end()), predicates_.end());
-    return std::move(predicates_);
-  }
+void AddPredicate(const OwnedTerm& predicate, std::vector<NodeId>& out) {
+  if (predicate.kind() == Kind::kNode) out.push_back(predicate.get().payload);
+}
 
- private:
-  void Visit(const OwnedTerm& predicate) {
-    if (predicate.kind() == Kind::kNode) predicates_.push_back(predicate.get().payload);
-  }
-  void Visit(const Path& path) {
-    if (path.type == Path::Type::kLink) Visit(path.predicates[0]);
-    for (const Path& part : path.parts) Visit(part);
-  }
-  void Visit(const Expression& expression) {
-    if (expression.pattern) Visit(*expression.pattern);
-    for (const Expression& argument : expression.arguments) Visit(argument);
-  }
-  void Visit(const Relation& relation) {
-    const auto visit = Overloaded{
-        [&](const TriplePattern& pattern) {
-          if (const auto* constant = std::get_if<OwnedTerm>(&pattern.predicate)) Visit(*constant);
-        },
-        [&](const PathPattern& pattern) {
-          Visit(pattern.path);
-          if (pattern.graph.type == GraphScope::Type::kNamed) predicates_.push_back(kGraphRegistry);
-        },
-        [&](const NamedGraphs&) { predicates_.push_back(kGraphRegistry); },
-        [&](const Join& join) { Visit(join.right); },
-        [&](const Minus& minus) { Visit(minus.right); },
-        [&](const Union& alternatives) {
-          for (const Relation& branch : alternatives.branches) Visit(branch);
-        },
-        [&](const Optional& optional) {
-          Visit(optional.right);
-          for (const Expression& condition : optional.conditions) Visit(condition);
-        },
-        [&](const Filter& filter) { Visit(filter.condition); },
-        [&](const Bind& bind) { Visit(bind.value); },
-        [](const auto&) {},
-    };
-    for (const Clause& clause : relation.clauses) std::visit(visit, clause);
-  }
+void AddPredicates(const Path& path, std::vector<NodeId>& out) {
+  if (path.type == Path::Type::kLink) AddPredicate(path.predicates[0], out);
+  for (const Path& part : path.parts) AddPredicates(part, out);
+}
 
-  std::vector<NodeId> predicates_;
-};
+// Adds the constants that stand as predicates.
+void AddPredicates(const Relation& relation, std::vector<NodeId>& out) {
+  const auto visit = Overloaded{
+      [&](const TriplePattern& pattern) {
+        if (const auto* constant = std::get_if<OwnedTerm>(&pattern.predicate))
+          AddPredicate(*constant, out);
+      },
+      [&](const PathPattern& pattern) {
+        AddPredicates(pattern.path, out);
+        if (pattern.graph.type == GraphScope::Type::kNamed) out.push_back(kGraphRegistry);
+      },
+      [&](const NamedGraphs&) { out.push_back(kGraphRegistry); },
+      [](const auto&) {},
+  };
+  for (const Clause& clause : relation.clauses) {
+    std::visit(visit, clause);
+    ForEachChild(clause, [&](const Relation& child) { AddPredicates(child, out); });
+  }
+}
 
 Status ResolveNames(RequestContext& request, DataSource& data, Relation& relation,
                     PlanningContext& context) {
@@ -103,7 +82,10 @@ Status ResolveNames(RequestContext& request, DataSource& data, Relation& relatio
 Status Resolve(RequestContext& request, DataSource& data, TabletMap& tablets, Relation& relation,
                PlanningContext& context) {
   HG_RETURN_IF_ERROR(ResolveNames(request, data, relation, context));
-  const std::vector<NodeId> predicates = PredicateFinder().Find(relation);
+  std::vector<NodeId> predicates;
+  AddPredicates(relation, predicates);
+  std::ranges::sort(predicates);
+  predicates.erase(std::unique(predicates.begin(), predicates.end()), predicates.end());
   HG_ASSIGN_OR_RETURN(std::vector<TabletInfo> described, tablets.Describe(predicates));
   for (size_t i = 0; i < predicates.size(); ++i) {
     context.tablets.try_emplace(predicates[i], std::move(described[i]));

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "sparql/walk.h"
+#include "plan/children.h"
 
 namespace hopgraph::sparql {
 namespace {

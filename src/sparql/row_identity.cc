@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "sparql/walk.h"
+#include "plan/children.h"
 
 namespace hopgraph::sparql {
 namespace {

@@ -1,6 +1,6 @@
-#include "sparql/walk.h"
+#include "plan/children.h"
 
-namespace hopgraph::sparql {
+namespace hopgraph {
 namespace {
 
 void ForEachExists(const Expression& expression, absl::FunctionRef<void(const Relation&)> visit) {
@@ -31,4 +31,4 @@ void ForEachMutableChild(Clause& clause, absl::FunctionRef<void(Relation&)> visi
   ForEachChild(clause, [&](const Relation& child) { visit(const_cast<Relation&>(child)); });
 }
 
-}  // namespace hopgraph::sparql
+}  // namespace hopgraph
