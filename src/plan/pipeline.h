@@ -54,6 +54,10 @@ struct Intersection {
   Var variable = 0;
   std::vector<TriplePattern> patterns;
   ServerId server = 0;
+  // Leaves out the nodes that match one of these, which have the same form, and the terms of these
+  // variables, which every row binds.
+  std::vector<TriplePattern> excluded_patterns;
+  std::vector<Var> excluded_terms;
 };
 
 // Joins each row with a table that is built once.

@@ -128,8 +128,7 @@ void Builder::AddClauses(std::span<const Clause> clauses, const VarSet& needed, 
   frame.may_block = may_block;
 }
 
-Builder::PendingFilters Builder::FiltersBeforeModifier(std::span<const Clause> clauses,
-                                                       Bindings bindings) {
+PendingFilters Builder::FiltersBeforeModifier(std::span<const Clause> clauses, Bindings bindings) {
   clauses = {clauses.begin(), std::ranges::find_if(clauses, IsModifier)};
   while (!clauses.empty() && !std::holds_alternative<Filter>(clauses.back())) {
     clauses = clauses.first(clauses.size() - 1);

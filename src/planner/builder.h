@@ -38,6 +38,15 @@ struct Frame {
   }
 };
 
+// A filter of the current stretch between modifiers. It may run as soon as `required` is certain.
+struct PendingFilter {
+  const Expression* condition = nullptr;
+  VarSet required;
+  bool movable = true;
+  bool done = false;
+};
+using PendingFilters = std::vector<PendingFilter>;
+
 // In every method, `needed` is what is read afterwards. It only guides costs.
 class Builder {
  public:
@@ -51,15 +60,6 @@ class Builder {
   void AddClauses(std::span<const Clause> clauses, const VarSet& needed, Frame& frame);
 
  private:
-  // A filter of the current stretch between modifiers. It may run as soon as `required` is certain.
-  struct PendingFilter {
-    const Expression* condition = nullptr;
-    VarSet required;
-    bool movable = true;
-    bool done = false;
-  };
-  using PendingFilters = std::vector<PendingFilter>;
-
   // Counts the work of planning `clauses` more. False once planning has failed.
   bool Charge(size_t clauses, const Frame& frame);
 

@@ -1,12 +1,12 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
-#include <bit>
 
-#include "exec/cutoff.h"
 #include "planner/builder.h"
 #include "planner/cardinality.h"
 #include "planner/index_searches.h"
+#include "planner/intersections.h"
+#include "planner/shortlists.h"
 #include "planner/walk.h"
 
 namespace hopgraph {
@@ -20,101 +20,14 @@ constexpr size_t kMaxJoins = 2000;
 
 using BoundsByVariable = absl::flat_hash_map<Var, std::vector<ValueBound>>;
 
-bool IsCertain(const Operand& operand, const Frame& frame) {
-  const Var* variable = std::get_if<Var>(&operand);
-  return variable == nullptr || frame.bindings.certain.Has(*variable);
-}
-
-// The tablet of a clause that is a pattern over one predicate of the default graph, or else null.
-const TabletInfo* PlainTablet(const Clause& clause, const PlanningContext& context) {
-  const auto* pattern = std::get_if<TriplePattern>(&clause);
-  if (pattern == nullptr || pattern->graph.type != GraphScope::Type::kDefault) return nullptr;
-  return context.TabletOf(pattern->predicate);
-}
-
 // The bounds that a scan for `clause` could use.
 std::span<const ValueBound> BoundsFor(const Clause& clause, const BoundsByVariable& bounds,
                                       const PlanningContext& context) {
-  if (PlainTablet(clause, context) == nullptr) return {};
+  if (context.PlainTablet(clause) == nullptr) return {};
   const Var* object = std::get_if<Var>(&std::get<TriplePattern>(clause).object);
   const auto found = object == nullptr ? bounds.end() : bounds.find(*object);
   if (found == bounds.end()) return {};
   return found->second;
-}
-
-// If the pattern leads from a bound term to a variable that no row binds: that variable.
-std::optional<Var> FreeEnd(const TriplePattern& pattern, const Frame& frame) {
-  const bool forward = IsCertain(pattern.subject, frame);
-  const Var* variable = std::get_if<Var>(forward ? &pattern.object : &pattern.subject);
-  if (variable == nullptr || frame.bindings.possible.Has(*variable) ||
-      !(forward || IsCertain(pattern.object, frame))) {
-    return std::nullopt;
-  }
-  return *variable;
-}
-
-// The leading joins, if there are several, that bind one variable from lists on one server.
-std::optional<Intersection> LeadingIntersection(std::span<const Clause* const> joins,
-                                                const Frame& frame,
-                                                const PlanningContext& context) {
-  Intersection intersection;
-  bool only_nodes = false;
-  for (const Clause* join : joins) {
-    const TabletInfo* tablet = PlainTablet(*join, context);
-    if (tablet == nullptr) break;
-    const auto& pattern = std::get<TriplePattern>(*join);
-    const std::optional<Var> variable = FreeEnd(pattern, frame);
-    if (!variable) break;
-    if (intersection.patterns.empty()) intersection = {*variable, {}, tablet->server};
-    const bool is_subject = pattern.subject == Operand(*variable);
-    // For many rows, probing each candidate beats searching one long constant list again and again.
-    const bool constant =
-        std::holds_alternative<OwnedTerm>(is_subject ? pattern.object : pattern.subject);
-    if (*variable != intersection.variable || tablet->server != intersection.server ||
-        (constant && !intersection.patterns.empty() && frame.estimate.rows > 2)) {
-      break;
-    }
-    only_nodes = only_nodes || is_subject;
-    intersection.patterns.push_back(pattern);
-  }
-  if (intersection.patterns.size() < 2 || !only_nodes) return std::nullopt;
-  return intersection;
-}
-
-// The problem if the pattern that binds the key of `top` is scanned first, from its best value on
-// and only until enough of the join's `rows` have come. Nothing if that would read much of it.
-std::optional<JoinProblem> StoppingEarly(const JoinProblem& problem,
-                                         std::span<const Clause* const> clauses,
-                                         const Shortlist& top, double rows,
-                                         const PlanningContext& context) {
-  // Rows that join may be rarer than average among the best values.
-  constexpr double kMargin = 4;
-  constexpr double kLargestShare = 0.1;
-  const double share = kMargin * static_cast<double>(top.limit) / rows;
-  if (share > kLargestShare) return std::nullopt;
-  std::optional<size_t> first;
-  for (size_t i = 0; i < clauses.size(); ++i) {
-    if (std::holds_alternative<Values>(*clauses[i])) continue;
-    const TabletInfo* tablet = PlainTablet(*clauses[i], context);
-    if (tablet == nullptr) return std::nullopt;
-    const auto& pattern = std::get<TriplePattern>(*clauses[i]);
-    const KindSet kinds = (*tablet->statistics)[Family::kReverse].key_kinds;
-    if (pattern.object == Operand(top.key.variable) && problem.units[i].variables.size() == 2 &&
-        std::has_single_bit(kinds) && Cutoff::Suits(static_cast<Kind>(std::countr_zero(kinds)))) {
-      first = i;
-    }
-  }
-  if (!first) return std::nullopt;
-  JoinProblem early = problem;
-  early.may_compact = false;
-  JoinUnit& scan = early.units[*first];
-  scan.rows *= share;
-  scan.scan_cost *= share;
-  for (JoinUnit& unit : early.units) {
-    if (unit.server != 0 && unit.server != scan.server) return std::nullopt;
-    if (&unit != &scan) unit.waits_for.Add(top.key.variable);
-  }
-  return early;
 }
 
 void Bound(const TriplePattern& pattern, Frame& frame) {
@@ -220,7 +133,8 @@ void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, c
   for (size_t i = 0; i < order.size() && status_.ok(); ++i) {
     const Clause& clause = *ordered[i];
     double searched_share = 1;
-    if (auto intersection = LeadingIntersection(std::span(ordered).subspan(i), frame, context_)) {
+    if (auto intersection =
+            LeadingIntersection(std::span(ordered).subspan(i), filters, frame, context_)) {
       i += intersection->patterns.size() - 1;
       for (const TriplePattern& pattern : intersection->patterns) Bound(pattern, frame);
       frame.Add(*std::move(intersection));

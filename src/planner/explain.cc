@@ -36,7 +36,12 @@ class StepText {
     return (match.bounds.empty() ? "match " : "match by value index ") + Text(match.pattern);
   }
   std::string operator()(const Intersection& intersection) const {
-    return "intersect " + Texts(intersection.patterns, " . ");
+    std::string text = (intersection.patterns.size() > 1 ? "intersect " : "match ") +
+                       Texts(intersection.patterns, " . ");
+    for (const TriplePattern& pattern : intersection.excluded_patterns)
+      text += ", but not " + Text(pattern);
+    for (const Var term : intersection.excluded_terms) text += ", but not " + Text(term);
+    return text;
   }
   std::string operator()(const HashJoin& join) const {
     std::string text = join.shared.empty() ? "product" : "hash join on " + Texts(join.shared);

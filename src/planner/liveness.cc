@@ -20,6 +20,8 @@ struct ReadBefore {
   void operator()(const Match& match) const { live |= Mentioned(match.pattern); }
   void operator()(const Intersection& intersection) const {
     for (const TriplePattern& pattern : intersection.patterns) live |= Mentioned(pattern);
+    for (const TriplePattern& pattern : intersection.excluded_patterns) live |= Mentioned(pattern);
+    live |= VarSet(intersection.excluded_terms);
   }
   void operator()(HashJoin& join) const {
     live |= VarSet(join.shared);

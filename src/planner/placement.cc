@@ -32,6 +32,7 @@ struct Needs {
     } else if (const auto* intersection = std::get_if<Intersection>(&step.action)) {
       AddServer(intersection->server);
       for (const TriplePattern& pattern : intersection->patterns) AddPattern(pattern);
+      for (const TriplePattern& pattern : intersection->excluded_patterns) AddPattern(pattern);
     } else if (const auto* join = std::get_if<HashJoin>(&step.action)) {
       if (std::holds_alternative<Service>(join->table)) AddServer(kCoordinator);
     }

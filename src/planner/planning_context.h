@@ -31,6 +31,12 @@ struct PlanningContext {
     const auto found = tablets.find(constant->get().payload);
     return found == tablets.end() || found->second.server == 0 ? nullptr : &found->second;
   }
+  // Null unless the clause is a pattern over one such predicate, in the default graph.
+  const TabletInfo* PlainTablet(const Clause& clause) const {
+    const auto* pattern = std::get_if<TriplePattern>(&clause);
+    if (pattern == nullptr || pattern->graph.type != GraphScope::Type::kDefault) return nullptr;
+    return TabletOf(pattern->predicate);
+  }
 };
 
 }  // namespace hopgraph

@@ -1,6 +1,9 @@
 #include "planner/shortlists.h"
 
 #include <algorithm>
+#include <bit>
+
+#include "exec/cutoff.h"
 
 namespace hopgraph {
 namespace {
@@ -39,6 +42,40 @@ void AddShortlists(Pipeline& pipeline) {
     const double rows = std::min(place[-1].estimated_rows, static_cast<double>(shortlist->limit));
     at = steps.insert(place, {*shortlist, place[-1].outputs, /*id=*/0, rows}) + passed + 1;
   }
+}
+
+std::optional<JoinProblem> StoppingEarly(const JoinProblem& problem,
+                                         std::span<const Clause* const> clauses,
+                                         const Shortlist& top, double rows,
+                                         const PlanningContext& context) {
+  // Rows that join may be rarer than average among the best values.
+  constexpr double kMargin = 4;
+  constexpr double kLargestShare = 0.1;
+  const double share = kMargin * static_cast<double>(top.limit) / rows;
+  if (share > kLargestShare) return std::nullopt;
+  std::optional<size_t> first;
+  for (size_t i = 0; i < clauses.size(); ++i) {
+    if (std::holds_alternative<Values>(*clauses[i])) continue;
+    const TabletInfo* tablet = context.PlainTablet(*clauses[i]);
+    if (tablet == nullptr) return std::nullopt;
+    const auto& pattern = std::get<TriplePattern>(*clauses[i]);
+    const KindSet kinds = (*tablet->statistics)[Family::kReverse].key_kinds;
+    if (pattern.object == Operand(top.key.variable) && problem.units[i].variables.size() == 2 &&
+        std::has_single_bit(kinds) && Cutoff::Suits(static_cast<Kind>(std::countr_zero(kinds)))) {
+      first = i;
+    }
+  }
+  if (!first) return std::nullopt;
+  JoinProblem early = problem;
+  early.may_compact = false;
+  JoinUnit& scan = early.units[*first];
+  scan.rows *= share;
+  scan.scan_cost *= share;
+  for (JoinUnit& unit : early.units) {
+    if (unit.server != 0 && unit.server != scan.server) return std::nullopt;
+    if (&unit != &scan) unit.waits_for.Add(top.key.variable);
+  }
+  return early;
 }
 
 }  // namespace hopgraph

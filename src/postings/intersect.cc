@@ -217,19 +217,6 @@ namespace hopgraph {
 
 HWY_EXPORT(Intersect);
 
-namespace {
-
-// Bisects without branches. `list` is not empty.
-bool Holds(std::span<const uint64_t> list, uint64_t value) {
-  const uint64_t* at = list.data();
-  for (size_t size = list.size(); size > 1; size -= size / 2) {
-    at = at[size / 2] <= value ? at + size / 2 : at;
-  }
-  return *at == value;
-}
-
-}  // namespace
-
 void SelectMembers(std::span<const uint64_t> list, std::span<const uint64_t> values, uint32_t first,
                    Buffer<uint32_t>& positions) {
   if (list.empty()) return;
