@@ -11,6 +11,7 @@ namespace {
 
 // Nested paths are planned once for each level around them, so this is far above a query's size.
 constexpr size_t kMaxPlannedClauses = 50000;
+constexpr double kRowsWorthATable = 200;
 constexpr size_t kReservationStep = 256 << 10;
 
 // True if the first modifier that looks at all rows, if any does, comes after a LIMIT.
@@ -20,6 +21,24 @@ bool StopsEarly(std::span<const Clause> clauses) {
     if (const Slice* slice = std::get_if<Slice>(&clause)) return slice->limit.has_value();
   }
   return false;
+}
+
+// True for triple patterns with plain filters of their own variables, which mean the same whether
+// or not they see other rows.
+bool IsBasic(const Relation& relation) {
+  VarSet bound;
+  for (const Clause& clause : relation.clauses) {
+    if (const auto* pattern = std::get_if<TriplePattern>(&clause)) {
+      bound |= Mentioned(*pattern);
+      continue;
+    }
+    const auto* filter = std::get_if<Filter>(&clause);
+    if (filter == nullptr || HasExists(filter->condition) || IsVolatile(filter->condition) ||
+        !Mentioned(filter->condition).Within(bound)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 // A sort that drops the rows which the clauses after it cannot use.
@@ -198,7 +217,7 @@ void Builder::AddMinus(const Minus& minus, Frame& frame) {
       Correlate::Mode::kAnti, {},
       [&](Frame& inner) {
         if (always_shares && context_.optimize) {
-          AddRelation(minus.right, {}, {}, inner);
+          AddMatching(minus.right, frame.may_block, inner);
         } else {
           AddHashJoin(minus.right, {}, shared.List(), inner);
         }
@@ -254,9 +273,32 @@ void Builder::AddExists(const Relation& pattern, Correlate::Mode mode, std::vect
       mode, std::move(results),
       [&](Frame& right) {
         right.parameters = right.bindings.possible;
-        AddRelation(pattern, {}, {}, right);
+        AddMatching(pattern, frame.may_block, right);
       },
       frame);
+}
+
+// For many rows it may be cheaper to evaluate the pattern once, from its own best end.
+void Builder::AddMatching(const Relation& pattern, bool may_block, Frame& frame) {
+  const VarSet shared = Mentioned(pattern) & frame.bindings.possible;
+  const double rows = frame.estimate.rows;
+  if (!context_.optimize || !may_block || rows < kRowsWorthATable || shared.empty() ||
+      !shared.Within(frame.bindings.certain) || !IsBasic(pattern)) {
+    return AddRelation(pattern, {}, {}, frame);
+  }
+  Frame joined = frame;
+  AddRelation(pattern, {}, {}, frame);
+  Relation keys = pattern;
+  keys.clauses.emplace_back(Project{shared.List()});
+  keys.clauses.emplace_back(Distinct{});
+  const Relation& table = Own(std::move(keys));
+  const Estimate& alone = EstimateAlone(table);
+  // An estimate without a cost is only a guess.
+  if (alone.cost == 0 ||
+      joined.estimate.cost + alone.cost + kHashCost * (alone.rows + rows) >= frame.estimate.cost)
+    return;
+  frame = std::move(joined);
+  AddHashJoin(table, {}, std::nullopt, frame);
 }
 
 void Builder::AddCorrelate(Correlate::Mode mode, std::vector<Var> results,

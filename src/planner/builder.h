@@ -75,6 +75,8 @@ class Builder {
   Expression MarkExists(Expression expression, Frame& frame);
   void AddExists(const Relation& pattern, Correlate::Mode mode, std::vector<Var> results,
                  Frame& frame);
+  // Keeps, perhaps several times, the rows that have a match. `may_block` is the outer frame's.
+  void AddMatching(const Relation& pattern, bool may_block, Frame& frame);
   void AddCorrelate(Correlate::Mode mode, std::vector<Var> results,
                     absl::FunctionRef<void(Frame&)> add_right, Frame& frame);
 

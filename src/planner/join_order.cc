@@ -11,7 +11,6 @@
 namespace hopgraph {
 namespace {
 
-constexpr double kHashCost = 6;      // Per row, to build or to probe.
 constexpr double kCompactCost = 2;   // Per row.
 constexpr double kCallCost = 30000;  // A round trip.
 constexpr double kShipCost = 8;      // Per row that crosses the network.

@@ -13,6 +13,8 @@
 
 namespace hopgraph {
 
+inline constexpr double kHashCost = 6;  // Per row, to build or to probe.
+
 struct VariableEstimate {
   Var variable = 0;
   double domain = 1;    // The size of the set from which its values come.

@@ -116,6 +116,15 @@ def test_the_first_rows_of_an_order_are_exact(small, predicate, values, descendi
     assert ask(small, query) == [(name(node),) for node in nodes[90:120]]
 
 
+@pytest.mark.parametrize("form", ["FILTER EXISTS", "FILTER NOT EXISTS", "MINUS"])
+def test_a_selective_pattern_is_evaluated_once_for_many_rows(small, form):
+    query = f"SELECT (COUNT(*) AS ?rows) {{ ?n a :Odd {form} {{ ?n :link/:link/:score {SCORES[LINKS[LINKS[1]]]} }} }}"
+    assert "hash join on ?n" in ask(small, query, explain="plan")
+    matches = sum(SCORES[LINKS[LINKS[n]]] == SCORES[LINKS[LINKS[1]]] for n in range(1, NODES, 2))
+    expected = matches if form == "FILTER EXISTS" else NODES // 2 - matches
+    assert ask(small, query) == [(str(expected),)]
+
+
 def test_a_top_k_query_reads_little_of_the_value_index(small):
     query = "SELECT ?n { ?n :score ?s FILTER(?s < 30000) } ORDER BY DESC(?s) ?n LIMIT 5"
     plan = ask(small, query, explain="profile")
