@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
@@ -65,6 +66,14 @@ StatusOr<Extent> ScratchFile::Append(std::string_view bytes) {
     if (count > 0) done += count;
   }
   return extent;
+}
+
+Status ScratchFile::CheckSpareSpace() const {
+  constexpr uintmax_t kAmple = 1 << 30;
+  std::error_code error;
+  const std::filesystem::space_info disk = std::filesystem::space(folder_, error);
+  if (error || disk.available >= std::min(disk.capacity / 20, kAmple)) return OkStatus();
+  return ResourceExhausted("the disk of {} is nearly full", folder_.string());
 }
 
 Status ScratchFile::Read(Extent extent, std::string& bytes) const {

@@ -29,6 +29,8 @@ class ScratchFile {
   ~ScratchFile();
 
   StatusOr<Extent> Append(std::string_view bytes);
+  // Fails once less than a twentieth of the disk, and less than 1 GiB, is free.
+  Status CheckSpareSpace() const;
   Status Read(Extent extent, std::string& bytes) const;
 
  private:

@@ -5,6 +5,7 @@
 
 #include "exec/batch_ops.h"
 #include "exec/cutoff.h"
+#include "exec/spill.h"
 
 namespace hopgraph {
 namespace {
@@ -59,6 +60,24 @@ class CutoffStage final : public Stage {
   Sink& next_;
 };
 
+// For a stage that copies its input, and can spill only between batches.
+class SlicingStage final : public Stage {
+ public:
+  SlicingStage(std::unique_ptr<Stage> stage, const MemoryBudget& budget)
+      : stage_(std::move(stage)), budget_(budget) {}
+
+  Status Push(const Batch& batch) override {
+    return ForEachCopyableSlice(batch, budget_,
+                                [this](const Batch& slice) { return stage_->Push(slice); });
+  }
+  Status Finish() override { return stage_->Finish(); }
+  bool streams() const override { return stage_->streams(); }
+
+ private:
+  const std::unique_ptr<Stage> stage_;
+  const MemoryBudget& budget_;
+};
+
 template <class... Actions>
 bool IsAnyOf(const Step& step) {
   return (std::holds_alternative<Actions>(step.action) || ...);
@@ -67,9 +86,12 @@ bool IsAnyOf(const Step& step) {
 StageOr MakeStageOf(const Step& step, Site site, Sink& next) {
   // The results of other nested pipelines do not go straight on.
   if (!IsAnyOf<Match, Branches>(step)) site.cutoff = nullptr;
-  const auto make = [&](Sink& output) {
+  const auto make = [&](Sink& output) -> StageOr {
     const StageSetup setup{site, step, output};
-    return std::visit([&](const auto& action) { return MakeStage(action, setup); }, step.action);
+    StageOr stage =
+        std::visit([&](const auto& action) { return MakeStage(action, setup); }, step.action);
+    if (!stage.ok() || !IsAnyOf<Group, Compact, Deduplicate, TopSort>(step)) return stage;
+    return std::make_unique<SlicingStage>(*std::move(stage), site.runtime.budget());
   };
   if (site.runtime.profile == nullptr) return make(next);
   auto metered = std::make_unique<MeteredStage>((*site.runtime.profile)[step.id], next);

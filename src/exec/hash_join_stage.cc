@@ -99,30 +99,34 @@ class HashJoinStage final : public Stage {
   }
 
   Status Build(Term endpoint, SpillingTable& table) const {
-    const auto add_in_runs = [&](const Batch& batch) {
-      return ForEachSlice(batch, kBatchRows, [&](const Batch& run) { return table.Add(run); });
+    const auto add = [&](const Batch& batch) {
+      return ForEachCopyableSlice(batch, setup_.site.runtime.budget(),
+                                  [&](const Batch& slice) { return table.Add(slice); });
     };
-    HG_RETURN_IF_ERROR(
-        std::visit(Overloaded{
-                       [&](const Pipeline& pipeline) {
-                         FunctionSink sink([&](const Batch& batch) { return table.Add(batch); });
-                         return RunPipeline(pipeline, setup_.site, sink);
-                       },
-                       [&](const Values& values) {
-                         Batch batch{.rows = values.rows};
-                         for (size_t i = 0; i < values.variables.size(); ++i) {
-                           batch.Set(values.variables[i], Borrow(values.columns[i]));
-                         }
-                         return add_in_runs(batch);
-                       },
-                       [&](const Service& service) {
-                         const StatusOr<Batch> answer = Ask(service, endpoint);
-                         if (answer.ok()) return add_in_runs(*answer);
-                         HG_RETURN_IF_ERROR(setup_.site.runtime.request().Check());
-                         return service.silent ? table.Add(Batch{.rows = 1}) : answer.status();
-                       },
-                   },
-                   join_.table));
+    const auto add_in_runs = [&](const Batch& batch) {
+      return ForEachSlice(batch, kBatchRows, add);
+    };
+    HG_RETURN_IF_ERROR(std::visit(Overloaded{
+                                      [&](const Pipeline& pipeline) {
+                                        FunctionSink sink(add);
+                                        return RunPipeline(pipeline, setup_.site, sink);
+                                      },
+                                      [&](const Values& values) {
+                                        Batch batch{.rows = values.rows};
+                                        for (size_t i = 0; i < values.variables.size(); ++i) {
+                                          batch.Set(values.variables[i], Borrow(values.columns[i]));
+                                        }
+                                        return add_in_runs(batch);
+                                      },
+                                      [&](const Service& service) {
+                                        const StatusOr<Batch> answer = Ask(service, endpoint);
+                                        if (answer.ok()) return add_in_runs(*answer);
+                                        HG_RETURN_IF_ERROR(setup_.site.runtime.request().Check());
+                                        return service.silent ? table.Add(Batch{.rows = 1})
+                                                              : answer.status();
+                                      },
+                                  },
+                                  join_.table));
     return table.Index();
   }
 

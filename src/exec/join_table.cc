@@ -20,8 +20,7 @@ JoinTable::JoinTable(const HashJoin& join, const StageSetup& setup)
     : join_(join),
       setup_(setup),
       store_(JoinedVariables(join, setup.step), setup.site.runtime.budget(),
-             RowStore::Columns::kAsSeen),
-      memory_(setup.site.runtime.budget()) {}
+             RowStore::Columns::kAsSeen) {}
 
 bool JoinTable::crowded() const {
   return Crowded(setup_.site.runtime.budget(), store_.bytes() + store_.size() * kIndexBytesPerRow);
@@ -37,34 +36,53 @@ Status JoinTable::Index() {
     const Column* column = rows.column(variable);
     if (column != nullptr && column->kinds() > KindBit(Kind::kUnbound)) added_.push_back(variable);
   }
-  index_.emplace(keys_.size(), setup_.site.runtime.budget());
-  HG_RETURN_IF_ERROR(memory_.Resize(Buckets::BytesFor(rows.rows, 2 * rows.rows)));
+  return LookupOn(keys_).status();
+}
+
+StatusOr<const JoinTable::Lookup*> JoinTable::LookupOn(const std::vector<Var>& keys) const {
+  const std::lock_guard lock(mutex_);
+  if (const auto built = lookups_.find(keys); built != lookups_.end()) return &built->second;
+  const Batch& rows = store_.rows();
+  MemoryBudget& budget = setup_.site.runtime.budget();
+  Lookup lookup{KeyTable(keys.size(), budget), {}, Reservation(budget)};
+  HG_RETURN_IF_ERROR(lookup.memory.Resize(Buckets::BytesFor(rows.rows, rows.rows)));
   Buffer<uint32_t> numbers;
-  HG_RETURN_IF_ERROR(index_->InsertOnly(ColumnsOf(rows, keys_), rows.rows, numbers));
-  buckets_ = Buckets(numbers, index_->size());
-  all_ = RowRange(0, rows.rows);
-  return OkStatus();
+  HG_RETURN_IF_ERROR(lookup.keys.InsertOnly(ColumnsOf(rows, keys), rows.rows, numbers));
+  lookup.rows = Buckets(numbers, lookup.keys.size());
+  return &lookups_.emplace(keys, std::move(lookup)).first->second;
 }
 
 Status JoinTable::Probe(const Batch& batch) const {
-  const std::vector<ColumnPtr> keys = ColumnsOf(batch, keys_);
-  const bool some_unbound =
-      std::ranges::any_of(keys, [](const ColumnPtr& key) { return HasUnbound(*key); });
+  const auto always_bound = [&](Var key) {
+    return batch.column(key) != nullptr && !HasUnbound(*batch.column(key));
+  };
+  if (std::ranges::all_of(keys_, always_bound)) return ProbeOn(keys_, batch);
+  std::map<std::vector<Var>, Selection> rows_by_keys;
+  std::vector<Var> bound;
+  for (uint32_t row = 0; row < batch.rows; ++row) {
+    bound = keys_;
+    std::erase_if(bound, [&](Var key) { return !batch.at(key, row).bound(); });
+    rows_by_keys[bound].push_back(row);
+  }
+  for (const auto& [keys, rows] : rows_by_keys) {
+    HG_RETURN_IF_ERROR(ProbeOn(keys, GatherRows(batch, rows, VariablesOf(batch))));
+  }
+  return OkStatus();
+}
+
+Status JoinTable::ProbeOn(const std::vector<Var>& keys, const Batch& batch) const {
+  HG_ASSIGN_OR_RETURN(const Lookup* lookup, LookupOn(keys));
   Buffer<uint32_t> numbers;
-  index_->Find(keys, batch.rows, numbers);
+  lookup->keys.Find(ColumnsOf(batch, keys), batch.rows, numbers);
 
   Fanout output(setup_);
   Selection left;
   Selection right;
   size_t work = 0;
   for (uint32_t row = 0; row < batch.rows; ++row) {
-    const bool unkeyed = some_unbound && std::ranges::any_of(keys, [&](const ColumnPtr& key) {
-                           return !(*key)[row].bound();
-                         });
-    if (!unkeyed && numbers[row] == KeyTable::kAbsent) continue;
-    const std::span<const Var> compared = unkeyed ? join_.shared : loose_;
-    for (const uint32_t match : unkeyed ? std::span(all_) : buckets_[numbers[row]]) {
-      if ((compared.empty() && !join_.must_share) || Joins(batch, row, match, compared)) {
+    if (numbers[row] == KeyTable::kAbsent) continue;
+    for (const uint32_t match : lookup->rows[numbers[row]]) {
+      if ((loose_.empty() && !join_.must_share) || Joins(batch, row, match)) {
         left.push_back(row);
         right.push_back(match);
       }
@@ -75,15 +93,14 @@ Status JoinTable::Probe(const Batch& batch) const {
   return output.Wait();
 }
 
-bool JoinTable::Joins(const Batch& batch, size_t row, size_t match,
-                      std::span<const Var> compared) const {
+bool JoinTable::Joins(const Batch& batch, size_t row, size_t match) const {
   const auto both_bind = [&](Var variable) {
     return batch.at(variable, row).bound() && store_.rows().at(variable, match).bound();
   };
   const auto differ = [&](Var variable) {
     return both_bind(variable) && batch.at(variable, row) != store_.rows().at(variable, match);
   };
-  return std::ranges::none_of(compared, differ) &&
+  return std::ranges::none_of(loose_, differ) &&
          (!join_.must_share || std::ranges::any_of(*join_.must_share, both_bind));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <map>
+#include <mutex>
 #include <vector>
 
 #include "exec/batch_ops.h"
@@ -14,7 +15,7 @@ namespace hopgraph {
 std::vector<Var> JoinedVariables(const HashJoin& join, const Step& step);
 
 // The build side of a join, or a part of it, in memory. It is hashed on the shared variables that
-// all its rows bind; the others, and all of them for a probing row that leaves a key unbound, are
+// all its rows bind, and on a subset of those for probing rows that bind only that. The others are
 // compared pair by pair.
 class JoinTable {
  public:
@@ -32,7 +33,16 @@ class JoinTable {
   Status Probe(const Batch& batch) const;
 
  private:
-  bool Joins(const Batch& batch, size_t row, size_t match, std::span<const Var> compared) const;
+  struct Lookup {
+    KeyTable keys;
+    Buckets rows;
+    Reservation memory;
+  };
+
+  // Builds it on first use.
+  StatusOr<const Lookup*> LookupOn(const std::vector<Var>& keys) const;
+  Status ProbeOn(const std::vector<Var>& keys, const Batch& batch) const;
+  bool Joins(const Batch& batch, size_t row, size_t match) const;
   Status Flush(const Batch& batch, Selection& left, Selection& right, Fanout& output) const;
 
   const HashJoin& join_;
@@ -41,10 +51,8 @@ class JoinTable {
   std::vector<Var> keys_;
   std::vector<Var> loose_;
   std::vector<Var> added_;  // The outputs that some row of the table binds.
-  std::optional<KeyTable> index_;
-  Buckets buckets_;
-  Selection all_;
-  Reservation memory_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::vector<Var>, Lookup> lookups_;
 };
 
 }  // namespace hopgraph

@@ -90,8 +90,6 @@ StatusOr<Selection> OrderRows(const EvaluationContext& evaluation, const Batch& 
   MemoryBudget& budget = evaluation.request.budget();
   const bool partitioned = !sort.partition.empty();
   const uint64_t limit = partitioned ? UINT64_MAX : sort.limit.value_or(UINT64_MAX);
-  Reservation memory(budget);
-  HG_RETURN_IF_ERROR(memory.Resize(rows.rows * 3 * sizeof(RankedRow)));
   Buffer<RankedRow> ranked(rows.rows);
   for (uint32_t row = 0; row < ranked.size(); ++row) ranked[row] = {.low = row, .high = 0};
   std::vector<Tie> ties;

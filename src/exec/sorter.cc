@@ -1,6 +1,7 @@
 #include "exec/sorter.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "exec/batch_ops.h"
 #include "exec/row_order.h"
@@ -24,11 +25,15 @@ Sorter::Sorter(const StageSetup& setup, TopSort sort, std::vector<Var> outputs)
       outputs_(std::move(outputs)),
       variables_(WithKeys(sort_, outputs_)),
       first_name_(variables_.back() + 1),
-      store_(variables_, context_.budget()) {}
+      store_(variables_, context_.budget()),
+      room_(context_.budget()) {}
 
 Status Sorter::Add(const Batch& batch) {
   HG_RETURN_IF_ERROR(store_.Append(batch));
-  if (!Crowded(context_.budget(), Demand())) return OkStatus();
+  HG_RETURN_IF_ERROR(MeasureNames(batch));
+  if (room_.Resize(RoomToSort()).ok() &&
+      !Crowded(context_.budget(), store_.bytes() + room_.bytes() / 2))
+    return OkStatus();
   if (worth_trimming()) {
     const size_t before = store_.size();
     HG_RETURN_IF_ERROR(Trim());
@@ -42,12 +47,14 @@ Status Sorter::Trim() {
   RowStore kept(variables_, context_.budget());
   HG_RETURN_IF_ERROR(kept.Append(GatherRows(store_.rows(), order, variables_)));
   store_ = std::move(kept);
+  room_.ForceResize(std::min(room_.bytes(), RoomToSort()));
   return OkStatus();
 }
 
 Status Sorter::Seal() {
   if (runs_.empty()) {
     HG_ASSIGN_OR_RETURN(order_, OrderRows(evaluation_, store_.rows(), sort_));
+    room_.ForceResize(order_.capacity() * sizeof(uint32_t));
     return OkStatus();
   }
   if (store_.size() > 0) HG_RETURN_IF_ERROR(WriteRun());
@@ -86,32 +93,46 @@ Status Sorter::TakeBelow(uint64_t end, absl::FunctionRef<Status(const Batch&)> c
   }
 }
 
-size_t Sorter::Demand() const {
-  constexpr size_t kRankBytes = 24;
+// Samples ever more rarely, since a name may cost a call.
+Status Sorter::MeasureNames(const Batch& batch) {
+  if (!std::has_single_bit(++batches_)) return OkStatus();
+  for (const SortKey& key : sort_.keys) {
+    const Term sample = batch.at(key.variable, 0);
+    if (sample.kind != Kind::kNode || store_.size() < kBatchRows / 2) continue;
+    HG_ASSIGN_OR_RETURN(
+        const Column name,
+        evaluation_.names.ToNames(context_.request, Column::Repeat(OwnedTerm(sample), 1)));
+    name_bytes_ = std::max(name_bytes_, name[0].text().footprint());
+  }
+  return OkStatus();
+}
+
+size_t Sorter::RoomToSort() const {
+  constexpr size_t kRankBytes = 40;
   constexpr size_t kComparedBytes = 32;  // For values that their payloads do not order.
-  constexpr size_t kNameBytes = 64;
+  constexpr size_t kParsedBytes = 128;
   size_t row_bytes = kRankBytes;
   for (const SortKey& key : sort_.keys) {
     const Column& column = *store_.rows().column(key.variable);
-    if (!column.uniform() || column.Is(Kind::kNode)) {
-      row_bytes += kComparedBytes + kNameBytes;
-    } else if (HasText(column.kind(0))) {
+    if (!column.uniform() || column.Is(Kind::kTyped)) {
+      row_bytes += kComparedBytes + std::max(kParsedBytes, name_bytes_);
+    } else if (column.Is(Kind::kNode)) {
+      row_bytes += kComparedBytes + name_bytes_;
+    } else if (!column.empty() && HasText(column.kind(0))) {
       row_bytes += kComparedBytes;
     }
   }
-  return store_.bytes() + store_.size() * row_bytes;
+  return store_.size() * row_bytes;
 }
 
 // A run holds the names of its keys, so that the merge needs no dictionary.
 Status Sorter::WriteRun() {
   Batch rows = store_.rows();
   Batch named = rows;
-  Reservation name_memory(context_.budget());
   for (Var i = 0; i < sort_.keys.size(); ++i) {
     const Column& column = *rows.column(sort_.keys[i].variable);
     if ((column.kinds() & KindBit(Kind::kNode)) == 0) continue;
     HG_ASSIGN_OR_RETURN(Column names, evaluation_.names.ToNames(context_.request, column));
-    HG_RETURN_IF_ERROR(name_memory.Grow(names.bytes()));
     rows.Set(first_name_ + i, Share(std::move(names)));
     named.Set(sort_.keys[i].variable, rows.columns[first_name_ + i]);
   }
@@ -124,6 +145,7 @@ Status Sorter::WriteRun() {
     HG_RETURN_IF_ERROR(run.Append(GatherRows(rows, {order.data() + begin, count}, variables)));
   }
   store_ = RowStore(variables_, context_.budget());
+  room_.ForceResize(0);
   return run.Flush();
 }
 

@@ -31,8 +31,9 @@ class Sorter {
   Status TakeBelow(uint64_t end, absl::FunctionRef<Status(const Batch&)> consume);
 
  private:
-  // The memory that the stored rows take, and a part of what sorting them will.
-  size_t Demand() const;
+  Status MeasureNames(const Batch& batch);
+  // The memory that sorting the stored rows takes beside them.
+  size_t RoomToSort() const;
   Status WriteRun();
   Status MergeRuns();
   // The stored variables and those of the keys' names.
@@ -45,6 +46,9 @@ class Sorter {
   const std::vector<Var> variables_;
   const Var first_name_;
   RowStore store_;
+  Reservation room_;  // Taken as rows come, so that other work cannot count on it too.
+  size_t batches_ = 0;
+  size_t name_bytes_ = 64;
   std::shared_ptr<SpillFile> file_;
   std::vector<std::unique_ptr<SpilledRows>> runs_;
   // Reading: from the merger if there are runs, and otherwise from the store.

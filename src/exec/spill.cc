@@ -31,6 +31,12 @@ bool Crowded(const MemoryBudget& budget, size_t bytes) {
   return bytes > budget.limit() / 64 && budget.reserved() + 2 * bytes > budget.limit() / 4 * 3;
 }
 
+Status ForEachCopyableSlice(const Batch& batch, const MemoryBudget& budget,
+                            absl::FunctionRef<Status(const Batch&)> consume) {
+  const size_t slices = CopiedBytes(batch) / (budget.limit() / 32 + 1) + 1;
+  return ForEachSlice(batch, (batch.rows + slices - 1) / slices, consume);
+}
+
 SpillContext::SpillContext(const StageSetup& setup) : request(setup.site.runtime.request()) {
   if (Profile* profile = setup.site.runtime.profile) metrics = &(*profile)[setup.step.id];
 }
@@ -45,7 +51,9 @@ StatusOr<Extent> SpillFile::Write(const Batch& batch) {
   std::string bytes;
   PutBatchFrame(batch, bytes);
   if (context_.metrics != nullptr) context_.metrics->bytes_spilled += bytes.size();
-  StatusOr<Extent> extent = file_.ok() ? (*file_)->Append(bytes) : file_.status();
+  // The store may share the disk, and no query may fill that.
+  const Status spare = file_.ok() ? (*file_)->CheckSpareSpace() : file_.status();
+  StatusOr<Extent> extent = spare.ok() ? (*file_)->Append(bytes) : spare;
   if (extent.ok()) return extent;
   return WithContext(extent.status(), "the query does not fit in memory (--memory)");
 }

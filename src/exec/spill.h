@@ -21,6 +21,11 @@ namespace hopgraph {
 // more stages and queries hold memory, the less each takes. A small share is always granted.
 bool Crowded(const MemoryBudget& budget, size_t bytes);
 
+// Hands over the rows in slices so small that copying one, with its text, takes little of the
+// budget.
+Status ForEachCopyableSlice(const Batch& batch, const MemoryBudget& budget,
+                            absl::FunctionRef<Status(const Batch&)> consume);
+
 // On whose behalf rows are spilled.
 struct SpillContext {
   explicit SpillContext(RequestContext& request_context) : request(request_context) {}

@@ -36,7 +36,9 @@ inline constexpr std::string_view kDotDistance = "urn:hopgraph:fn:dotDistance";
 // The rest serves the planner and DQL's dialect. SPARQL may not call it.
 inline constexpr std::string_view kInternalPrefix = "hopgraph-internal:";
 
-// (value) to a bound term that is the same for all values that SPARQL's `=` finds equal.
+// (value) to a bound term that is the same for all values that SPARQL's `=` finds equal. Numbers
+// that are one float share it, so with a second argument it gives a finer key: the same for equal
+// values, unless it is unbound for one of them.
 inline constexpr std::string_view kEqualityKey = "hopgraph-internal:equalityKey";
 
 // (packed facets, key) to the facet's value.

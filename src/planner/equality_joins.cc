@@ -11,6 +11,9 @@
 namespace hopgraph {
 namespace {
 
+// Each link nests the joins before it one level deeper.
+constexpr size_t kMaxEqualityLinks = 32;
+
 // Joins that are connected by their variables, and the filters that need no others.
 struct Component {
   std::vector<Clause> clauses;
@@ -61,15 +64,18 @@ Components::iterator Binder(Components& components, const Expression& expression
   });
 }
 
-// Makes the component one join that also binds `key`.
-void AddKey(Component& component, Var key, Op equality, const Expression& side) {
-  Expression value = side;
+// Makes the component one join that also binds the keys.
+void AddKeys(Component& component, Var key, Var fine_key, Op equality, const Expression& side) {
   if (equality == Op::kEqual) {
-    value = {.op = Op::kCall,
-             .arguments = {side},
-             .constant = OwnedTerm(Kind::kString, function::kEqualityKey)};
+    Expression call{.op = Op::kCall,
+                    .arguments = {side},
+                    .constant = OwnedTerm(Kind::kString, function::kEqualityKey)};
+    component.clauses.emplace_back(Bind{key, call});
+    call.arguments.push_back(Expression::Constant(OwnedTerm(Term::Boolean(true))));
+    component.clauses.emplace_back(Bind{fine_key, std::move(call)});
+  } else {
+    component.clauses.emplace_back(Bind{key, side});
   }
-  component.clauses.emplace_back(Bind{key, std::move(value)});
   Clause join = Join{{std::exchange(component.clauses, {})}};
   component.clauses.push_back(std::move(join));
 }
@@ -97,7 +103,7 @@ void JoinOnEqualities(Relation& relation, PlanningContext& context) {
     const auto own = Binder(components, std::get<Filter>(filter).condition);
     (own != components.end() && IsPlainFilter(filter) ? own->clauses : across).push_back(filter);
   }
-  bool linked = false;
+  size_t links = 0;
   for (const Clause& filter : across) {
     if (!IsEquality(filter)) continue;
     const Expression& equality = std::get<Filter>(filter).condition;
@@ -105,13 +111,14 @@ void JoinOnEqualities(Relation& relation, PlanningContext& context) {
     const auto right = Binder(components, equality.arguments[1]);
     if (left == components.end() || right == components.end() || left == right) continue;
     const Var key = context.NewVariable();
-    AddKey(*left, key, equality.op, equality.arguments[0]);
-    AddKey(*right, key, equality.op, equality.arguments[1]);
+    const Var fine_key = context.NewVariable();
+    AddKeys(*left, key, fine_key, equality.op, equality.arguments[0]);
+    AddKeys(*right, key, fine_key, equality.op, equality.arguments[1]);
     left->Absorb(std::move(*right));
     components.erase(right);
-    linked = true;
+    if (++links == kMaxEqualityLinks) break;
   }
-  if (!linked) return;
+  if (links == 0) return;
 
   Component all;
   for (Component& component : components) all.Absorb(std::move(component));

@@ -2,10 +2,12 @@
 
 import random
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
-from tests.integration.harness import Cluster, SingleProcess
+from tests.integration.harness import Client, Cluster, SingleProcess, run_hopgraph
 
 NODES = 150_000
 PREFIX = "PREFIX : <urn:x:> "
@@ -66,6 +68,36 @@ def spilled(client, query):
 def test_a_sort_spills(small):
     rows = spilled(small, "SELECT ?t ?n { ?n :text ?t } ORDER BY ?t ?n")
     assert rows == sorted((text, name(node)) for node, text in enumerate(TEXTS))
+
+
+def test_sorts_at_the_same_time_share_the_budget(small):
+    query = (
+        f"SELECT ?s {{ ?n :score ?s VALUES ?z {{ 1 2 3 }} }} ORDER BY ?s ?z OFFSET {3 * NODES - 1}"
+    )
+
+    def last(_):
+        with closing(Client(small.address)) as client:
+            return ask(client, query)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(last, range(4))) == [[(str(max(SCORES)),)]] * 4
+
+
+def test_long_texts_and_names_fit_a_small_budget(tmp_path):
+    texts = [f'<urn:x:d{i}> <urn:x:body> "{i} {"x" * 10_000}" .\n' for i in range(3000)]
+    names = [f"<urn:x:{'y' * 500}{i:05}> <urn:x:in> <urn:x:{i}> .\n" for i in range(30_000)]
+    server = SingleProcess(tmp_path, ["--memory", "16M"])
+    run_hopgraph("load", "--data", server.data, "-", stdin="".join(texts + names))
+    with server:
+        assert len(ask(server.client, "SELECT DISTINCT ?b { ?d :body ?b } LIMIT 3")) == 3
+        rows = ask(server.client, "SELECT ?i { ?s :in ?i } ORDER BY ?s")
+        assert rows == [(f"urn:x:{i}",) for i in range(30_000)]
+
+
+def test_a_join_is_hashed_on_the_keys_that_a_row_binds(small):
+    query = """SELECT (COUNT(?x) AS ?texts) { ?n :score ?s FILTER (?s < 5000) OPTIONAL { ?n a ?x }
+      OPTIONAL { SELECT ?n ?x { ?n :text ?x; :score ?t FILTER (?t < 5000) } LIMIT 999999 } }"""
+    assert ask(small, query) == [(str(sum(score < 5000 for score in SCORES)),)]
 
 
 def test_groups_spill(small):

@@ -77,6 +77,7 @@ class Client:
     """
 
     def __init__(self, address: str, timeout: float = 300) -> None:
+        self.address = address
         self._connection = http.client.HTTPConnection(address, timeout=timeout)
 
     def close(self) -> None:
