@@ -5,6 +5,7 @@
 
 #include "exec/batch_ops.h"
 #include "exec/group_table.h"
+#include "exec/node_tally.h"
 #include "plan/var_set.h"
 
 namespace hopgraph {
@@ -144,12 +145,22 @@ class CompactStage final : public Stage {
         partials_(group_, setup_) {}
 
   Status Push(const Batch& batch) override {
-    HG_RETURN_IF_ERROR(partials_.Add(batch));
-    const std::unique_ptr<GroupTable> groups = partials_.crowded() ? partials_.TakeOne() : nullptr;
-    return groups ? Emit(*groups) : OkStatus();
+    // A few rows are not worth an array.
+    if (group_.keys.size() != 1 || (rows_ += batch.rows) < kBatchRows) return AddToTable(batch);
+    return tallies_.With(
+        [this] {
+          return std::make_unique<NodeTally>(group_.keys[0], setup_.site.runtime.budget());
+        },
+        [&](NodeTally& tally) { return tally.Add(batch) ? OkStatus() : AddToTable(batch); });
   }
 
   Status Finish() override {
+    std::vector<std::unique_ptr<NodeTally>> tallies;
+    while (std::unique_ptr<NodeTally> tally = tallies_.Take()) {
+      for (const Batch& batch : tally->TakeWaiting()) HG_RETURN_IF_ERROR(AddToTable(batch));
+      tallies.push_back(std::move(tally));
+    }
+    HG_RETURN_IF_ERROR(NodeTally::Emit(tallies, setup_));
     HG_ASSIGN_OR_RETURN(const std::unique_ptr<GroupTable> groups, partials_.TakeAll(/*last=*/true));
     return Emit(*groups);
   }
@@ -157,6 +168,12 @@ class CompactStage final : public Stage {
   bool streams() const override { return false; }
 
  private:
+  Status AddToTable(const Batch& batch) {
+    HG_RETURN_IF_ERROR(partials_.Add(batch));
+    const std::unique_ptr<GroupTable> groups = partials_.crowded() ? partials_.TakeOne() : nullptr;
+    return groups ? Emit(*groups) : OkStatus();
+  }
+
   Status Emit(const GroupTable& groups) const {
     const KeyTable& keys = groups.keys();
     HG_ASSIGN_OR_RETURN(const Column counts, groups.accumulator(0).Results(0, keys.size()));
@@ -178,6 +195,8 @@ class CompactStage final : public Stage {
   const StageSetup setup_;
   const Group group_;
   PartialGroups partials_;
+  StatePool<NodeTally> tallies_;
+  std::atomic<size_t> rows_ = 0;
 };
 
 }  // namespace

@@ -157,6 +157,20 @@ def test_a_selective_pattern_is_evaluated_once_for_many_rows(small, form):
     assert ask(small, query) == [(str(expected),)]
 
 
+def test_merged_rows_keep_their_number(launch):
+    client = launch(SingleProcess).client
+    links = {(node, LINKS[node * 3 + i] % 30_000) for node in range(30_000) for i in range(3)}
+    client.add("".join(f"<{name(a)}> <urn:x:link> <{name(b)}> .\n" for a, b in links))
+    walks = Counter(range(30_000))
+    for _ in range(4):
+        before, walks = walks, Counter()
+        for a, b in links:
+            walks[b] += before[a]
+    query = "SELECT (COUNT(*) AS ?walks) { ?a :link/:link/:link/:link ?b }"
+    assert "merge equal rows" in ask(client, query, explain="plan")
+    assert ask(client, query) == [(str(walks.total()),)]
+
+
 def test_a_top_k_query_reads_little_of_the_value_index(small):
     query = "SELECT ?n { ?n :score ?s FILTER(?s < 30000) } ORDER BY DESC(?s) ?n LIMIT 5"
     plan = ask(small, query, explain="profile")

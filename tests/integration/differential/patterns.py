@@ -188,6 +188,8 @@ class Patterns:
 
     def _minus(self, group: Group) -> Syntax:
         self._open_under_graph_variable()
+        if self.world.large:
+            self.leave_open()  # Oxigraph may compare every pair of rows, which takes many minutes.
         return text("MINUS", self._inner(group, visible=False))
 
     def _filter(self, group: Group) -> Syntax:
