@@ -101,7 +101,8 @@ def test_a_join_is_hashed_on_the_keys_that_a_row_binds(small):
 
 
 def test_groups_spill(small):
-    query = "SELECT ?t (SUM(?s) AS ?sum) (COUNT(DISTINCT ?l) AS ?links) { ?n :text ?t; :score ?s; :link ?l } GROUP BY ?t"
+    query = """SELECT ?t (SUM(?s) AS ?sum) (COUNT(DISTINCT ?l) AS ?links)
+      { ?n :text ?t; :score ?s; :link ?l } GROUP BY ?t"""
     groups = defaultdict(list)
     for node, text in enumerate(TEXTS):
         groups[text].append(node)
@@ -150,9 +151,10 @@ def test_the_first_rows_of_an_order_are_exact(small, predicate, values, descendi
 
 @pytest.mark.parametrize("form", ["FILTER EXISTS", "FILTER NOT EXISTS", "MINUS"])
 def test_a_selective_pattern_is_evaluated_once_for_many_rows(small, form):
-    query = f"SELECT (COUNT(*) AS ?rows) {{ ?n a :Odd {form} {{ ?n :link/:link/:score {SCORES[LINKS[LINKS[1]]]} }} }}"
+    score = SCORES[LINKS[LINKS[1]]]
+    query = f"SELECT (COUNT(*) AS ?c) {{ ?n a :Odd {form} {{ ?n :link/:link/:score {score} }} }}"
     assert "hash join on ?n" in ask(small, query, explain="plan")
-    matches = sum(SCORES[LINKS[LINKS[n]]] == SCORES[LINKS[LINKS[1]]] for n in range(1, NODES, 2))
+    matches = sum(SCORES[LINKS[LINKS[n]]] == score for n in range(1, NODES, 2))
     expected = matches if form == "FILTER EXISTS" else NODES // 2 - matches
     assert ask(small, query) == [(str(expected),)]
 
