@@ -5,10 +5,11 @@ set -euo pipefail
 usage() {
   cat >&2 <<'USAGE'
 usage: local-cluster.sh start [--nodes N] [--dir DIR] [--http HOST:PORT] [--grpc HOST:PORT]
-                              [--base-port PORT]
+                              [--base-port PORT] [--replicas N]
        local-cluster.sh stop [--dir DIR]
 
   --nodes      storage nodes (3)
+  --replicas   copies of each tablet (1)
   --dir        holds the data, logs and pid files, and outlasts a stop (build/local-cluster)
   --http       the coordinator's HTTP address (127.0.0.1:8080)
   --grpc       the coordinator's gRPC address (127.0.0.1:9080)
@@ -20,6 +21,7 @@ USAGE
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 binary=${HOPGRAPH_BINARY:-$root/build/hopgraph}
 nodes=3
+replicas=1
 dir=$root/build/local-cluster
 http=127.0.0.1:8080
 grpc=127.0.0.1:9080
@@ -110,7 +112,7 @@ start() {
     --snapshot-count=1000 --pre-vote --quota-backend-bytes=$((2 << 30))
   for ((node = 1; node <= nodes; node++)); do
     launch "storage-$node" "$binary" storage --data "$dir/storage-$node" --etcd "$etcd" \
-      --listen "127.0.0.1:$((base_port + 1 + node))"
+      --listen "127.0.0.1:$((base_port + 1 + node))" --replicas "$replicas"
   done
   launch coordinator "$binary" coordinator --etcd "$etcd" --http "$http" --grpc "$grpc"
 
@@ -132,6 +134,7 @@ while (($# > 0)); do
   (($# >= 2)) || usage
   case $1 in
     --nodes) nodes=$2 ;;
+    --replicas) replicas=$2 ;;
     --dir) dir=$2 ;;
     --http) http=$2 ;;
     --grpc) grpc=$2 ;;

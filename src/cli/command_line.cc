@@ -49,9 +49,13 @@ void AddMemory(CLI::App& app, size_t& memory) {
       ->type_name("SIZE");
 }
 
-CLI::Option* AddData(CLI::App& app, std::string& data) {
+template <class Path>
+CLI::Option* AddData(CLI::App& app, Path& data) {
   const auto named = [](const std::string& path) { return path.empty() ? "is empty" : ""; };
-  return app.add_option("--data", data, "Data folder")->type_name("DIR")->check(named);
+  const auto set = [&data](const std::string& path) { data = path; };
+  return app.add_option_function<std::string>("--data", set, "Data folder")
+      ->type_name("DIR")
+      ->check(named);
 }
 
 void AddEtcd(CLI::App& app, std::vector<std::string>& etcd) {
@@ -106,16 +110,55 @@ void DefineCoordinator(CLI::App& app, ServeCommand& command) {
   AddListeners(app, command);
 }
 
+void AddDuration(CLI::App& app, const std::string& name, std::chrono::milliseconds& duration,
+                 double least_seconds, const std::string& description) {
+  constexpr double kMostSeconds = 1e9;
+  using FractionalSeconds = std::chrono::duration<double>;
+  const auto set = [&duration](double seconds) {
+    duration = std::chrono::ceil<std::chrono::milliseconds>(FractionalSeconds(seconds));
+  };
+  app.add_option_function<double>(name, set, description)
+      ->check([=](const std::string& text) {
+        const double seconds = ParseWhole<double>(text).value_or(-1);
+        return seconds >= least_seconds && seconds <= kMostSeconds
+                   ? ""
+                   : fmt::format("is a number of seconds, at least {}", least_seconds);
+      })
+      ->type_name("SECONDS")
+      ->default_str(fmt::format("{}", FractionalSeconds(duration).count()));
+}
+
 void DefineStorage(CLI::App& app, StorageCommand& command) {
-  AddData(app, command.data)->required();
-  AddEtcd(app, command.etcd);
-  app.add_option("--listen", command.listen, "Address that the other processes dial")
+  StorageServerOptions& node = command.node;
+  AddData(app, node.data)->required();
+  AddEtcd(app, node.etcd);
+  app.add_option("--listen", node.listen, "Address that the other processes dial")
       ->type_name("HOST:PORT")
       ->required();
-  app.add_option("--replicas", "Copies of each tablet; only 1 is supported")
+  app.add_option("--replicas", node.replicas, "Copies of each tablet")
       ->type_name("N")
-      ->check([](const std::string& count) { return count == "1" ? "" : "only 1 is supported"; });
+      ->check(CLI::Range(1, 100).description(""))
+      ->capture_default_str();
+  app.add_option("--zone", node.zone, "Copies go to different zones")->type_name("NAME");
+  AddDuration(app, "--drop-after", node.placement.drop_after, 1,
+              "Drop a node that has been away this long");
+  app.add_option("--split-size", node.placement.split_size,
+                 "Split a piece with more statements than this")
+      ->type_name("N")
+      ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""))
+      ->capture_default_str();
+  AddDuration(app, "--balance-every", node.placement.balance_every, 0,
+              "How often the balancer runs; 0: never");
   AddMemory(app, command.memory);
+}
+
+void DefineRecover(CLI::App& app, RecoverCommand& command) {
+  AddEtcd(app, command.etcd);
+  app.add_option("--data", command.data, "A stopped storage node's folder")
+      ->type_name("DIR")
+      ->allow_extra_args(false)
+      ->required();
+  AddList(app, "--without", command.without, "A node whose folder is lost")->type_name("ID");
 }
 
 void AddTableOptions(CLI::App& app, TableOptions& table) {
@@ -228,6 +271,51 @@ void AddCommand(CLI::App& app, std::function<Status()>& run, const std::string& 
   subcommand.final_callback([&run, command] { run = [command] { return Run(*command); }; });
 }
 
+void AddClusterCommands(CLI::App& app, std::function<Status()>& run) {
+  using Action = ClusterRequest::Action;
+  const auto command = std::make_shared<ClusterCommand>();
+  ClusterRequest& request = command->request;
+  CLI::App& cluster = *app.add_subcommand("cluster", "Inspect, rearrange or recover a cluster");
+  cluster.require_subcommand(1);
+  cluster.add_option("--server", command->server, "gRPC address of a coordinator")
+      ->type_name("HOST:PORT");
+  const auto add = [&](const std::string& name, Action action, const std::string& description) {
+    CLI::App* subcommand = cluster.add_subcommand(name, description)->fallthrough();
+    subcommand->preparse_callback([command, action](size_t) { command->request.action = action; });
+    subcommand->final_callback([&run, command] {
+      if (command->server.empty()) throw CLI::RequiredError("--server");
+      run = [command] { return Run(*command); };
+    });
+    return subcommand;
+  };
+
+  for (CLI::App* report : {add("status", Action::kStatus, "List the nodes and the pieces"),
+                           add("verify", Action::kVerify, "Compare the copies of each piece")}) {
+    const auto set = [&request](const std::string& format) { request.json = format == "json"; };
+    report->add_option_function<std::string>("--format", set, "How to print it (default: table)")
+        ->check(CLI::IsMember({"table", "json"}));
+  }
+  CLI::App* move = add("move", Action::kMove, "Move a copy of a predicate to another node");
+  CLI::App* split = add("split", Action::kSplit, "Split a predicate by subject");
+  for (CLI::App* order : {move, split}) {
+    order->add_option("PREDICATE", request.predicate, "An IRI, a DQL name, @dictionary or @graphs")
+        ->required();
+  }
+  move->add_option("--to", request.node, "An id or an address")->type_name("NODE")->required();
+  move->add_option("--from", request.from, "The node that gives up its copy")->type_name("NODE");
+  move->add_option("--at", request.subject, "Only the piece that has this IRI or uid")
+      ->type_name("SUBJECT");
+  split->add_option("--at", request.subject, "The IRI or uid that starts the new piece")
+      ->type_name("SUBJECT");
+  CLI::App* drain = add("drain", Action::kDrain, "Move every copy off a node");
+  drain->add_option("NODE", request.node, "An id or an address")->required();
+  drain->add_flag_callback(
+      "--cancel", [&request] { request.action = Action::kCancelDrain; },
+      "Let it take copies again");
+  add("rebalance", Action::kRebalance, "Even out the nodes now");
+  AddCommand(cluster, run, "recover", DefineRecover, "Rebuild an emptied or rewound etcd");
+}
+
 }  // namespace
 
 int RunCommandLine(int argc, char** argv) {
@@ -242,6 +330,7 @@ int RunCommandLine(int argc, char** argv) {
   AddCommand(app, run, "load", DefineLoad, "Load files, all or nothing");
   AddCommand(app, run, "query", DefineQuery, "Run a request in SPARQL or DQL");
   AddCommand(app, run, "export", DefineExport, "Write out one snapshot");
+  AddClusterCommands(app, run);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

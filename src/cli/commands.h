@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "base/status.h"
+#include "cluster/roles.h"
 #include "formats/table_options.h"
+#include "server/cluster_commands.h"
 
 namespace hopgraph {
 
@@ -28,10 +30,19 @@ struct ServeCommand {
 };
 
 struct StorageCommand {
-  std::string data;
-  std::vector<std::string> etcd;
-  std::string listen;
+  StorageServerOptions node;
   size_t memory = 0;
+};
+
+struct ClusterCommand {
+  std::string server;
+  ClusterRequest request;
+};
+
+struct RecoverCommand {
+  std::vector<std::string> etcd;
+  std::vector<std::string> data;
+  std::vector<ServerId> without;
 };
 
 struct LoadCommand {
@@ -74,5 +85,7 @@ Status Run(const StorageCommand& command);
 Status Run(const LoadCommand& command);
 Status Run(const QueryCommand& command);
 Status Run(const ExportCommand& command);
+Status Run(const ClusterCommand& command);
+Status Run(const RecoverCommand& command);
 
 }  // namespace hopgraph

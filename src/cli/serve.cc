@@ -45,15 +45,12 @@ Status Run(const ServeCommand& command) {
 }
 
 Status Run(const StorageCommand& command) {
-  HG_RETURN_IF_ERROR(CheckAddresses(command.etcd));
-  HG_RETURN_IF_ERROR(CheckAddresses({command.listen}));
+  HG_RETURN_IF_ERROR(CheckAddresses(command.node.etcd));
+  HG_RETURN_IF_ERROR(CheckAddresses({command.node.listen}));
   ShutdownSignal shutdown;
   MemoryBudget budget(command.memory);
-  SetScratchFolder(ScratchFolder(command.data));
-  HG_ASSIGN_OR_RETURN(
-      const auto server,
-      StorageServer::Start({.data = command.data, .etcd = command.etcd, .listen = command.listen},
-                           budget));
+  SetScratchFolder(ScratchFolder(command.node.data));
+  HG_ASSIGN_OR_RETURN(const auto server, StorageServer::Start(command.node, budget));
   while (!shutdown.Wait(kHealthInterval)) HG_RETURN_IF_ERROR(server->Health());
   return OkStatus();
 }

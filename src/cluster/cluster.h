@@ -20,6 +20,8 @@
 
 namespace hopgraph {
 
+class Administration;
+
 // One snapshot, for one request, which must outlive it.
 class Snapshot : public DataSource, public TabletMap {
  public:
@@ -28,6 +30,8 @@ class Snapshot : public DataSource, public TabletMap {
   virtual const SchemaView& schema() const = 0;
   // Of a snapshot from Begin or Resume, and otherwise 0.
   virtual TransactionId transaction() const = 0;
+  // Whether TabletInfo::shares would list any, without a call.
+  virtual bool IsDivided(NodeId predicate) const = 0;
   // Makes the password predicates read as empty in the default graph from now on, as SPARQL must
   // see them.
   virtual void HidePasswords() = 0;
@@ -50,10 +54,13 @@ class StagedWrites {
 struct ServerStatus {
   ServerId id = 0;
   std::string address;  // "local" in one process.
+  std::string zone;
+  bool draining = false;
   bool sequencer = false;
   std::vector<NodeId> tablets;  // Its predicates in the request's namespace, ascending.
   // Why it did not answer or has stopped. The fields below count only if this is OK.
   Status health;
+  bool damaged = false;  // It has met a corrupt block, and gives up what others also hold.
   Timestamp applied = 0;
   // The hop calls that it has served since it started, and the bytes of their messages.
   uint64_t hop_calls = 0;
@@ -121,8 +128,10 @@ class Cluster {
                                                             const ReadSet& reads,
                                                             Timestamp read_at) = 0;
 
-  // Every server that has joined, ascending by id.
+  // Every server that has joined and has not been dropped, ascending by id.
   virtual StatusOr<std::vector<ServerStatus>> ListServers(RequestContext& context) = 0;
+  // Null in one process.
+  virtual Administration* administration() { return nullptr; }
 };
 
 }  // namespace hopgraph

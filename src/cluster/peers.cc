@@ -1,123 +1,76 @@
 #include "cluster/peers.h"
 
-#include <algorithm>
-#include <atomic>
+#include <future>
 
-#include "cluster/rpc.h"
+#include "cluster/hedged_call.h"
+#include "cluster/hop_calls.h"
 #include "cluster/wire.h"
 
 namespace hopgraph {
 namespace {
 
 using namespace std::chrono_literals;
-using Stub = internode::Storage::Stub;
+using internode::TranslateRequest;
 
-// Long enough to reconnect to a node that has just come back.
-constexpr auto kConnectPatience = 2s;
-constexpr auto kReportTimeout = 2s;
+void AddressRead(const RequestContext& context, ReplicaSet set, const SnapshotPoint& at,
+                 internode::Header& header) {
+  header.set_space(context.space());
+  header.set_timestamp(at.timestamp);
+  header.set_id_limit(at.id_limit);
+  header.set_catalog_version(at.catalog_version);
+  header.set_replica_set(set);
+}
 
-// The node that a call goes to.
-struct Callee {
-  ServerId id;
-  ServerRecord record;
-
-  Status Blame(const Status& status) const {
-    if (!absl::IsUnavailable(status)) return status;
-    return Unavailable("storage node {} at {} is unavailable: {}", id, record.address,
-                       Message(status));
+void ReadReport(const internode::ReportReply& reply, Namespace space, NodeReport& report) {
+  ServerStatus& status = report.status;
+  status.sequencer = reply.sequencer();
+  status.damaged = reply.damaged();
+  status.applied = reply.applied();
+  status.hop_calls = reply.hop_calls();
+  status.hop_bytes_in = reply.hop_bytes_in();
+  status.hop_bytes_out = reply.hop_bytes_out();
+  for (const internode::IndexBuild& build : reply.index_builds()) {
+    status.index_builds.push_back({space, build.predicate(),
+                                   static_cast<Tokenizer>(build.tokenizer()), build.fraction(),
+                                   build.complete()});
   }
-  void Address(const RequestContext& context, internode::Header& header) const {
-    header.set_space(context.space());
-    header.set_server_token(record.token);
+  for (const auto& copy : reply.finished_copies()) {
+    const internode::Piece& piece = copy.piece();
+    report.finished_copies.push_back(
+        {{piece.space(), piece.predicate()}, piece.first(), copy.began()});
   }
-};
-
-class RemoteHop final : public HopCall {
- public:
-  // `first` lacks only its payload.
-  RemoteHop(RequestContext& context, Callee callee, Stub& stub, internode::HopMessage first)
-      : callee_(std::move(callee)), call_(context), outgoing_(std::move(first)) {
-    call_.context()->set_initial_metadata_corked(true);
-    stream_ = stub.Hop(call_.context());
+  for (const auto& size : reply.sizes()) {
+    const internode::Piece& piece = size.piece();
+    report.sizes.push_back({{piece.space(), piece.predicate()},
+                            {piece.first(), piece.last()},
+                            {size.statements(), size.middle()}});
   }
-  RemoteHop(const RemoteHop&) = delete;
-  RemoteHop& operator=(const RemoteHop&) = delete;
-  ~RemoteHop() override {
-    if (finished_) return;
-    Cancel();
-    stream_->Finish();
-  }
+}
 
-  bool Read(std::string& message) override {
-    if (!stream_->Read(&incoming_)) return false;
-    message.swap(*incoming_.mutable_payload());
-    return true;
-  }
-
-  bool Write(std::string message, bool last) override {
-    outgoing_.set_payload(std::move(message));
-    grpc::WriteOptions options;
-    if (last) options.set_last_message();
-    const bool written = stream_->Write(outgoing_, options);
-    outgoing_.Clear();
-    return written;
-  }
-
-  void Cancel() override {
-    cancelled_ = true;
-    call_.context()->TryCancel();
-  }
-
-  Status Finish() override {
-    finished_ = true;
-    const Status status = call_.Finish(stream_->Finish());
-    if (cancelled_ && !call_.answered()) return Cancelled("the hop was cancelled");
-    return callee_.Blame(status);
-  }
-
- private:
-  const Callee callee_;
-  OutgoingCall call_;
-  std::unique_ptr<grpc::ClientReaderWriter<internode::HopMessage, internode::HopMessage>> stream_;
-  internode::HopMessage outgoing_;
-  internode::HopMessage incoming_;
-  std::atomic<bool> cancelled_ = false;
-  bool finished_ = false;
-};
-
-class GrpcPeers final : public Peers, private Names {
+class GrpcPeers final : public Peers {
  public:
   explicit GrpcPeers(const Catalog& catalog) : catalog_(catalog) {}
 
-  Names& names() override { return *this; }
-
-  StatusOr<std::unique_ptr<HopCall>> StartHop(RequestContext& context, ServerId server,
+  StatusOr<std::unique_ptr<HopCall>> StartHop(RequestContext& context, ReplicaSet set,
                                               const SnapshotPoint& at,
                                               const WriteSet* pending) override {
-    Callee callee = Find(server);
-    const Connection& connection = connections_.To(callee.record.address);
-    HG_RETURN_IF_ERROR(callee.Blame(connection.Await(context, kConnectPatience)));
     internode::HopMessage first;
-    callee.Address(context, *first.mutable_header());
-    first.mutable_header()->set_timestamp(at.timestamp);
-    first.mutable_header()->set_id_limit(at.id_limit);
+    AddressRead(context, set, at, *first.mutable_header());
     if (pending != nullptr) first.set_pending_writes(Pack(*pending));
-    return std::make_unique<RemoteHop>(context, std::move(callee), *connection.stub,
-                                       std::move(first));
+    return CallHop(context, Members(set), std::move(first));
   }
 
   StatusOr<std::vector<std::shared_ptr<const TabletStatistics>>> Statistics(
-      RequestContext& context, ServerId server, Timestamp at,
+      RequestContext& context, ReplicaSet set, Timestamp at,
       std::span<const NodeId> predicates) override {
-    const Callee callee = Find(server);
     internode::StatisticsRequest request;
-    callee.Address(context, *request.mutable_header());
-    request.mutable_header()->set_timestamp(at);
+    AddressRead(context, set, {at}, *request.mutable_header());
     request.mutable_predicates()->Add(predicates.begin(), predicates.end());
     internode::StatisticsReply reply;
-    HG_RETURN_IF_ERROR(Ask(context, callee, &Stub::Statistics, request, reply));
+    HG_RETURN_IF_ERROR(
+        AskAny(context, Members(set), "Statistics", request, *request.mutable_header(), reply));
     if (reply.tablets_size() != request.predicates_size()) {
-      return Internal("storage node {} described the wrong number of tablets", server);
+      return Internal("a storage node described the wrong number of tablets");
     }
     std::vector<std::shared_ptr<const TabletStatistics>> tablets;
     for (const std::string& bytes : reply.tablets()) {
@@ -126,78 +79,97 @@ class GrpcPeers final : public Peers, private Names {
     return tablets;
   }
 
-  ServerStatus Report(RequestContext& context, ServerId server) override {
-    const Callee callee = Find(server);
+  StatusOr<Column> ToIds(RequestContext& context, ReplicaSet set, const SnapshotPoint& at,
+                         const Column& names) override {
+    return Translate(context, set, at, TranslateRequest::TO_IDS, names);
+  }
+
+  StatusOr<Column> ToNames(RequestContext& context, ReplicaSet set, const SnapshotPoint& at,
+                           const Column& nodes) override {
+    return Translate(context, set, at, TranslateRequest::TO_NAMES, nodes);
+  }
+
+  StatusOr<PieceChunk> ReadChunk(RequestContext& context, const TabletPiece& piece,
+                                 SubjectRange subjects, const SnapshotPoint& at) override {
+    internode::ChunkRequest request;
+    AddressRead(context, piece.holders, at, *request.mutable_header());
+    SetPiece(piece.tablet, subjects, *request.mutable_subjects());
+    internode::ChunkReply reply;
+    HG_RETURN_IF_ERROR(AskAny(context, Members(piece.holders), "ReadChunk", request,
+                              *request.mutable_header(), reply,
+                              {.patience = 100ms, .persistence = 0s}));
+    HG_ASSIGN_OR_RETURN(WriteSet writes, UnpackWrites(reply.writes()));
+    HG_ASSIGN_OR_RETURN(Column names, UnpackColumn(reply.names()));
+    return PieceChunk{reply.last(), std::move(writes.tablets[piece.tablet.predicate]),
+                      std::move(names)};
+  }
+
+  StatusOr<std::vector<HashedPiece>> HashPieces(RequestContext& context, ServerId server,
+                                                const SnapshotPoint& at) override {
     internode::Header request;
-    callee.Address(context, request);
-    internode::ReportReply reply;
-    const Status health = Ask(context, callee, &Stub::Report, request, reply,
-                              OutgoingCall::Clock::now() + kReportTimeout);
-    std::vector<IndexBuild> builds;
-    for (const internode::IndexBuild& build : reply.index_builds()) {
-      builds.push_back({context.space(), build.predicate(),
-                        static_cast<Tokenizer>(build.tokenizer()), build.fraction(),
-                        build.complete()});
+    AddressRead(context, server, at, request);
+    internode::HashReply reply;
+    HG_RETURN_IF_ERROR(AskAny(context, Members(server), "HashPieces", request, request, reply));
+    std::vector<HashedPiece> pieces;
+    for (const auto& hashed : reply.pieces()) {
+      PieceHash hash{hashed.statements(), hashed.hash()};
+      for (const auto& [index, value] : hashed.indexes()) {
+        if (index < hash.indexes.size()) hash.indexes[index] = value;
+      }
+      pieces.push_back({hashed.piece().predicate(), hashed.piece().first(), hash});
     }
-    return {.id = server,
-            .address = callee.record.address,
-            .sequencer = reply.sequencer(),
-            .tablets = catalog_.Tablets(context.space(), server),
-            .health = health,
-            .applied = reply.applied(),
-            .hop_calls = reply.hop_calls(),
-            .hop_bytes_in = reply.hop_bytes_in(),
-            .hop_bytes_out = reply.hop_bytes_out(),
-            .index_builds = std::move(builds)};
+    return pieces;
+  }
+
+  NodeReport Report(RequestContext& context, ServerId server, Detail detail) override {
+    internode::ReportRequest request;
+    request.mutable_header()->set_space(context.space());
+    request.set_measure(detail == Detail::kSizes);
+    const std::chrono::milliseconds timeout = detail == Detail::kLiveness ? 500ms : 2s;
+    const HedgeOptions options{.persistence = detail == Detail::kStatus ? 300ms : 0ms,
+                               .limit = HedgeOptions::Clock::now() + timeout};
+    const CatalogServer known = catalog_.Servers()[server - 1];
+    NodeReport report{{.id = server,
+                       .address = known.record.address,
+                       .zone = known.record.zone,
+                       .draining = known.state == ServerState::kDraining}};
+    internode::ReportReply reply;
+    report.status.health = AskAny(context, Members(server), "Report", request,
+                                  *request.mutable_header(), reply, options);
+    ReadReport(reply, context.space(), report);
+    return report;
+  }
+
+  std::vector<NodeReport> ReportAll(RequestContext& context, Detail detail) override {
+    std::vector<std::future<NodeReport>> answers;
+    for (const CatalogServer& server : catalog_.Servers()) {
+      if (server.state == ServerState::kDropped) continue;
+      answers.push_back(std::async(std::launch::async,
+                                   [&, id = server.id] { return Report(context, id, detail); }));
+    }
+    std::vector<NodeReport> reports;
+    reports.reserve(answers.size());
+    for (std::future<NodeReport>& answer : answers) reports.push_back(answer.get());
+    return reports;
   }
 
  private:
-  StatusOr<Column> ToIds(RequestContext& context, const Column& terms, NodeId id_limit) override {
-    if ((terms.kinds() & KindBit(Kind::kName)) == 0) return terms;
-    return Translate(context, internode::TranslateRequest::TO_IDS, terms, id_limit);
+  std::vector<Callee> Members(ReplicaSet set) {
+    return connections_.To(catalog_, catalog_.Members(set));
   }
 
-  StatusOr<Column> ToNames(RequestContext& context, const Column& terms) override {
-    NodeId id_limit = 0;
-    for (size_t row = 0; row < terms.size(); ++row) {
-      if (terms.kind(row) == Kind::kNode) id_limit = std::max(id_limit, terms[row].payload + 1);
-    }
-    if (id_limit == 0) return terms;
-    return Translate(context, internode::TranslateRequest::TO_NAMES, terms, id_limit);
-  }
-
-  StatusOr<Column> Translate(RequestContext& context,
-                             internode::TranslateRequest::Direction direction, const Column& terms,
-                             NodeId id_limit) {
-    const Callee callee = Find(kFirstServer);
-    internode::TranslateRequest request;
-    callee.Address(context, *request.mutable_header());
-    request.mutable_header()->set_id_limit(id_limit);
+  StatusOr<Column> Translate(RequestContext& context, ReplicaSet set, const SnapshotPoint& at,
+                             TranslateRequest::Direction direction, const Column& terms) {
+    TranslateRequest request;
+    AddressRead(context, set, at, *request.mutable_header());
     request.set_direction(direction);
     request.set_terms(Pack(terms));
     internode::TranslateReply reply;
-    HG_RETURN_IF_ERROR(Ask(context, callee, &Stub::Translate, request, reply));
-    return UnpackColumn(reply.terms());
-  }
-
-  Callee Find(ServerId server) const { return {server, catalog_.Server(server)}; }
-
-  // Makes a call that changes nothing. If it breaks it gets one more try, since the connection may
-  // have been to a process that has been restarted.
-  template <class Request, class Reply>
-  Status Ask(RequestContext& context, const Callee& callee,
-             grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Reply*),
-             const Request& request, Reply& reply,
-             OutgoingCall::Clock::time_point limit = OutgoingCall::Clock::time_point::max()) {
-    const Connection& connection = connections_.To(callee.record.address);
-    for (bool last = false;; last = true) {
-      HG_RETURN_IF_ERROR(callee.Blame(connection.Await(context, kConnectPatience)));
-      context.CountCalls();
-      OutgoingCall call(context, limit);
-      const Status status =
-          call.Finish((*connection.stub.*method)(call.context(), request, &reply));
-      if (last || call.answered() || !absl::IsUnavailable(status)) return callee.Blame(status);
-    }
+    HG_RETURN_IF_ERROR(
+        AskAny(context, Members(set), "Translate", request, *request.mutable_header(), reply));
+    HG_ASSIGN_OR_RETURN(Column translated, UnpackColumn(reply.terms()));
+    if (translated.size() != terms.size()) return Internal("the dictionary skipped a term");
+    return translated;
   }
 
   const Catalog& catalog_;

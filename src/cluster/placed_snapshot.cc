@@ -2,19 +2,33 @@
 
 #include <algorithm>
 
+#include <algorithm>
+
 namespace hopgraph {
 
 std::vector<ServerId> PlacedSnapshot::Servers() const {
-  std::vector<ServerId> servers = catalog_.Holders(space_, point_.catalog_version);
-  if (pending_ && (servers.empty() || servers.front() != kFirstServer)) {
-    servers.insert(servers.begin(), kFirstServer);
+  std::vector<ReplicaSet> sets = catalog_.ReplicaSets(space_, placement());
+  if (!pending_) return sets;
+  for (const auto& [predicate, writes] : pending_->tablets) {
+    for (const TabletPiece& piece : PiecesOf(predicate)) {
+      const auto place = std::ranges::lower_bound(sets, piece.holders);
+      if (place == sets.end() || *place != piece.holders) sets.insert(place, piece.holders);
+    }
   }
-  return servers;
+  return sets;
 }
 
-ServerId PlacedSnapshot::Owner(NodeId predicate) const {
-  const ServerId owner = catalog_.Owner(space_, predicate, point_.catalog_version);
-  return owner == 0 && pending_ && pending_->tablets.contains(predicate) ? kFirstServer : owner;
+TabletPieces PlacedSnapshot::PiecesOf(NodeId predicate) const {
+  TabletPieces pieces = catalog_.PiecesOf({space_, predicate}, placement());
+  if (pieces.empty() && pending_ && pending_->tablets.contains(predicate)) {
+    pieces.push_back({.tablet = {space_, predicate}, .holders = AnyReplicaSet()});
+  }
+  return pieces;
+}
+
+ReplicaSet PlacedSnapshot::AnyReplicaSet() const {
+  const TabletPieces names = catalog_.PiecesOf({space_, kDictionary}, placement());
+  return names.empty() ? kFirstServer : names[0].holders;
 }
 
 std::vector<TabletInfo> PlacedSnapshot::Locate(std::span<const NodeId> predicates) const {
@@ -22,9 +36,22 @@ std::vector<TabletInfo> PlacedSnapshot::Locate(std::span<const NodeId> predicate
   std::vector<TabletInfo> tablets;
   tablets.reserve(predicates.size());
   for (const NodeId predicate : predicates) {
-    tablets.push_back({Owner(predicate), kEmpty, schema_->Find(predicate)});
+    const TabletPieces pieces = PiecesOf(predicate);
+    TabletInfo& tablet = tablets.emplace_back();
+    tablet = {pieces.empty() ? 0 : pieces[0].holders, kEmpty, schema_->Find(predicate)};
+    const auto elsewhere = [&](const TabletPiece& piece) { return piece.holders != tablet.server; };
+    if (std::ranges::none_of(pieces, elsewhere)) continue;
+    for (const TabletPiece& piece : pieces) {
+      auto share = std::ranges::find(tablet.shares, piece.holders, &TabletShare::server);
+      if (share == tablet.shares.end()) share = tablet.shares.insert(share, {piece.holders});
+      share->subjects.Add(piece.subjects);
+    }
   }
   return tablets;
+}
+
+bool PlacedSnapshot::IsDivided(NodeId predicate) const {
+  return !Locate({&predicate, 1})[0].shares.empty();
 }
 
 void PlacedSnapshot::SetPendingWrites(std::shared_ptr<const WriteSet> writes) {

@@ -21,6 +21,7 @@ class PlacedSnapshot : public Snapshot {
   std::vector<ServerId> Servers() const final;
   void SetPendingWrites(std::shared_ptr<const WriteSet> writes) final;
   void HidePasswords() final;
+  bool IsDivided(NodeId predicate) const final;
 
  protected:
   PlacedSnapshot(const Catalog& catalog, Namespace space, const SnapshotPoint& point)
@@ -30,8 +31,9 @@ class PlacedSnapshot : public Snapshot {
         schema_(catalog.Schema(space, point.catalog_version)),
         pending_(point.writes) {}
 
-  // 0 if there is no such tablet. One that only the pending writes create is read on kFirstServer.
-  ServerId Owner(NodeId predicate) const;
+  PlacementPoint placement() const { return {point_.catalog_version, point_.timestamp}; }
+  // Empty if there is no such tablet. One that only the pending writes create is read anywhere.
+  TabletPieces PiecesOf(NodeId predicate) const;
   // One entry for each predicate, with the statistics of an empty tablet.
   std::vector<TabletInfo> Locate(std::span<const NodeId> predicates) const;
   // Above every id that Cluster::Bind has returned in this process.
@@ -43,6 +45,7 @@ class PlacedSnapshot : public Snapshot {
 
  private:
   void MergePending();
+  ReplicaSet AnyReplicaSet() const;
 
   const Catalog& catalog_;
   const Namespace space_;

@@ -6,7 +6,9 @@
 #include "cluster/cache_warmer.h"
 #include "cluster/committing_cluster.h"
 #include "cluster/peers.h"
+#include "cluster/placed_names.h"
 #include "cluster/placed_snapshot.h"
+#include "cluster/remote_administration.h"
 #include "cluster/roles.h"
 #include "cluster/statistics_cache.h"
 #include "dictionary/cached_names.h"
@@ -21,7 +23,12 @@ class RemoteCluster final : public CommittingCluster {
       : etcd_(std::move(etcd)),
         peers_(Peers::Make(catalog_)),
         sequencer_(SequencerClient::Make(*etcd_, catalog_, budget)),
-        names_(MakeCachedNames(peers_->names(), budget)),
+        uncached_names_(MakeRemoteNames(catalog_, *peers_,
+                                        [this](RequestContext& context) {
+                                          return sequencer_->TakeSnapshot(context).status();
+                                        })),
+        names_(MakeCachedNames(*uncached_names_, budget)),
+        administration_(MakeAdministration(catalog_, *peers_, *sequencer_)),
         statistics_(*peers_) {
     if (caches == Caches::kOnDemand) return;
     warmer_.emplace(budget, [this](RequestContext& context) -> std::optional<CacheWarmer::Sources> {
@@ -50,12 +57,11 @@ class RemoteCluster final : public CommittingCluster {
   // Without a sequencer, it lists the servers that it last knew of.
   StatusOr<std::vector<ServerStatus>> ListServers(RequestContext& context) override {
     const Status refreshed = sequencer_->Ping();
-    const size_t count = catalog_.TabletCounts().size();
-    if (count == 0) HG_RETURN_IF_ERROR(refreshed);
-    std::vector<ServerStatus> servers;
-    for (ServerId id = 1; id <= count; ++id) servers.push_back(peers_->Report(context, id));
-    return servers;
+    if (catalog_.version() == 0) HG_RETURN_IF_ERROR(refreshed);
+    return AskServers(context, catalog_, *peers_);
   }
+
+  Administration* administration() override { return administration_.get(); }
 
  private:
   class RemoteSnapshot;
@@ -74,7 +80,9 @@ class RemoteCluster final : public CommittingCluster {
   Catalog catalog_;
   const std::unique_ptr<Peers> peers_;
   const std::unique_ptr<SequencerClient> sequencer_;
+  const std::unique_ptr<Names> uncached_names_;
   const std::unique_ptr<Names> names_;
+  const std::unique_ptr<Administration> administration_;
   StatisticsCache statistics_;
   std::mutex mutex_;
   std::map<Namespace, NodeId> bound_limits_;
@@ -91,17 +99,23 @@ class RemoteCluster::RemoteSnapshot final : public PlacedSnapshot {
   Names& names() override { return *cluster_.names_; }
   const StoreView* LocalView(ServerId /*server*/) override { return nullptr; }
   std::string ServerName(ServerId server) const override {
-    return server == 0 ? "none" : cluster_.catalog_.Server(server).address;
+    std::string name;
+    for (const ServerId member : cluster_.catalog_.Members(server)) {
+      name.append(name.empty() ? "" : " or ").append(cluster_.catalog_.Server(member).address);
+    }
+    return name.empty() ? "none" : name;
   }
 
   StatusOr<std::unique_ptr<HopCall>> StartHop(ServerId server,
                                               std::span<const NodeId> predicates) override {
     const WriteSet writes = PendingOn(server, predicates);
-    return cluster_.peers_->StartHop(context_, server, {timestamp(), id_limit()},
+    return cluster_.peers_->StartHop(context_, server,
+                                     {timestamp(), id_limit(), placement().version},
                                      writes.empty() ? nullptr : &writes);
   }
 
   StatusOr<std::vector<TabletInfo>> Describe(std::span<const NodeId> predicates) override {
+    cluster_.sequencer_->usage().CountQuery(space(), predicates);
     std::vector<TabletInfo> tablets = Locate(predicates);
     HG_RETURN_IF_ERROR(cluster_.statistics_.Fill(context_, timestamp(), predicates, tablets));
     return tablets;
@@ -116,7 +130,9 @@ class RemoteCluster::RemoteSnapshot final : public PlacedSnapshot {
                     pending()->clear_registry};
     for (const auto& [predicate, tablet] : pending()->tablets) {
       const bool read = predicates.empty() || std::ranges::count(predicates, predicate) != 0;
-      if (read && Owner(predicate) == server) writes.tablets.emplace(predicate, tablet);
+      if (read && std::ranges::count(PiecesOf(predicate), server, &TabletPiece::holders) != 0) {
+        writes.tablets.emplace(predicate, tablet);
+      }
     }
     return writes;
   }

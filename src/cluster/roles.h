@@ -1,9 +1,11 @@
 // The three ways to start the storage side. `budget` must outlive each.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,15 +30,26 @@ StatusOr<std::unique_ptr<Cluster>> ConnectToCluster(const std::vector<std::strin
                                                     MemoryBudget& budget,
                                                     Caches caches = Caches::kOnDemand);
 
+// These count while the node is the sequencer. docs/cli.md describes them.
+struct PlacementOptions {
+  std::chrono::milliseconds drop_after = std::chrono::minutes(5);
+  uint64_t split_size = 100'000'000;
+  std::chrono::milliseconds balance_every = std::chrono::minutes(1);  // 0 for never.
+};
+
 struct StorageServerOptions {
   std::filesystem::path data;
   std::vector<std::string> etcd;
   std::string listen;  // HOST:PORT, which the other processes also dial.
   // The most log that etcd has to retain: a quarter of its default quota.
   uint64_t log_capacity = 512 << 20;
+  uint32_t replicas = 1;
+  std::string zone;
+  PlacementOptions placement;
 };
 
-// A storage node of a cluster. Serves from Start until it is destroyed.
+// A storage node of a cluster. Serves from Start until it is destroyed. Once the cluster has
+// dropped it, it empties its folder and joins again as a new node.
 class StorageServer {
  public:
   // Returns once it listens, and joins in the background, whenever etcd answers.
@@ -47,5 +60,12 @@ class StorageServer {
   // OK until a fault that needs an operator, such as a rewound etcd, has stopped the node.
   virtual Status Health() const = 0;
 };
+
+// Adds a stopped node's folder to the recovery of an emptied or rewound etcd. Returns the nodes
+// whose folders are still needed, apart from those in `lost`.
+StatusOr<std::set<ServerId>> RecoverFromFolder(const std::filesystem::path& data,
+                                               const std::vector<std::string>& etcd,
+                                               const std::set<ServerId>& lost,
+                                               MemoryBudget& budget);
 
 }  // namespace hopgraph

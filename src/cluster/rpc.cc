@@ -23,6 +23,40 @@ Status Connection::Await(const RequestContext& context, std::chrono::millisecond
   return Unavailable("cannot connect");
 }
 
+void Connection::Shun() const { shunned_until = RequestContext::Clock::now() + 1s; }
+
+Status Callee::Blame(const Status& status) const {
+  if (!absl::IsUnavailable(status) && !absl::IsDataLoss(status)) return status;
+  if (id == 0) return WithContext(status, fmt::format("the sequencer at {}", address));
+  return WithContext(status, fmt::format("storage node {} at {}{}", id, address,
+                                         absl::IsUnavailable(status) ? " is unavailable" : ""));
+}
+
+void SetPiece(TabletId tablet, SubjectRange subjects, internode::Piece& piece) {
+  piece.set_space(tablet.space);
+  piece.set_predicate(tablet.predicate);
+  piece.set_first(subjects.first);
+  piece.set_last(subjects.last);
+}
+
+Callee Connections::To(const Catalog& catalog, ServerId server) {
+  ServerRecord record = catalog.Server(server);
+  const Connection& connection = To(record.address);
+  return {server, record.token, std::move(record.address), &connection};
+}
+
+std::vector<Callee> Connections::To(const Catalog& catalog, const ServerList& servers) {
+  std::vector<Callee> callees;
+  std::vector<Callee> shunned;
+  const size_t turn = turn_++;
+  for (size_t i = 0; i < servers.size(); ++i) {
+    Callee callee = To(catalog, servers[(turn + i) % servers.size()]);
+    (callee.connection->shunned() ? shunned : callees).push_back(std::move(callee));
+  }
+  std::ranges::move(shunned, std::back_inserter(callees));
+  return callees;
+}
+
 const Connection& Connections::To(const std::string& address) {
   const std::lock_guard lock(mutex_);
   return connections_.try_emplace(address, address).first->second;

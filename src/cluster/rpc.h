@@ -3,6 +3,7 @@
 
 #include <absl/container/node_hash_map.h>
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <mutex>
@@ -10,6 +11,7 @@
 #include <string>
 
 #include "base/request_context.h"
+#include "catalog/catalog.h"
 #include "proto/internode.grpc.pb.h"
 
 namespace hopgraph {
@@ -24,18 +26,43 @@ struct Connection {
   // Fails with Unavailable if it cannot connect within `patience`.
   Status Await(const RequestContext& context, std::chrono::milliseconds patience) const;
 
+  // A node that was slow or silent is asked last for a while.
+  void Shun() const;
+  bool shunned() const { return RequestContext::Clock::now() < shunned_until.load(); }
+
   const std::shared_ptr<grpc::Channel> channel;
   const std::unique_ptr<internode::Storage::Stub> stub;
+  mutable std::atomic<RequestContext::Clock::time_point> shunned_until{};
 };
+
+// The node that a call goes to.
+struct Callee {
+  // Names the node in an error that is its own.
+  Status Blame(const Status& status) const;
+
+  ServerId id = 0;     // 0 for the sequencer, which is known by its address alone.
+  uint64_t token = 0;  // Likewise.
+  std::string address;
+  const Connection* connection = nullptr;
+};
+
+// Long enough to reconnect to a node that has just come back.
+inline constexpr std::chrono::seconds kConnectPatience{2};
+
+void SetPiece(TabletId tablet, SubjectRange subjects, internode::Piece& piece);
 
 // One connection for each address. Thread-safe.
 class Connections {
  public:
   const Connection& To(const std::string& address);
+  Callee To(const Catalog& catalog, ServerId server);
+  // In an order that spreads the calls over them, with the shunned ones last.
+  std::vector<Callee> To(const Catalog& catalog, const ServerList& servers);
 
  private:
   std::mutex mutex_;
   absl::node_hash_map<std::string, Connection> connections_;
+  std::atomic<size_t> turn_ = 0;
 };
 
 // One call, under the deadline and cancellation of a request.

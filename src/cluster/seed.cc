@@ -21,14 +21,17 @@ void SeedCatalog(std::span<const NodeId> predicates, NodeId next_node_id, kv::Ba
                  SchemaChange schema, const UidState& uids) {
   std::string changes;
   EncodeServerJoined(LocalServer(), changes);
-  for (const NodeId predicate : predicates) {
-    EncodeTabletPlaced(kDefaultNamespace, predicate, kFirstServer, changes);
-  }
+  const auto place = [&](NodeId predicate) {
+    EncodePiecePlaced({.tablet = {kDefaultNamespace, predicate}, .holders = {kFirstServer}},
+                      changes);
+  };
+  place(kDictionary);
+  for (const NodeId predicate : predicates) place(predicate);
   absl::flat_hash_set<NodeId> placed(predicates.begin(), predicates.end());
   for (PredicateSchema& predicate : schema.predicates) {
     for (IndexSchema& index : predicate.indexes) index.ready = !HasTokenFamily(index.tokenizer);
     if (!placed.insert(predicate.id).second) continue;
-    EncodeTabletPlaced(kDefaultNamespace, predicate.id, kFirstServer, changes);
+    place(predicate.id);
     EncodeTabletFilled(kDefaultNamespace, predicate.id, false, changes);
   }
   if (!schema.predicates.empty() || !schema.types.empty()) {

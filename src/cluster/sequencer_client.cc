@@ -1,7 +1,9 @@
 #include <atomic>
+#include <list>
 #include <set>
 #include <thread>
 
+#include "cluster/hedged_call.h"
 #include "cluster/peers.h"
 #include "cluster/rpc.h"
 #include "cluster/wire.h"
@@ -23,11 +25,16 @@ constexpr auto kSequencerPatience = 300ms;
 // For calls that wait for nothing, so that a sequencer that has frozen does not hold them.
 constexpr auto kQuickCallTimeout = 2s;
 constexpr auto kTouchStagesEvery = 5s;
+// A transaction that a follower begins cannot write, so the sequencer gets longer to answer.
+constexpr auto kBeginPatience = 250ms;
+constexpr auto kWatchCallsEvery = 250ms;
+constexpr size_t kFollowersAsked = 3;
 
 struct Policy {
   bool commits = false;  // Such a call is never repeated once it may have arrived.
   bool quick = false;
   bool wait = true;
+  bool any_node = false;  // With several replicas, a follower may answer.
 };
 
 class GrpcSequencerClient final : public SequencerClient {
@@ -44,12 +51,12 @@ class GrpcSequencerClient final : public SequencerClient {
   }
 
   StatusOr<SnapshotPoint> TakeSnapshot(RequestContext& context) override {
-    return Snapshot(context, {.quick = true});
+    return Snapshot(context, {.quick = true, .any_node = true});
   }
 
   // It may wait for one record, and a repeat only wastes an id.
   StatusOr<SnapshotPoint> Begin(RequestContext& context) override {
-    return Snapshot(context, {.quick = true}, SnapshotRequest::BEGIN);
+    return Snapshot(context, {.quick = true, .any_node = true}, SnapshotRequest::BEGIN);
   }
 
   StatusOr<SnapshotPoint> Resume(RequestContext& context, TransactionId id) override {
@@ -160,7 +167,80 @@ class GrpcSequencerClient final : public SequencerClient {
     Tell(WriteRequest::DISCARD_STAGE, stage);
   }
 
+  StatusOr<bool> Advance(RequestContext& context, const Order& order) override {
+    internode::ManageRequest request;
+    internode::ManageRequest::Order& sent = *request.mutable_order();
+    sent.set_action(static_cast<uint32_t>(order.action));
+    sent.set_predicate(order.predicate);
+    if (order.subject) sent.set_subject(*order.subject);
+    sent.set_node(order.node);
+    sent.set_from(order.from);
+    return Manage(context, {}, request);
+  }
+
+  UsageCounter& usage() override { return usage_; }
+
  private:
+  // A call to the sequencer that is under way.
+  struct OpenCall {
+    std::string address;
+    grpc::ClientContext* context;
+    Clock::time_point started;
+  };
+
+  StatusOr<bool> Manage(RequestContext& context, const Policy& policy,
+                        internode::ManageRequest& request) {
+    HG_RETURN_IF_ERROR(Address(context, *request.mutable_header()));
+    internode::ManageReply reply;
+    HG_RETURN_IF_ERROR(Call(context, policy, &Stub::Manage, request, reply));
+    return reply.done();
+  }
+
+  void ReportUsage() {
+    internode::ManageRequest request;
+    for (const auto& [tablets, queries] : usage_.Take()) {
+      internode::ManageRequest::Use& use = *request.add_uses();
+      use.set_space(tablets.first.space);
+      use.set_first(tablets.first.predicate);
+      use.set_second(tablets.second.predicate);
+      use.set_queries(queries);
+    }
+    if (request.uses().empty()) return;
+    RequestContext context(budget_);
+    Manage(context, {.quick = true, .wait = false}, request).IgnoreError();
+  }
+
+  // Asks the sequencer first, unless it has been slow or silent, and then some followers.
+  Status SnapshotFromAny(RequestContext& context, SnapshotRequest& request,
+                         internode::SnapshotReply& reply) {
+    std::unique_lock lock(mutex_);
+    const std::string address = last_address_;
+    lock.unlock();
+    const Callee sequencer{.address = address, .connection = &connections_.To(address)};
+    ServerList followers;
+    for (const CatalogServer& server : catalog_.Servers()) {
+      if (server.state != ServerState::kDropped && server.record.address != address) {
+        followers.push_back(server.id);
+      }
+    }
+    std::vector<Callee> callees = connections_.To(catalog_, followers);
+    callees.resize(std::min(callees.size(), kFollowersAsked));
+    request.set_from_any_node(true);
+    HedgeOptions options{.persistence = 0s, .limit = Clock::now() + kQuickCallTimeout};
+    const bool begins = request.action() == SnapshotRequest::BEGIN;
+    if (begins) options.patience = kBeginPatience;
+    const bool last = !begins && sequencer.connection->shunned() && !callees.empty() &&
+                      !callees[0].connection->shunned();
+    callees.insert(last ? callees.end() : callees.begin(), sequencer);
+    HG_RETURN_IF_ERROR(AskAny(context, std::move(callees), "Snapshot", request,
+                              *request.mutable_header(), reply, options));
+    // A follower may be behind on that, so writes ask etcd.
+    lock.lock();
+    if (!reply.sequencer().empty()) last_address_ = reply.sequencer();
+    if (address_ != last_address_) address_.clear();
+    return OkStatus();
+  }
+
   static WriteRequest Request(WriteRequest::Action action, StageId stage = 0) {
     WriteRequest request;
     request.set_action(action);
@@ -190,7 +270,10 @@ class GrpcSequencerClient final : public SequencerClient {
     request.mutable_header()->set_space(context.space());
     request.mutable_header()->set_incarnation(incarnation_);
     internode::SnapshotReply reply;
-    HG_RETURN_IF_ERROR(Call(context, policy, &Stub::Snapshot, request, reply));
+    HG_RETURN_IF_ERROR(
+        policy.any_node && catalog_.replicas() > 1
+            ? Retry(context, policy, [&] { return SnapshotFromAny(context, request, reply); })
+            : Call(context, policy, &Stub::Snapshot, request, reply));
     incarnation_ = reply.incarnation();
     HG_RETURN_IF_ERROR(catalog_.Apply(request.catalog_version(), reply.catalog_changes()));
     SnapshotPoint point{reply.timestamp(), reply.id_limit(), reply.catalog_version(),
@@ -234,12 +317,30 @@ class GrpcSequencerClient final : public SequencerClient {
     stages_.erase(stage);
   }
 
-  void TouchStages(const std::stop_token& stop) {
+  void KeepInTouch(const std::stop_token& stop) {
     while (Pause(stop, kTouchStagesEvery)) {
       std::unique_lock lock(mutex_);
       const std::set<StageId> stages = stages_;
       lock.unlock();
       for (const StageId stage : stages) Tell(WriteRequest::TOUCH_STAGE, stage);
+      ReportUsage();
+    }
+  }
+
+  // Ends the calls to a sequencer that has frozen or is cut off, once it has a successor.
+  void WatchCalls(const std::stop_token& stop) {
+    while (Pause(stop, kWatchCallsEvery)) {
+      const Clock::time_point long_ago = Clock::now() - 2 * kWatchCallsEvery;
+      std::unique_lock lock(mutex_);
+      if (calls_.empty() || calls_.front().started > long_ago) continue;
+      lock.unlock();
+      const StatusOr<std::string> address = Election::FindSequencer(etcd_);
+      if (!address.ok()) continue;
+      lock.lock();
+      last_address_ = address_ = *address;
+      for (const OpenCall& call : calls_) {
+        if (call.started <= long_ago && call.address != address_) call.context->TryCancel();
+      }
     }
   }
 
@@ -247,18 +348,19 @@ class GrpcSequencerClient final : public SequencerClient {
   Status Call(RequestContext& context, const Policy& policy,
               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Reply*),
               const Request& request, Reply& reply) {
-    return Retry(context, policy, [&](Stub& stub, grpc::ClientContext* call) {
+    const auto send = [&](Stub& stub, grpc::ClientContext* call) {
       return (stub.*method)(call, request, &reply);
-    });
+    };
+    return Retry(context, policy, [&] { return Attempt(context, policy, send); });
   }
 
   using Send = absl::FunctionRef<grpc::Status(Stub&, grpc::ClientContext*)>;
 
-  Status Retry(RequestContext& context, const Policy& policy, Send send) {
+  Status Retry(RequestContext& context, const Policy& policy, absl::FunctionRef<Status()> attempt) {
     const Clock::time_point give_up = Clock::now() + kWaitForSequencer;
     while (true) {
       HG_RETURN_IF_ERROR(context.Check());
-      Status status = Attempt(context, policy, send);
+      Status status = attempt();
       if (!absl::IsUnavailable(status)) return status;
       SetAddress({});
       if (!policy.wait || Clock::now() > give_up) return status;
@@ -274,7 +376,13 @@ class GrpcSequencerClient final : public SequencerClient {
       context.CountCalls();
       OutgoingCall call(context,
                         policy.quick ? Clock::now() + kQuickCallTimeout : Clock::time_point::max());
+      std::unique_lock lock(mutex_);
+      const auto open = calls_.insert(calls_.end(), {address, call.context(), Clock::now()});
+      lock.unlock();
       status = call.Finish(send(*connection.stub, call.context()));
+      lock.lock();
+      calls_.erase(open);
+      lock.unlock();
       if (policy.commits && !call.answered()) {
         SetAddress({});
         return UnknownOutcome(
@@ -297,6 +405,7 @@ class GrpcSequencerClient final : public SequencerClient {
 
   void SetAddress(std::string address) {
     const std::lock_guard lock(mutex_);
+    if (!address.empty()) last_address_ = address;
     address_ = std::move(address);
   }
 
@@ -304,11 +413,15 @@ class GrpcSequencerClient final : public SequencerClient {
   Catalog& catalog_;
   MemoryBudget& budget_;
   Connections connections_;
+  UsageCounter usage_;
   std::atomic<uint64_t> incarnation_ = 0;
   std::mutex mutex_;
-  std::string address_;  // Empty when etcd has to be asked.
+  std::string address_;        // Empty when etcd has to be asked.
+  std::string last_address_;   // The last that was heard of, from etcd or a node.
+  std::list<OpenCall> calls_;  // Oldest first.
   std::set<StageId> stages_;
-  std::jthread toucher_{[this](const std::stop_token& stop) { TouchStages(stop); }};
+  std::jthread toucher_{[this](const std::stop_token& stop) { KeepInTouch(stop); }};
+  std::jthread watcher_{[this](const std::stop_token& stop) { WatchCalls(stop); }};
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ class StatisticsCache {
  public:
   explicit StatisticsCache(Peers& peers) : peers_(peers) {}
 
-  // Sets the statistics of each tablet that has a server, with one call to each server for all
+  // Sets the statistics of each tablet that has a server, with one call to each replica set for all
   // that are missing or stale.
   Status Fill(RequestContext& context, Timestamp at, std::span<const NodeId> predicates,
               std::span<TabletInfo> tablets);
@@ -27,9 +27,11 @@ class StatisticsCache {
     RequestContext::Clock::time_point fetched;
   };
 
+  using Key = std::pair<TabletId, ReplicaSet>;
+
   Peers& peers_;
   std::mutex mutex_;
-  absl::flat_hash_map<std::pair<Namespace, NodeId>, Copy> copies_;
+  absl::flat_hash_map<Key, Copy> copies_;
 };
 
 }  // namespace hopgraph

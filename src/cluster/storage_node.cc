@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cluster/placed_names.h"
 #include "dictionary/cached_names.h"
 #include "log/dial.h"
 #include "log/etcd_keys.h"
@@ -18,6 +19,8 @@ constexpr auto kLease = 3s;
 constexpr auto kRenewEvery = 400ms;
 // How often the node looks at etcd unprompted.
 constexpr auto kTick = 200ms;
+// The same while pieces are being copied.
+constexpr auto kBusyTick = 20ms;
 constexpr auto kStageExpiry = 30s;
 // A node reports, and the log is trimmed, after this share of its capacity or after this long.
 constexpr uint64_t kTrimSteps = 32;
@@ -34,15 +37,19 @@ StorageNode::StorageNode(DataFolder folder, std::unique_ptr<Etcd> etcd,
       etcd_(std::move(etcd)),
       options_(std::move(options)),
       peers_(Peers::Make(replica().catalog())),
-      remote_names_(MakeCachedNames(peers_->names(), budget)) {}
+      uncached_names_(MakeRemoteNames(replica().catalog(), *peers_, nullptr)),
+      remote_names_(MakeCachedNames(*uncached_names_, budget)),
+      names_(MakeNodeNames(replica(), *remote_names_)) {}
 
 void StorageNode::Start(const std::string& address) {
-  self_ = {folder_.token, address};
+  self_ = {folder_.token, address, options_.zone, options_.replicas};
   election_.emplace(*etcd_, address, kLease);
   trimmed_ = tidied_ = Clock::now();
   threads_.emplace_back([this] { Repeat(&StorageNode::Follow); });
   threads_.emplace_back([this] { Repeat(&StorageNode::KeepHouse); });
   threads_.emplace_back([this] { Repeat(&StorageNode::DoChores); });
+  threads_.emplace_back([this] { Repeat(&StorageNode::Tend); });
+  threads_.emplace_back([this] { Repeat(&StorageNode::MovePieces); });
   threads_.emplace_back([this] {
     etcd_->Watch(etcd_keys::kHead, stop_.get_token(), [this] {
       const std::lock_guard lock(mutex_);
@@ -62,18 +69,44 @@ Status StorageNode::health() const {
   return health_;
 }
 
-Names& StorageNode::names() const {
-  const Catalog& catalog = replica().catalog();
-  // A sequencer that finds no servers makes itself the first.
-  const bool here = catalog.version() == 0 || catalog.FindServer(token()) == kFirstServer;
-  return here ? replica().dictionary() : *remote_names_;
-}
-
 StatusOr<std::shared_ptr<Sequencer>> StorageNode::sequencer() const {
   const std::lock_guard lock(mutex_);
   if (!sequencer_) return Unavailable("it is not the sequencer now");
   if (!election_->InLease()) return Unavailable("it cannot renew its lease in etcd");
   return sequencer_;
+}
+
+StatusOr<std::shared_ptr<Steward>> StorageNode::steward() const {
+  HG_RETURN_IF_ERROR(sequencer().status());
+  const std::lock_guard lock(mutex_);
+  if (!steward_) return Unavailable("it is not the sequencer now");
+  return steward_;
+}
+
+std::string StorageNode::sequencer_address() const {
+  const std::lock_guard lock(mutex_);
+  return sequencer_ ? self_.address : sequencer_address_;
+}
+
+StatusOr<SnapshotPoint> StorageNode::SnapshotFromLog(RequestContext& context) {
+  std::unique_lock lock(mutex_);
+  const uint64_t wanted = catch_ups_ + 1;
+  head_moved_ = true;
+  hinted_.notify_one();
+  catch_up_ended_.wait_for(lock, context.stop_token(), 500ms,
+                           [&] { return caught_up_ >= wanted || sequencer_; });
+  if (caught_up_ < wanted) return Unavailable("it has not read the log to its end");
+  const Progress now = replica().progress();
+  const std::chrono::nanoseconds known_since = last_read_at_;
+  lock.unlock();
+  if (now.ends_load || replica().catalog().replicas() == 1) {
+    return Unavailable("it is not the sequencer now");
+  }
+  // The sequencer may not have heard of the last commit yet, and must not show less than this.
+  const auto clock_drift = std::chrono::nanoseconds(kCommitOverdue) / 10;
+  std::this_thread::sleep_for(known_since + kCommitOverdue + clock_drift - BootClock());
+  const SpaceProgress space = now.of(context.space());
+  return SnapshotPoint{now.timestamp, space.id_limit, now.catalog_version, space.uids.count};
 }
 
 void StorageNode::Repeat(Status (StorageNode::*step)()) {
@@ -106,6 +139,8 @@ Status StorageNode::Follow() {
     campaigned_ = Clock::now();
     HG_ASSIGN_OR_RETURN(const bool won, election_->Campaign());
     if (won) return Lead();
+    const std::lock_guard lock(mutex_);
+    sequencer_address_ = election_->holder();
   }
   std::unique_lock lock(mutex_);
   hinted_.wait_for(lock, stop_.get_token(), kTick, [&] { return head_moved_; });
@@ -116,19 +151,33 @@ Status StorageNode::Follow() {
 Status StorageNode::Join() {
   LogPosition position = replica().progress().position;
   if (position.incarnation == 0) {
-    HG_ASSIGN_OR_RETURN(const LogStart start, JoinLog(*etcd_, self_.token, self_.address));
+    HG_ASSIGN_OR_RETURN(
+        const LogStart start,
+        JoinLog(*etcd_, {self_.token, self_.address, {}, self_.zone, self_.replicas}));
     if (!start.checkpoint.empty()) HG_RETURN_IF_ERROR(replica().Restore(start.checkpoint));
     position = start.position;
   }
-  auto log = std::make_unique<EtcdLog>(*etcd_, position, options_.log_capacity, stop_.get_token());
+  auto log = std::make_unique<EtcdLog>(*etcd_, position, options_.log_capacity, stop_.get_token(),
+                                       std::bind_front(&LogTail::Keep, &tail_));
   const std::lock_guard lock(mutex_);
   log_ = std::move(log);
   return OkStatus();
 }
 
 Status StorageNode::CatchUp() {
-  return log_->CatchUp(
-      [&](const LogPosition& end, std::string_view group) { return replica().Apply(end, group); });
+  std::unique_lock lock(mutex_);
+  const uint64_t number = ++catch_ups_;
+  lock.unlock();
+  HG_RETURN_IF_ERROR(log_->CatchUp([&](const LogPosition& end, std::string_view group) {
+    lock.lock();
+    last_read_at_ = BootClock();
+    lock.unlock();
+    return replica().Apply(end, group);
+  }));
+  lock.lock();
+  caught_up_ = number;
+  catch_up_ended_.notify_all();
+  return OkStatus();
 }
 
 Status StorageNode::Lead() {
@@ -151,7 +200,11 @@ Status StorageNode::Lead() {
 
 void StorageNode::SetSequencer(std::shared_ptr<Sequencer> sequencer) {
   const std::lock_guard lock(mutex_);
+  steward_ = sequencer
+                 ? std::make_shared<Steward>(sequencer, replica(), *peers_, options_.placement)
+                 : nullptr;
   sequencer_ = std::move(sequencer);
+  catch_up_ended_.notify_all();
 }
 
 Status StorageNode::KeepHouse() {
@@ -159,7 +212,11 @@ Status StorageNode::KeepHouse() {
   const LogPosition applied = replica().progress().position;
   if (const std::lock_guard lock(mutex_); !log_ || applied.incarnation == 0) return OkStatus();
   HG_ASSIGN_OR_RETURN(const LogSurvey survey, SurveyLog(*etcd_, applied));
+  if (std::ranges::count(survey.dropped, self_.token) != 0) {
+    return FailedPrecondition("the cluster has dropped this node");
+  }
   log_->NoteTrimmed(survey.trimmed);
+  HG_RETURN_IF_ERROR(tail_.Trim(std::min(survey.trimmed.index, applied.index)));
   // This comes first, because a full etcd refuses all the rest.
   if (Clock::now() >= tidied_ + kTidyEvery) {
     tidied_ = Clock::now();
@@ -172,7 +229,8 @@ Status StorageNode::KeepHouse() {
 
 Status StorageNode::Report(const LogSurvey& survey) {
   const auto self = std::ranges::find(survey.members, self_.token, &LogMember::token);
-  if (self != survey.members.end() && self->address == self_.address) {
+  if (self != survey.members.end() && self->address == self_.address && self->zone == self_.zone &&
+      self->replicas == self_.replicas) {
     const uint64_t applied = replica().progress().position.bytes;
     const uint64_t unreported = applied - std::min(applied, self->durable.bytes);
     const bool due = unreported >= options_.log_capacity / kTrimSteps ||
@@ -181,7 +239,7 @@ Status StorageNode::Report(const LogSurvey& survey) {
   }
   reported_ = Clock::now();
   HG_ASSIGN_OR_RETURN(const LogPosition durable, replica().Sync());
-  return ReportMember(*etcd_, {self_.token, self_.address, durable});
+  return ReportMember(*etcd_, {self_.token, self_.address, durable, self_.zone, self_.replicas});
 }
 
 Status StorageNode::Trim(const LogSurvey& survey) {
@@ -209,17 +267,70 @@ Status StorageNode::DoChores() {
   (*leading)->ExpireTransactions(kTransactionExpiry);
   const auto builds = [&](Namespace space, ServerId server) {
     RequestContext context(replica().budget(), Clock::time_point::max(), space);
-    return peers_->Report(context, server).index_builds;
+    return peers_->Report(context, server, Detail::kLiveness).status.index_builds;
   };
-  // If this fails, the sequencer has stopped, and its successor asks again.
+  // If these fail, the sequencer has stopped, and its successor does them.
   (*leading)->PublishIndexes(builds).IgnoreError();
-  HG_ASSIGN_OR_RETURN(const LogSurvey survey, SurveyLog(*etcd_, replica().progress().position));
+  if (replica().catalog().replicas() > 1) (*leading)->SealLoad().IgnoreError();
+  return UpdateMembers(**leading);
+}
+
+Status StorageNode::UpdateMembers(Sequencer& sequencer) {
+  const Progress applied = replica().progress();
+  HG_ASSIGN_OR_RETURN(const LogSurvey survey, SurveyLog(*etcd_, applied.position));
   for (const LogMember& member : survey.members) {
     if (member.token == self_.token) continue;  // Its fence did that, with the current address.
     // If this fails, the sequencer has stopped, and its successor admits the member.
-    (*leading)->Admit({member.token, member.address}).IgnoreError();
+    sequencer.Admit({member.token, member.address, member.zone, member.replicas}).IgnoreError();
+  }
+  for (const CatalogServer& server : replica().catalog().Servers()) {
+    const uint64_t token = server.record.token;
+    if (server.state == ServerState::kDropped && std::ranges::count(survey.dropped, token) == 0) {
+      HG_RETURN_IF_ERROR(DropMember(*etcd_, token));
+    }
   }
   return OkStatus();
+}
+
+Status StorageNode::Tend() {
+  bool copying = false;
+  if (const StatusOr<std::shared_ptr<Steward>> leading = steward(); leading.ok()) {
+    // If this fails, the sequencer has stopped, and its successor goes on.
+    copying = (*leading)->Tend(log_->Room() < options_.log_capacity / 4).value_or(false);
+  }
+  Pause(stop_.get_token(), copying ? kBusyTick : kTick);
+  return OkStatus();
+}
+
+Status StorageNode::MovePieces() {
+  Pause(stop_.get_token(), kBusyTick);
+  if (const std::lock_guard lock(mutex_); caught_up_ == 0) return OkStatus();
+  const auto fetch = [&](const TabletPiece& piece, SubjectRange subjects, const Progress& at) {
+    const Namespace space = piece.tablet.space;
+    RequestContext context(replica().budget(), Clock::now() + 1min, space);
+    const std::stop_callback cancel(stop_.get_token(), [&] { context.Cancel(); });
+    return peers_->ReadChunk(context, piece, subjects,
+                             {at.timestamp, at.id_limit(space), at.catalog_version});
+  };
+  Status failure;
+  for (bool advanced = true; advanced && !stop_.stop_requested();) {
+    advanced = false;
+    for (const IncomingCopy& copy : replica().holdings().Copies()) {
+      if (!replica().holdings().MayAdvance(copy)) continue;
+      const Status status = replica().CopyChunk(copy, fetch);
+      advanced |= status.ok();
+      failure.Update(status);
+    }
+    // Copies come first, since a piece may be short of one.
+    if (const std::optional<TabletId> tablet = replica().holdings().FirstUntidy();
+        tablet && !advanced) {
+      const Status status = replica().Tidy(*tablet, stop_.get_token());
+      advanced = status.ok();
+      failure.Update(status);
+    }
+  }
+  HG_RETURN_IF_ERROR(replica().health());
+  return failure.ok() ? failure : Unavailable("cannot move a piece: {}", Message(failure));
 }
 
 }  // namespace hopgraph

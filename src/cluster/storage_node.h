@@ -11,8 +11,11 @@
 #include <vector>
 
 #include "cluster/data_folder.h"
+#include "cluster/log_tail.h"
 #include "cluster/peers.h"
 #include "cluster/roles.h"
+#include "cluster/steward.h"
+#include "log/dial.h"
 #include "log/election.h"
 #include "log/etcd_log.h"
 #include "log/membership.h"
@@ -20,8 +23,8 @@
 
 namespace hopgraph {
 
-// A storage node's part in its cluster: it follows the log, stands for sequencer, and shares in
-// trimming. Thread-safe.
+// A storage node's part in its cluster: it follows the log, stands for sequencer, makes its copies,
+// and shares in trimming. Thread-safe.
 class StorageNode {
  public:
   StorageNode(DataFolder folder, std::unique_ptr<Etcd> etcd, StorageServerOptions options,
@@ -40,9 +43,17 @@ class StorageNode {
   uint64_t token() const { return folder_.token; }
   Replica& replica() const { return *folder_.replica; }
   // The dictionary, here or on another node.
-  Names& names() const;
+  Names& names() const { return *names_; }
+  const kv::Database& database() const { return *folder_.database; }
   // Unavailable unless this node is the sequencer and within its lease.
   StatusOr<std::shared_ptr<Sequencer>> sequencer() const;
+  StatusOr<std::shared_ptr<Steward>> steward() const;
+  // Empty if none has been seen.
+  std::string sequencer_address() const;
+
+  // A snapshot that is as new as the sequencer's, without asking it: what this node has applied
+  // once it has read the log to its end. Unavailable unless the cluster keeps several replicas.
+  StatusOr<SnapshotPoint> SnapshotFromLog(RequestContext& context);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -65,12 +76,20 @@ class StorageNode {
 
   // The step of the thread that does a sequencer's chores.
   Status DoChores();
+  Status UpdateMembers(Sequencer& sequencer);
+  // The step of the thread that decides where pieces go.
+  Status Tend();
+  // The step of the thread that copies pieces here, and erases those that have left.
+  Status MovePieces();
 
   const DataFolder folder_;
   const std::unique_ptr<Etcd> etcd_;
   const StorageServerOptions options_;
   const std::unique_ptr<Peers> peers_;
+  const std::unique_ptr<Names> uncached_names_;
   const std::unique_ptr<Names> remote_names_;
+  const std::unique_ptr<Names> names_;
+  LogTail tail_{*folder_.database};
   std::stop_source stop_;
   ServerRecord self_;
   std::optional<Election> election_;
@@ -86,8 +105,15 @@ class StorageNode {
   mutable std::mutex mutex_;
   std::condition_variable_any hinted_;
   bool head_moved_ = false;
+  // The calls of CatchUp that have begun, and the number of the last that succeeded.
+  uint64_t catch_ups_ = 0;
+  uint64_t caught_up_ = 0;
+  std::condition_variable_any catch_up_ended_;
+  std::chrono::nanoseconds last_read_at_ = BootClock();  // Of the newest group.
+  std::string sequencer_address_;
   std::unique_ptr<EtcdLog> log_;  // Set once, on joining.
   std::shared_ptr<Sequencer> sequencer_;
+  std::shared_ptr<Steward> steward_;
   Status health_;
 
   std::vector<std::jthread> threads_;

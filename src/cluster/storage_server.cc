@@ -1,282 +1,27 @@
-// The answering side of proto/internode.proto.
+// The life of a storage process: it listens, and starts afresh once its store is of no more use.
+
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-
-#include <atomic>
+#include <spdlog/spdlog.h>
 
 #include "cluster/cache_warmer.h"
-#include "cluster/cancellation_watch.h"
 #include "cluster/roles.h"
 #include "cluster/rpc.h"
-#include "cluster/storage_node.h"
-#include "cluster/wire.h"
-#include "exec/serve_hop.h"
+#include "cluster/seed.h"
+#include "cluster/storage_service.h"
 
 namespace hopgraph {
 namespace {
 
-using internode::HopMessage;
-using internode::TranslateRequest;
-using internode::WriteRequest;
-using HopStream = grpc::ServerReaderWriter<HopMessage, HopMessage>;
-
-// Errors travel in trailers, which gRPC limits to 8 kB, escapes included.
-constexpr size_t kMaxErrorBytes = 2000;
-
-struct HopCounters {
-  std::atomic<uint64_t> calls = 0;
-  std::atomic<uint64_t> bytes_in = 0;
-  std::atomic<uint64_t> bytes_out = 0;
-};
-
-class ServedStream final : public MessageStream {
+class ListeningNode {
  public:
-  ServedStream(HopStream& stream, std::string first, HopCounters& counters)
-      : stream_(stream), counters_(counters) {
-    incoming_.set_payload(std::move(first));
-  }
-
-  bool Read(std::string& message) override {
-    if (!std::exchange(first_, false) && !stream_.Read(&incoming_)) return false;
-    message.swap(*incoming_.mutable_payload());
-    counters_.bytes_in += message.size();
-    return true;
-  }
-
-  bool Write(std::string message, bool /*last*/) override {
-    counters_.bytes_out += message.size();
-    HopMessage outgoing;
-    outgoing.set_payload(std::move(message));
-    return stream_.Write(outgoing);
-  }
-
- private:
-  HopStream& stream_;
-  HopCounters& counters_;
-  HopMessage incoming_;
-  bool first_ = true;
-};
-
-RequestContext::Clock::time_point DeadlineOf(const grpc::ServerContext& call) {
-  if (call.deadline() == std::chrono::system_clock::time_point::max()) {
-    return RequestContext::Clock::time_point::max();
-  }
-  return RequestContext::Clock::now() + (call.deadline() - std::chrono::system_clock::now());
-}
-
-StatusOr<uint64_t> Sequence(RequestContext& context, Sequencer& sequencer,
-                            const WriteRequest& request) {
-  WriteSet writes;
-  if (!request.writes().empty()) {
-    HG_ASSIGN_OR_RETURN(writes, UnpackWrites(request.writes()));
-  }
-  ReadSet reads;
-  if (!request.reads().empty()) {
-    HG_ASSIGN_OR_RETURN(reads, UnpackReads(request.reads()));
-  }
-  const TransactionId id = request.transaction();
-  switch (request.action()) {
-    case WriteRequest::COMMIT:
-      return sequencer.Commit(context, writes, reads, request.read_at());
-    case WriteRequest::OPEN_STAGE:
-      return sequencer.OpenStage(context);
-    case WriteRequest::ADD_PART:
-      HG_RETURN_IF_ERROR(sequencer.AddPart(context, request.stage(), writes));
-      return 0;
-    case WriteRequest::TOUCH_STAGE:
-      sequencer.TouchStage(request.stage());
-      return 0;
-    case WriteRequest::COMMIT_STAGE:
-      return sequencer.CommitStage(context, request.stage(), request.count(), reads,
-                                   request.read_at());
-    case WriteRequest::DISCARD_STAGE:
-      sequencer.DiscardStage(request.stage());
-      return 0;
-    case WriteRequest::ADD_WRITES:
-      HG_RETURN_IF_ERROR(sequencer.AddWrites(context, id, writes, request.schema_epoch()));
-      return 0;
-    case WriteRequest::COMMIT_TRANSACTION:
-      return sequencer.CommitTransaction(context, id, writes, request.schema_epoch());
-    case WriteRequest::ABORT_TRANSACTION:
-      HG_RETURN_IF_ERROR(sequencer.AbortTransaction(context, id));
-      return 0;
-    case WriteRequest::ALLOCATE_NODES:
-      return sequencer.AllocateNodes(
-          context, request.count(),
-          std::span<const NodeId>(request.chosen().data(), request.chosen().size()));
-    case WriteRequest::ALTER: {
-      HG_ASSIGN_OR_RETURN(const SchemaChange change, UnpackSchemaChange(request.schema_change()));
-      HG_ASSIGN_OR_RETURN(const auto schema,
-                          sequencer.Alter(context, change, writes, reads, request.read_at()));
-      return schema->epoch();
-    }
-    default:
-      return InvalidArgument("this release of hopgraph does not know that kind of write");
-  }
-}
-
-StatusOr<SnapshotPoint> OpenSnapshot(RequestContext& context, Sequencer& sequencer,
-                                     const internode::SnapshotRequest& request) {
-  switch (request.action()) {
-    case internode::SnapshotRequest::BEGIN:
-      return sequencer.Begin(context);
-    case internode::SnapshotRequest::RESUME:
-      return sequencer.Resume(context, request.transaction());
-    default:
-      return sequencer.Now(context.space());
-  }
-}
-
-class StorageService final : public internode::Storage::Service {
- public:
-  StorageService(StorageNode& node, MemoryBudget& budget) : node_(node), budget_(budget) {}
-
-  grpc::Status Hop(grpc::ServerContext* call, HopStream* stream) override {
-    ++hops_.calls;
-    HopMessage first;
-    if (!stream->Read(&first)) return grpc::Status::CANCELLED;
-    const internode::Header& header = first.header();
-    return Serve(*call, header, [&](RequestContext& context) -> Status {
-      std::shared_ptr<const WriteSet> pending;
-      if (!first.pending_writes().empty()) {
-        hops_.bytes_in += first.pending_writes().size();
-        HG_ASSIGN_OR_RETURN(WriteSet writes, UnpackWrites(first.pending_writes()));
-        pending = std::make_shared<const WriteSet>(std::move(writes));
-      }
-      const std::unique_ptr<StoreView> view =
-          node_.replica().store().View(header.space(), header.timestamp(), std::move(pending));
-      ServedStream messages(*stream, std::move(*first.mutable_payload()), hops_);
-      return ServeHop(context, *view, node_.names(), header.id_limit(), messages);
-    });
-  }
-
-  grpc::Status Translate(grpc::ServerContext* call, const TranslateRequest* request,
-                         internode::TranslateReply* reply) override {
-    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
-      HG_ASSIGN_OR_RETURN(const Column terms, Translate(context, *request));
-      reply->set_terms(Pack(terms));
-      return OkStatus();
-    });
-  }
-
-  grpc::Status Statistics(grpc::ServerContext* call, const internode::StatisticsRequest* request,
-                          internode::StatisticsReply* reply) override {
-    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
-      for (const NodeId predicate : request->predicates()) {
-        HG_ASSIGN_OR_RETURN(const auto statistics,
-                            node_.replica().store().Statistics(context.space(), predicate));
-        reply->add_tablets(Pack(*statistics));
-      }
-      return OkStatus();
-    });
-  }
-
-  grpc::Status Report(grpc::ServerContext* call, const internode::Header* request,
-                      internode::ReportReply* reply) override {
-    return Serve(*call, *request, [&](RequestContext& context) {
-      reply->set_sequencer(node_.sequencer().ok());
-      reply->set_applied(node_.replica().progress().timestamp);
-      reply->set_hop_calls(hops_.calls);
-      reply->set_hop_bytes_in(hops_.bytes_in);
-      reply->set_hop_bytes_out(hops_.bytes_out);
-      for (const IndexBuild& build : node_.replica().IndexBuilds(context.space())) {
-        internode::IndexBuild& out = *reply->add_index_builds();
-        out.set_predicate(build.predicate);
-        out.set_tokenizer(static_cast<uint32_t>(build.tokenizer));
-        out.set_fraction(build.fraction);
-        out.set_complete(build.complete);
-      }
-      return OkStatus();
-    });
-  }
-
-  grpc::Status Snapshot(grpc::ServerContext* call, const internode::SnapshotRequest* request,
-                        internode::SnapshotReply* reply) override {
-    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
-      HG_ASSIGN_OR_RETURN(const std::shared_ptr<Sequencer> sequencer, node_.sequencer());
-      HG_ASSIGN_OR_RETURN(const SnapshotPoint now, OpenSnapshot(context, *sequencer, *request));
-      reply->set_incarnation(node_.replica().progress().position.incarnation);
-      reply->set_timestamp(now.timestamp);
-      reply->set_id_limit(now.id_limit);
-      reply->set_uid_count(now.uid_count);
-      reply->set_transaction(now.transaction);
-      if (now.writes) reply->set_writes(Pack(*now.writes));
-      reply->set_catalog_version(now.catalog_version);
-      reply->set_catalog_changes(
-          node_.replica().catalog().Changes(request->catalog_version(), now.catalog_version));
-      return OkStatus();
-    });
-  }
-
-  grpc::Status Write(grpc::ServerContext* call, const WriteRequest* request,
-                     internode::WriteReply* reply) override {
-    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
-      HG_ASSIGN_OR_RETURN(const std::shared_ptr<Sequencer> sequencer, node_.sequencer());
-      HG_ASSIGN_OR_RETURN(const uint64_t result, Sequence(context, *sequencer, *request));
-      reply->set_result(result);
-      if (request->action() == WriteRequest::ALTER) {
-        reply->set_catalog_changes(
-            node_.replica().catalog().Changes(request->catalog_version(), result));
-      }
-      return OkStatus();
-    });
-  }
-
- private:
-  StatusOr<Column> Translate(RequestContext& context, const TranslateRequest& request) {
-    HG_ASSIGN_OR_RETURN(const Column terms, UnpackColumn(request.terms()));
-    if (request.direction() == TranslateRequest::BIND) {
-      HG_ASSIGN_OR_RETURN(const std::shared_ptr<Sequencer> sequencer, node_.sequencer());
-      return sequencer->Bind(context, terms);
-    }
-    return request.direction() == TranslateRequest::TO_NAMES
-               ? node_.names().ToNames(context, terms)
-               : node_.names().ToIds(context, terms, request.header().id_limit());
-  }
-
-  grpc::Status Serve(grpc::ServerContext& call, const internode::Header& header,
-                     absl::FunctionRef<Status(RequestContext&)> handle) {
-    RequestContext context(budget_, DeadlineOf(call), header.space());
-    const CancellationWatch::Scope watched(watch_, context, [&] { return call.IsCancelled(); });
-    Status status = Admit(context, header);
-    if (status.ok()) status = handle(context);
-    if (!status.ok() || context.total_calls() > 0) {
-      call.AddTrailingMetadata(kCallsTrailer, std::to_string(context.total_calls()));
-    }
-    return {static_cast<grpc::StatusCode>(status.code()),
-            std::string(Message(status).substr(0, kMaxErrorBytes))};
-  }
-
-  Status Admit(const RequestContext& context, const internode::Header& header) const {
-    if (const Status health = node_.health(); !health.ok()) {
-      return Unavailable("{}", Message(health));
-    }
-    if (header.server_token() != 0 && header.server_token() != node_.token()) {
-      return Unavailable("the process at that address has another data folder");
-    }
-    const uint64_t incarnation = node_.replica().progress().position.incarnation;
-    if (header.incarnation() != 0 && incarnation != 0 && header.incarnation() != incarnation) {
-      return FailedPrecondition(
-          "etcd now holds another cluster than the one this coordinator has served; restart the "
-          "coordinator");
-    }
-    return node_.replica().Await(context, header.timestamp(), header.id_limit());
-  }
-
-  StorageNode& node_;
-  MemoryBudget& budget_;
-  CancellationWatch watch_;
-  HopCounters hops_;
-};
-
-class GrpcStorageServer final : public StorageServer {
- public:
-  GrpcStorageServer(DataFolder folder, std::unique_ptr<Etcd> etcd,
-                    const StorageServerOptions& options, MemoryBudget& budget)
-      : node_(std::move(folder), std::move(etcd), options, budget), service_(node_, budget) {}
-  GrpcStorageServer(const GrpcStorageServer&) = delete;
-  GrpcStorageServer& operator=(const GrpcStorageServer&) = delete;
-  ~GrpcStorageServer() override {
+  ListeningNode(DataFolder folder, std::unique_ptr<Etcd> etcd, const StorageServerOptions& options,
+                MemoryBudget& budget)
+      : node_(std::move(folder), std::move(etcd), options, budget),
+        service_(MakeStorageService(node_, budget)) {}
+  ListeningNode(const ListeningNode&) = delete;
+  ListeningNode& operator=(const ListeningNode&) = delete;
+  ~ListeningNode() {
     node_.Stop();
     if (server_) server_->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
   }
@@ -285,7 +30,7 @@ class GrpcStorageServer final : public StorageServer {
     grpc::ServerBuilder builder;
     int port = 0;
     builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
-    builder.RegisterService(&service_);
+    builder.RegisterService(service_.get());
     builder.SetMaxReceiveMessageSize(-1);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 1000);
@@ -302,13 +47,95 @@ class GrpcStorageServer final : public StorageServer {
     return OkStatus();
   }
 
-  Status Health() const override { return node_.health(); }
+  const StorageNode& node() const { return node_; }
 
  private:
   StorageNode node_;
-  StorageService service_;
+  const std::unique_ptr<grpc::Service> service_;
   std::unique_ptr<grpc::Server> server_;
   std::optional<CacheWarmer> warmer_;
+};
+
+// Where a store waits to be deleted, so that a crash cannot leave half of one in use.
+std::filesystem::path DroppedFolder(const std::filesystem::path& data) {
+  return data / "dropped-store";
+}
+
+Status MoveStore(const std::filesystem::path& data, const std::filesystem::path& to) {
+  std::error_code error;
+  std::filesystem::rename(StoreFolder(data), to, error);
+  if (!error) return OkStatus();
+  return Internal("cannot move the store to {}: {}", to.string(), error.message());
+}
+
+// The cluster has not confirmed that it can do without this store, so it is left to the operator.
+Status SetDamagedStoreAside(const std::filesystem::path& data, const Status& damage) {
+  for (int number = 1;; ++number) {
+    const std::filesystem::path aside = data / fmt::format("damaged-store-{}", number);
+    if (std::error_code ignored; exists(aside, ignored)) continue;
+    spdlog::error("{}; moving it to {} and joining as a new node", Message(damage), aside.string());
+    return MoveStore(data, aside);
+  }
+}
+
+class RejoiningServer final : public StorageServer {
+ public:
+  RejoiningServer(std::unique_ptr<Etcd> etcd, StorageServerOptions options, MemoryBudget& budget)
+      : etcd_(std::move(etcd)), options_(std::move(options)), budget_(budget) {}
+
+  Status Start() {
+    HG_RETURN_IF_ERROR(Open());
+    supervisor_ = std::jthread([this](const std::stop_token& stop) {
+      Status status;
+      while (status.ok() && Pause(stop, std::chrono::milliseconds(100))) status = Supervise();
+      const std::lock_guard lock(mutex_);
+      health_ = status;
+    });
+    return OkStatus();
+  }
+
+  Status Health() const override {
+    const std::lock_guard lock(mutex_);
+    return health_;
+  }
+
+ private:
+  Status Open() {
+    std::error_code ignored;
+    std::filesystem::remove_all(DroppedFolder(options_.data), ignored);
+    StatusOr<DataFolder> folder = OpenStorageNodeFolder(options_.data, budget_);
+    if (absl::IsDataLoss(folder.status()) && options_.replicas > 1) {
+      HG_RETURN_IF_ERROR(SetDamagedStoreAside(options_.data, folder.status()));
+      folder = OpenStorageNodeFolder(options_.data, budget_);
+    }
+    HG_RETURN_IF_ERROR(folder.status());
+    HG_ASSIGN_OR_RETURN(std::unique_ptr<Etcd> etcd, Etcd::Make(options_.etcd));
+    return running_.emplace(*std::move(folder), std::move(etcd), options_, budget_)
+        .Listen(options_.listen);
+  }
+
+  // Fails with a fault that needs an operator.
+  Status Supervise() {
+    Status fault = running_->node().health();
+    if (fault.ok()) return OkStatus();
+    const StatusOr<bool> dropped = WasDropped(*etcd_, running_->node().token());
+    if (!dropped.ok()) return OkStatus();  // Until etcd answers.
+    const Status damage = running_->node().database().damage();
+    if (!*dropped && (damage.ok() || options_.replicas == 1)) return fault;
+    running_.reset();
+    if (*dropped) spdlog::warn("emptying the store of this dropped node, and joining as a new one");
+    HG_RETURN_IF_ERROR(*dropped ? MoveStore(options_.data, DroppedFolder(options_.data))
+                                : SetDamagedStoreAside(options_.data, damage));
+    return Open();
+  }
+
+  const std::unique_ptr<Etcd> etcd_;
+  const StorageServerOptions options_;
+  MemoryBudget& budget_;
+  std::optional<ListeningNode> running_;  // The supervisor's, once that runs.
+  mutable std::mutex mutex_;
+  Status health_;
+  std::jthread supervisor_;
 };
 
 }  // namespace
@@ -322,10 +149,8 @@ StatusOr<std::unique_ptr<StorageServer>> StorageServer::Start(const StorageServe
                            options.listen);
   }
   HG_ASSIGN_OR_RETURN(std::unique_ptr<Etcd> etcd, Etcd::Make(options.etcd));
-  HG_ASSIGN_OR_RETURN(DataFolder folder, OpenStorageNodeFolder(options.data, budget));
-  auto server =
-      std::make_unique<GrpcStorageServer>(std::move(folder), std::move(etcd), options, budget);
-  HG_RETURN_IF_ERROR(server->Listen(options.listen));
+  auto server = std::make_unique<RejoiningServer>(std::move(etcd), options, budget);
+  HG_RETURN_IF_ERROR(server->Start());
   return server;
 }
 

@@ -2,6 +2,7 @@
 #include <bit>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "catalog/conversion.h"
 #include "coordinator/dgraph_syntax.h"
@@ -152,12 +153,14 @@ StatusOr<DgraphExport> ExportDgraph(RequestContext& context, Cluster& cluster, D
                                     const WriteText& write) {
   HG_ASSIGN_OR_RETURN(const auto snapshot, cluster.TakeSnapshot(context));
   HG_ASSIGN_OR_RETURN(const std::vector<ServerStatus> servers, cluster.ListServers(context));
-  Column tablets;
+  std::set<NodeId> predicates;
   for (const ServerStatus& server : servers) {
-    for (const NodeId id : server.tablets) {
-      if (id == kGraphRegistry || (id >= snapshot->id_limit() && !IsUidNode(id))) continue;
-      tablets.Append(Term::Node(id));
-    }
+    predicates.insert(server.tablets.begin(), server.tablets.end());
+  }
+  Column tablets;
+  for (const NodeId id : predicates) {
+    if (id == kGraphRegistry || (id >= snapshot->id_limit() && !IsUidNode(id))) continue;
+    tablets.Append(Term::Node(id));
   }
   SnapshotEngine engine(context, *snapshot);
   return DgraphExporter(engine, format, write).Run(tablets);

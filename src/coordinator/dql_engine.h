@@ -21,6 +21,7 @@ class SnapshotEngine final : public dql::Engine {
   const SchemaView& schema() override { return snapshot_.schema(); }
   Names& names() override { return snapshot_.names(); }
   NodeId id_limit() override { return snapshot_.id_limit(); }
+  bool IsDivided(NodeId predicate) override { return snapshot_.IsDivided(predicate); }
   // Under Explain::kPlan it both describes and runs the query.
   Status Run(const Query& query, RowConsumer consume) override;
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <vector>
 #include "dictionary/id_cache.h"
 #include "dictionary/name_cache.h"
 #include "dictionary/name_index.h"
@@ -48,6 +49,34 @@ class StoredDictionary final : public Dictionary {
       HG_RETURN_IF_ERROR(encoder.Add(names[row].text().value(), put));
     }
     return encoder.Flush(put);
+  }
+
+  StatusOr<Column> ReadBound(Namespace space, NodeId first, size_t most) const override {
+    constexpr size_t kMostBytes = 4 << 20;
+    Column names;
+    while (names.size() < most && names.bytes() < kMostBytes) {
+      const NodeId next = first + names.size();
+      HG_RETURN_IF_ERROR(
+          ReadNamePage(database_, space, next / kIdsPerPage, [&](NodeId id, std::string_view name) {
+            if (id != first + names.size() || names.size() == most) return;
+            names.Append(names.arena().Make(Kind::kName, name));
+          }));
+      if (first + names.size() == next) return NotFound("node {} has no name", next);
+    }
+    return names;
+  }
+
+  Status ErasePage(Namespace space, NodeId id, kv::Batch& batch) override {
+    const uint64_t page = id / kIdsPerPage;
+    std::vector<uint64_t> hashes;
+    HG_RETURN_IF_ERROR(ReadNamePage(database_, space, page, [&](NodeId, std::string_view name) {
+      hashes.push_back(StableNameHash(name));
+    }));
+    for (const uint64_t hash : hashes) {
+      HG_RETURN_IF_ERROR(
+          index_.Remove(space, hash, page * kIdsPerPage, (page + 1) * kIdsPerPage, batch));
+    }
+    return EraseNamePage(database_, space, page, batch);
   }
 
  private:

@@ -88,6 +88,24 @@ void NameIndex::Add(Namespace space, NodeId first, const Column& names, kv::Batc
   }
 }
 
+Status NameIndex::Remove(Namespace space, uint64_t hash, NodeId begin, NodeId end,
+                         kv::Batch& batch) const {
+  std::string key = PartPrefix(space, Part::kLoose);
+  PutBigEndian(key, hash);
+  std::string ids;
+  HG_RETURN_IF_ERROR(database_.Get(key, ids).status());
+  std::string others;
+  for (ByteReader in(ids); !in.rest().empty();) {
+    if (const NodeId id = in.Varint(); id < begin || id >= end) PutVarint(others, id);
+  }
+  if (others.empty()) {
+    batch.Delete(key);
+  } else {
+    batch.Put(key, others);
+  }
+  return OkStatus();
+}
+
 StatusOr<Buffer<NameIndex::Candidate>> NameIndex::Find(Namespace space, const Column& names) {
   const Buffer<HashedRow> hashes = SortedHashes(names);
   Buffer<Candidate> found;

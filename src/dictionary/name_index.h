@@ -71,6 +71,9 @@ class NameIndex {
 
   // Adds `names`, bound to `first` and the ids after it.
   static void Add(Namespace space, NodeId first, const Column& names, kv::Batch& batch);
+  // Takes the ids in [begin, end) from those that Add has listed under `hash`.
+  Status Remove(Namespace space, uint64_t hash, NodeId begin, NodeId end, kv::Batch& batch) const;
+
   // Returns the id of each of `names` that has one and, rarely, ids of other names.
   StatusOr<Buffer<Candidate>> Find(Namespace space, const Column& names);
 

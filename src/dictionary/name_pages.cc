@@ -15,6 +15,12 @@ std::string SegmentKey(Namespace space, NodeId first) {
   return key;
 }
 
+std::string NamePagePrefix(Namespace space, uint64_t page) {
+  std::string prefix = SegmentKey(space, page * kIdsPerPage);
+  prefix.pop_back();
+  return prefix;
+}
+
 }  // namespace
 
 Status SegmentEncoder::Add(std::string_view name, Put put) {
@@ -35,8 +41,7 @@ Status SegmentEncoder::Flush(Put put) {
 
 Status ReadNamePage(const kv::Database& database, Namespace space, uint64_t page,
                     absl::FunctionRef<void(NodeId id, std::string_view name)> visit) {
-  std::string prefix = SegmentKey(space, page * kIdsPerPage);
-  prefix.pop_back();
+  const std::string prefix = NamePagePrefix(space, page);
   std::string name;
   return database.Scan(prefix, [&](std::string_view key, std::string_view segment) {
     NodeId id = page * kIdsPerPage + static_cast<uint8_t>(key.back());
@@ -46,6 +51,14 @@ Status ReadNamePage(const kv::Database& database, Namespace space, uint64_t page
       if (!in.ok()) return DataLoss("the name of node {} is damaged", id);
       visit(id, name);
     }
+    return OkStatus();
+  });
+}
+
+Status EraseNamePage(const kv::Database& database, Namespace space, uint64_t page,
+                     kv::Batch& batch) {
+  return database.Scan(NamePagePrefix(space, page), [&](std::string_view key, std::string_view) {
+    batch.Delete(key);
     return OkStatus();
   });
 }

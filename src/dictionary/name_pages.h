@@ -38,5 +38,7 @@ class SegmentEncoder {
 // Visits the names of the ids from `page` * kIdsPerPage on that have one, ascending.
 Status ReadNamePage(const kv::Database& database, Namespace space, uint64_t page,
                     absl::FunctionRef<void(NodeId id, std::string_view name)> visit);
+Status EraseNamePage(const kv::Database& database, Namespace space, uint64_t page,
+                     kv::Batch& batch);
 
 }  // namespace hopgraph

@@ -24,6 +24,8 @@ class Engine {
   virtual const SchemaView& schema() = 0;
   virtual Names& names() = 0;
   virtual NodeId id_limit() = 0;
+  // Whether the predicate is read from several servers, so that its lists arrive in no order.
+  virtual bool IsDivided(NodeId /*predicate*/) { return false; }
   virtual Status Run(const Query& query, RowConsumer consume) = 0;
 };
 

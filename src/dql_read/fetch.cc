@@ -182,7 +182,7 @@ StatusOr<Lists> RunEntries(Session& session, Entries entries, const std::optiona
 
 // The lists in uid order. Only their first `wanted` entries need be there.
 StatusOr<Lists> RunUnsorted(Session& session, Entries entries, std::optional<uint64_t> wanted) {
-  if (wanted && entries.ascending) {
+  if (wanted && entries.ascending && !session.found_divided()) {
     const Slice first{.limit = wanted, .partition = entries.sources.partition};
     HG_ASSIGN_OR_RETURN(Lists lists, RunEntries(session, entries, first));
     // Storage puts named nodes first and DQL last, so one of them may have taken another's place.

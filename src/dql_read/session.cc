@@ -84,6 +84,7 @@ StatusOr<const Predicate*> Session::FindPredicate(std::string_view name) {
   Predicate predicate{.schema = engine_.schema().Find(name)};
   if (predicate.schema != nullptr) {
     predicate.term = OwnedTerm(Term::Node(predicate.schema->id));
+    found_divided_ |= engine_.IsDivided(predicate.schema->id);
   } else {
     predicate.term = OwnedTerm::Name(IriOfPredicate(name));
     PlanBuilder plan;
@@ -92,6 +93,12 @@ StatusOr<const Predicate*> Session::FindPredicate(std::string_view name) {
     plan.Add(Slice{.limit = 1});
     HG_ASSIGN_OR_RETURN(const std::vector<Column> any, Run(std::move(plan), {subject}));
     predicate.open = !any[0].empty();
+  }
+  if (predicate.open) {
+    HG_ASSIGN_OR_RETURN(const Column id,
+                        engine_.names().ToIds(engine_.context(), Column::Repeat(predicate.term, 1),
+                                              engine_.id_limit()));
+    found_divided_ |= engine_.IsDivided(id[0].payload);
   }
   return &predicates_.emplace(name, std::move(predicate)).first->second;
 }

@@ -63,6 +63,9 @@ class Session {
   // Also refuses a direction or language that the schema does not allow.
   StatusOr<const Predicate*> Resolve(const Attribute& attribute);
 
+  // Whether Engine::IsDivided holds for any predicate that was found so far.
+  bool found_divided() const { return found_divided_; }
+
   // Empty until it is defined.
   const Binding& variable(std::string_view name) const;
   Status Define(const std::string& name, Binding binding);
@@ -75,6 +78,7 @@ class Session {
   std::map<std::string, Predicate, std::less<>> predicates_;
   std::map<std::string, Binding, std::less<>> variables_;
   std::map<std::string, uint64_t> touched_;
+  bool found_divided_ = false;
   const Binding undefined_{};
 };
 

@@ -34,6 +34,7 @@ class MeteredStage final : public Stage {
     const TimedScope scope(&metrics_);
     return stage_->Finish();
   }
+  Status Dispatch() override { return stage_->Dispatch(); }
   bool streams() const override { return stage_->streams(); }
   bool satisfied() const override { return stage_->satisfied(); }
   const Cutoff* cutoff() const override { return stage_->cutoff(); }
@@ -149,6 +150,13 @@ StatusOr<std::unique_ptr<Chain>> Chain::Make(const Pipeline& pipeline, const Sit
 Chain::~Chain() {
   // Upstream first: a stage may have a thread that still pushes to the next.
   while (!stages_.empty()) stages_.pop_back();
+}
+
+Status Chain::Dispatch() {
+  for (const std::unique_ptr<Stage>& stage : std::views::reverse(stages_)) {
+    if (!stage->streams()) return stage->Dispatch();  // Those after it may yet get rows.
+  }
+  return OkStatus();
 }
 
 Status Chain::Finish() {

@@ -17,6 +17,7 @@ class Chain final : public Stage {
 
   // Answers Enough when a limit inside has been reached; Finish must still be called.
   Status Push(const Batch& batch) override { return head_->Push(batch); }
+  Status Dispatch() override;
   Status Finish() override;
   bool streams() const override;
   bool satisfied() const override;

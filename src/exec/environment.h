@@ -26,7 +26,8 @@ class MessageStream {
   virtual bool Write(std::string message, bool last) = 0;
 };
 
-// The caller's end of one hop. Destroying it before Finish cancels it.
+// The caller's end of one hop. Destroying it before Finish cancels it. The messages that are
+// written may arrive joined into one.
 class HopCall : public MessageStream {
  public:
   // Unblocks Read and Write, and stops the work on the other end. Thread-safe.

@@ -40,8 +40,8 @@ class RemoteHopStage final : public Stage {
     return Enough();
   }
 
-  Status Finish() override {
-    if (outcome_) return *outcome_;
+  Status Dispatch() override {
+    if (outcome_ || std::exchange(dispatched_, true)) return OkStatus();
     if (!call_ && message_.empty()) {
       // No row came. Only an aggregate makes something of none.
       const auto is_group = [](const Step& step) {
@@ -50,7 +50,13 @@ class RemoteHopStage final : public Stage {
       if (std::ranges::none_of(hop_.fragment.steps, is_group)) return OkStatus();
       Open();
     }
-    HG_RETURN_IF_ERROR(Send(/*last=*/true).status());
+    return Send(/*last=*/true).status();
+  }
+
+  Status Finish() override {
+    if (outcome_) return *outcome_;
+    HG_RETURN_IF_ERROR(Dispatch());
+    if (!call_) return OkStatus();
     if (!reader_.joinable()) Receive();
     return Close();
   }
@@ -95,6 +101,7 @@ class RemoteHopStage final : public Stage {
   std::mutex mutex_;  // Serialises Push.
   std::string message_;
   std::unique_ptr<HopCall> call_;
+  bool dispatched_ = false;
   std::thread reader_;
   Status received_;  // Belongs to reader_ while that runs.
   std::optional<Status> outcome_;

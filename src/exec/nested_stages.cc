@@ -12,8 +12,8 @@ namespace {
 
 class BranchesStage final : public Stage {
  public:
-  explicit BranchesStage(std::vector<std::unique_ptr<Chain>> branches)
-      : branches_(std::move(branches)) {}
+  BranchesStage(std::vector<std::unique_ptr<Chain>> branches, bool overlap)
+      : branches_(std::move(branches)), overlap_(overlap) {}
 
   Status Push(const Batch& batch) override {
     for (const auto& branch : branches_) {
@@ -23,6 +23,9 @@ class BranchesStage final : public Stage {
     return OkStatus();
   }
   Status Finish() override {
+    if (overlap_) {
+      for (const auto& branch : branches_) HG_RETURN_IF_ERROR(branch->Dispatch());
+    }
     for (const auto& branch : branches_) HG_RETURN_IF_ERROR(branch->Finish());
     return OkStatus();
   }
@@ -30,6 +33,7 @@ class BranchesStage final : public Stage {
 
  private:
   const std::vector<std::unique_ptr<Chain>> branches_;
+  const bool overlap_;
 };
 
 // A batch waits here while its rows are in the right pipeline: for one Push if that streams, and
@@ -232,7 +236,7 @@ StageOr MakeStage(const Branches& branches, const StageSetup& setup) {
   for (const Pipeline& branch : branches.branches) {
     HG_ASSIGN_OR_RETURN(chains.emplace_back(), Chain::Make(branch, setup.site, setup.next));
   }
-  return std::make_unique<BranchesStage>(std::move(chains));
+  return std::make_unique<BranchesStage>(std::move(chains), branches.overlap);
 }
 
 StageOr MakeStage(const Correlate& correlate, const StageSetup& setup) {

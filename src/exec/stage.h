@@ -66,6 +66,8 @@ class Stage : public Sink {
   // Pushes on whatever was held back. Called once, after the last Push, unless the query fails or a
   // later stage is satisfied.
   virtual Status Finish() { return OkStatus(); }
+  // Says that no more rows will come, so that a call can start before Finish waits for it.
+  virtual Status Dispatch() { return OkStatus(); }
   // True if, when Push returns, all that follows from its batch has been pushed on. It turns
   // false, for good, during a Push that makes the stage spill.
   virtual bool streams() const { return true; }

@@ -146,6 +146,17 @@ Term ComesAfter(Term a, Term b) {
   return Term::Boolean(UidOfNode(a.payload) > UidOfNode(b.payload));
 }
 
+StatusOr<Operand> NodesBetween(const Call& call) {
+  Buffer<uint64_t> within(call.size);
+  for (size_t row = 0; row < call.size; ++row) {
+    const Term term = call.arguments[0][row];
+    within[row] = static_cast<uint64_t>(term.kind == Kind::kNode &&
+                                        call.arguments[1][row].payload <= term.payload &&
+                                        term.payload <= call.arguments[2][row].payload);
+  }
+  return Operand(Column(Kind::kBoolean, std::move(within)));
+}
+
 // Fills a typed column with `step(a, b, payload)`. Gives nothing if a step returns false.
 template <class Step>
 std::optional<Operand> TypedRows(const Call& call, Kind result, Step step) {
@@ -245,6 +256,7 @@ StatusOr<Operand> MathColumns(const Call& call) {
 
 Kernel DqlKernel(std::string_view iri, size_t arguments) {
   if (iri == function::kMath && arguments > 0) return MathColumns;
+  if (iri == function::kNodeBetween && arguments == 3) return NodesBetween;
   if (arguments != 2) return {};
   if (iri == function::kFacet) return PerRow<FacetValue>;
   if (iri == function::kConvert) return PerRow<Converted>;

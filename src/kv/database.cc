@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <mutex>
+#include <shared_mutex>
 
 #include "base/bytes.h"
 #include "kv/folder_lock.h"
@@ -210,10 +212,34 @@ class Snapshot {
 };
 
 struct Database::Impl {
+  // RocksDB asserts that a write-ahead log is not used again after an error.
+  Status UseLog(absl::FunctionRef<rocksdb::Status()> use) {
+    std::unique_lock guard(mutex);
+    HG_RETURN_IF_ERROR(write_failure);
+    guard.unlock();
+    Status status = Check(use());
+    guard.lock();
+    write_failure.Update(status);
+    return status;
+  }
+
+  Status Check(const rocksdb::Status& outcome) {
+    Status status = ToStatus(outcome);
+    if (outcome.IsCorruption()) {
+      const std::lock_guard noting(mutex);
+      damage.Update(status);
+    }
+    return status;
+  }
+
   FolderLock lock;
   Reservation memory;
   rocksdb::Options options;
   std::unique_ptr<rocksdb::DB> db;
+  std::shared_mutex writing;  // Shared by the writes under way.
+  std::mutex mutex;           // Guards what follows.
+  Status damage;
+  Status write_failure;
 };
 
 StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::path& folder,
@@ -238,7 +264,7 @@ StatusOr<bool> Database::Get(std::string_view key, std::string& value,
                              const Snapshot* snapshot) const {
   const rocksdb::Status status = impl_->db->Get(Snapshot::ReadOptionsOf(snapshot), key, &value);
   if (status.IsNotFound()) return false;
-  HG_RETURN_IF_ERROR(ToStatus(status));
+  HG_RETURN_IF_ERROR(impl_->Check(status));
   return true;
 }
 
@@ -255,7 +281,7 @@ Status Database::GetMany(std::span<const std::string_view> keys,
                         slices.data(), values.data(), statuses.data(), /*sorted_input=*/true);
     for (size_t i = 0; i < count; ++i) {
       if (statuses[i].IsNotFound()) continue;
-      HG_RETURN_IF_ERROR(ToStatus(statuses[i]));
+      HG_RETURN_IF_ERROR(impl_->Check(statuses[i]));
       HG_RETURN_IF_ERROR(visit(first + i, values[i].ToStringView()));
       values[i].Reset();
     }
@@ -274,7 +300,7 @@ Status Database::Scan(std::string_view prefix,
   for (cursor->Seek(prefix); cursor->Valid(); cursor->Next()) {
     HG_RETURN_IF_ERROR(visit(cursor->key().ToStringView(), cursor->value().ToStringView()));
   }
-  return ToStatus(cursor->status());
+  return impl_->Check(cursor->status());
 }
 
 std::shared_ptr<const Snapshot> Database::TakeSnapshot() const {
@@ -283,10 +309,29 @@ std::shared_ptr<const Snapshot> Database::TakeSnapshot() const {
 
 Status Database::Write(Batch& batch) {
   HG_RETURN_IF_ERROR(batch.impl_->status);
-  return ToStatus(impl_->db->Write(rocksdb::WriteOptions(), &batch.impl_->changes));
+  const std::shared_lock writing(impl_->writing);
+  return impl_->UseLog(
+      [&] { return impl_->db->Write(rocksdb::WriteOptions(), &batch.impl_->changes); });
 }
 
-Status Database::Sync() { return ToStatus(impl_->db->SyncWAL()); }
+Status Database::Sync() {
+  {
+    // Learns how the writes under way end, but holds back no later ones while the disk works.
+    const std::lock_guard writing(impl_->writing);
+  }
+  return impl_->UseLog([&] { return impl_->db->SyncWAL(); });
+}
+
+Status Database::Scrub() const {
+  rocksdb::ReadOptions options;
+  options.fill_cache = false;
+  return impl_->Check(impl_->db->VerifyChecksum(options));
+}
+
+Status Database::damage() const {
+  const std::lock_guard lock(impl_->mutex);
+  return impl_->damage;
+}
 
 StatusOr<std::unique_ptr<TableWriter>> Database::NewTable(const std::filesystem::path& file) const {
   auto writer = std::make_unique<SstWriter>(impl_->options);

@@ -85,7 +85,8 @@ class Database {
               const Snapshot* snapshot = nullptr) const;
   std::shared_ptr<const Snapshot> TakeSnapshot() const;
 
-  // Not durable until Sync, but a crash loses only a suffix of the batches written.
+  // Not durable until Sync, but a crash loses only a suffix of the batches written. After either
+  // has failed, both repeat that failure.
   Status Write(Batch& batch);
   Status Sync();
 
@@ -94,6 +95,11 @@ class Database {
   Status WriteTable(const Batch& batch, const std::filesystem::path& file) const;
   // Moves finished tables in, durably, all or none. Their key ranges should not overlap.
   Status Ingest(const std::vector<std::filesystem::path>& files);
+
+  // Reads every table from the disk and checks its checksums.
+  Status Scrub() const;
+  // The first corruption that any call has met, or OK.
+  Status damage() const;
 
  private:
   struct Impl;

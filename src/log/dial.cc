@@ -4,6 +4,7 @@
 #include <grpcpp/create_channel.h>
 
 #include <condition_variable>
+#include <ctime>
 #include <mutex>
 
 namespace hopgraph {
@@ -27,6 +28,12 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address) {
 bool AwaitConnection(grpc::Channel& channel, std::chrono::milliseconds patience) {
   return channel.GetState(true) == GRPC_CHANNEL_READY ||
          channel.WaitForConnected(std::chrono::system_clock::now() + patience);
+}
+
+std::chrono::nanoseconds BootClock() {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
 }
 
 bool Pause(const std::stop_token& stop, std::chrono::milliseconds duration) {

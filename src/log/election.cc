@@ -1,7 +1,6 @@
 #include "log/election.h"
 
-#include <ctime>
-
+#include "log/dial.h"
 #include "log/etcd_keys.h"
 #include "log/record.h"
 
@@ -9,13 +8,6 @@ namespace hopgraph {
 namespace {
 
 constexpr size_t kNonceBytes = 8;
-
-// Unlike the steady clock, this one goes on while the machine is suspended.
-std::chrono::nanoseconds BootClock() {
-  timespec now{};
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
-}
 
 StatusOr<EtcdEntry> ReadKey(Etcd& etcd) {
   HG_ASSIGN_OR_RETURN(EtcdResult result, etcd.Run({.then = {EtcdTxn::Get(etcd_keys::kSequencer)}}));
@@ -39,6 +31,7 @@ StatusOr<bool> Election::Campaign() {
   if (key->modified != seen_revision_) {
     seen_revision_ = key->modified;
     seen_at_ = BootClock();
+    holder_ = key->value.substr(std::min(kNonceBytes, key->value.size()));
   }
   const auto clock_drift = lease_ / 10;
   if (key->modified != 0 && BootClock() < seen_at_ + lease_ + clock_drift) return false;

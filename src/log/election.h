@@ -30,6 +30,8 @@ class Election {
   void Resign();
 
   bool InLease() const;
+  // The address that Campaign last found in the key, if any.
+  const std::string& holder() const { return holder_; }
   // The value of the key during this node's latest term.
   const std::string& term() const { return term_; }
 
@@ -40,6 +42,7 @@ class Election {
   const std::string address_;
   const std::chrono::nanoseconds lease_;
   std::string term_;
+  std::string holder_;
   int64_t seen_revision_ = -1;
   std::chrono::nanoseconds seen_at_{};
   std::atomic<std::chrono::nanoseconds> lease_end_{};

@@ -18,6 +18,17 @@ inline constexpr const char* kTrimmed = "hopgraph/trimmed";
 // Each holds a LogMember.
 inline constexpr const char* kMembers = "hopgraph/members/";
 inline constexpr const char* kMembersEnd = "hopgraph/members0";
+// Each says that a node was dropped, so that no one needs its folder.
+inline constexpr const char* kDropped = "hopgraph/dropped/";
+inline constexpr const char* kDroppedEnd = "hopgraph/dropped0";
+// While it exists, no node may use the log. It lists the nodes whose folders a recovery needs.
+inline constexpr const char* kRecovering = "hopgraph/recovering";
+// Each says that the recovery has had a node's folder.
+inline constexpr const char* kRecovered = "hopgraph/recovered/";
+inline constexpr const char* kRecoveredEnd = "hopgraph/recovered0";
+
+inline std::string Dropped(uint64_t token) { return fmt::format("{}{:016x}", kDropped, token); }
+inline std::string Recovered(uint64_t token) { return fmt::format("{}{:016x}", kRecovered, token); }
 inline std::string Member(uint64_t token) { return fmt::format("{}{:016x}", kMembers, token); }
 
 inline std::string Record(uint64_t index) { return fmt::format("hopgraph/log/{:020}", index); }

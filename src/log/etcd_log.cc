@@ -39,7 +39,7 @@ StatusOr<std::string> Decompress(std::string_view frame) {
 Status Diverged(std::string_view how) {
   return DataLoss(
       "etcd {}. This node has stopped and has deleted nothing; start it again with the etcd data "
-      "that the cluster last used",
+      "that the cluster last used, or see `hopgraph cluster recover`",
       how);
 }
 
@@ -59,21 +59,29 @@ StatusOr<LogPosition> CheckHead(const std::vector<EtcdEntry>& found, const LogPo
   return head;
 }
 
-EtcdLog::EtcdLog(Etcd& etcd, const LogPosition& start, uint64_t capacity, std::stop_token stop)
+Status CheckNotRecovering(const std::vector<EtcdEntry>& found) {
+  if (found.empty()) return OkStatus();
+  return Unavailable("`hopgraph cluster recover` has not yet been run for every node's folder");
+}
+
+EtcdLog::EtcdLog(Etcd& etcd, const LogPosition& start, uint64_t capacity, std::stop_token stop,
+                 Keeper keep)
     : etcd_(etcd),
       capacity_(capacity),
       stop_(std::move(stop)),
+      keep_(std::move(keep)),
       tail_(start),
       tail_bytes_(start.bytes) {}
 
 Status EtcdLog::CatchUp(Visitor visit) {
   while (!stop_.stop_requested()) {
     const uint64_t next = tail_.index + 1;
-    HG_ASSIGN_OR_RETURN(
-        const EtcdResult page,
-        etcd_.Run({.then = {EtcdTxn::Get(etcd_keys::kHead),
-                            EtcdTxn::Get(etcd_keys::Record(next),
-                                         etcd_keys::Record(next + kRecordsPerPage))}}));
+    HG_ASSIGN_OR_RETURN(const EtcdResult page,
+                        etcd_.Run({.then = {EtcdTxn::Get(etcd_keys::kHead),
+                                            EtcdTxn::Get(etcd_keys::Record(next),
+                                                         etcd_keys::Record(next + kRecordsPerPage)),
+                                            EtcdTxn::Get(etcd_keys::kRecovering)}}));
+    HG_RETURN_IF_ERROR(CheckNotRecovering(page.found[2]));
     HG_ASSIGN_OR_RETURN(const LogPosition head, CheckHead(page.found[0], tail_));
     for (const EtcdEntry& entry : page.found[1]) HG_RETURN_IF_ERROR(Accept(entry.value, visit));
     if (tail_.index >= head.index) return OkStatus();
@@ -92,6 +100,7 @@ Status EtcdLog::Accept(std::string_view bytes, Visitor visit) {
     if (!absl::IsDataLoss(status)) return status;
     return Diverged(fmt::format("was rewound or changed: {}", Message(status)));
   }
+  if (keep_) HG_RETURN_IF_ERROR(keep_(end.index, bytes));
   // A group that a sequencer did not finish gives way to its successor's fence.
   if ((record->flags & Record::kStartsGroup) != 0) unfinished_.clear();
   unfinished_.append(record->payload);
@@ -133,6 +142,10 @@ StatusOr<LogPosition> EtcdLog::Append(std::string_view group) {
     txn.then.push_back(EtcdTxn::Put(etcd_keys::kHead, EncodePosition(end)));
     txn.otherwise.push_back(EtcdTxn::Get(etcd_keys::Record(end.index)));
     HG_RETURN_IF_ERROR(Decide(txn, txn.then[txn.then.size() - 2].value_or_end));
+    for (size_t records = txn.then.size() - 1, i = 0; keep_ && i < records; ++i) {
+      const Status kept = keep_(end.index - records + 1 + i, txn.then[i].value_or_end);
+      if (!kept.ok()) return UnknownOutcome("the write may be in the log: {}", Message(kept));
+    }
   }
   tail_bytes_ = end.bytes;
   return tail_ = end;

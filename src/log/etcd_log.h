@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -18,12 +19,19 @@ inline constexpr size_t kEtcdValueBytes = 64 << 10;
 // with DataLoss if etcd has been emptied, replaced or rewound since.
 StatusOr<LogPosition> CheckHead(const std::vector<EtcdEntry>& found, const LogPosition& known);
 
+// Fails with Unavailable if `found`, the result of getting etcd_keys::kRecovering, is not empty.
+Status CheckNotRecovering(const std::vector<EtcdEntry>& found);
+
 // A cluster's log. CatchUp fails with Unavailable while etcd is away, and can then be repeated; any
 // other error needs an operator.
 class EtcdLog final : public Log {
  public:
-  // `start` is the end of a group. The log retains at most `capacity` bytes.
-  EtcdLog(Etcd& etcd, const LogPosition& start, uint64_t capacity, std::stop_token stop);
+  // Is given each record of the log, before its group is visited or Append returns.
+  using Keeper = std::function<Status(uint64_t index, std::string_view record)>;
+
+  // `start` is the end of a group. The log retains at most `capacity` bytes. `keep` may be null.
+  EtcdLog(Etcd& etcd, const LogPosition& start, uint64_t capacity, std::stop_token stop,
+          Keeper keep = nullptr);
 
   Status CatchUp(Visitor visit) override;
   // Only while the term lasts; fails with Unavailable once it is over. Waits for etcd for as long
@@ -43,6 +51,7 @@ class EtcdLog final : public Log {
   Etcd& etcd_;
   const uint64_t capacity_;
   const std::stop_token stop_;
+  const Keeper keep_;
   std::string term_;
   LogPosition tail_;
   std::string unfinished_;  // The payloads of the group that the tail is within.

@@ -14,7 +14,7 @@ LogPosition LogSurvey::Floor() const {
 
 // Once registered at position 0, the node holds off all trimming, so the checkpoint that it then
 // reads stays, and so does the log after it.
-StatusOr<LogStart> JoinLog(Etcd& etcd, uint64_t token, const std::string& address) {
+StatusOr<LogStart> JoinLog(Etcd& etcd, LogMember member) {
   LogStart start{{.incarnation = RandomToken()}};
   HG_ASSIGN_OR_RETURN(const EtcdResult created,
                       etcd.Run({{EtcdTxn::ModifiedAt(etcd_keys::kHead, 0)},
@@ -24,7 +24,8 @@ StatusOr<LogStart> JoinLog(Etcd& etcd, uint64_t token, const std::string& addres
     ByteReader in(created.found[0][0].value);
     start.position.incarnation = DecodePosition(in).incarnation;
   }
-  HG_RETURN_IF_ERROR(ReportMember(etcd, {token, address, start.position}));
+  member.durable = start.position;
+  HG_RETURN_IF_ERROR(ReportMember(etcd, member));
   HG_ASSIGN_OR_RETURN(const LogSurvey survey, SurveyLog(etcd, start.position));
   if (survey.trimmed_revision == 0) return start;
 
@@ -42,7 +43,10 @@ StatusOr<LogSurvey> SurveyLog(Etcd& etcd, const LogPosition& known) {
   HG_ASSIGN_OR_RETURN(
       const EtcdResult result,
       etcd.Run({.then = {EtcdTxn::Get(etcd_keys::kHead), EtcdTxn::Get(etcd_keys::kTrimmed),
-                         EtcdTxn::Get(etcd_keys::kMembers, etcd_keys::kMembersEnd)}}));
+                         EtcdTxn::Get(etcd_keys::kMembers, etcd_keys::kMembersEnd),
+                         EtcdTxn::Get(etcd_keys::kDropped, etcd_keys::kDroppedEnd),
+                         EtcdTxn::Get(etcd_keys::kRecovering)}}));
+  HG_RETURN_IF_ERROR(CheckNotRecovering(result.found[4]));
   LogSurvey survey{.revision = result.revision};
   HG_ASSIGN_OR_RETURN(survey.head, CheckHead(result.found[0], known));
   for (const EtcdEntry& entry : result.found[1]) {
@@ -53,8 +57,12 @@ StatusOr<LogSurvey> SurveyLog(Etcd& etcd, const LogPosition& known) {
   }
   for (const EtcdEntry& entry : result.found[2]) {
     ByteReader in(entry.value);
-    survey.members.push_back({in.BigEndian(), std::string(in.Sized()), DecodePosition(in)});
+    survey.members.push_back({in.BigEndian(), std::string(in.Sized()), DecodePosition(in),
+                              std::string(in.Sized()), static_cast<uint32_t>(in.Varint())});
     if (!in.ok()) return DataLoss("the value of {} in etcd is damaged", entry.key);
+  }
+  for (const EtcdEntry& entry : result.found[3]) {
+    survey.dropped.push_back(ByteReader(entry.value).BigEndian());
   }
   return survey;
 }
@@ -64,7 +72,39 @@ Status ReportMember(Etcd& etcd, const LogMember& member) {
   PutBigEndian(value, member.token);
   PutSized(value, member.address);
   value += EncodePosition(member.durable);
-  return etcd.Run({.then = {EtcdTxn::Put(etcd_keys::Member(member.token), value)}}).status();
+  PutSized(value, member.zone);
+  PutVarint(value, member.replicas);
+  return etcd
+      .Run({{EtcdTxn::ModifiedAt(etcd_keys::Dropped(member.token), 0)},
+            {EtcdTxn::Put(etcd_keys::Member(member.token), value)}})
+      .status();
+}
+
+Status DropMember(Etcd& etcd, uint64_t token) {
+  std::string value;
+  PutBigEndian(value, token);
+  return etcd
+      .Run({.then = {EtcdTxn::Put(etcd_keys::Dropped(token), value),
+                     EtcdTxn::Erase(etcd_keys::Member(token))}})
+      .status();
+}
+
+StatusOr<bool> WasDropped(Etcd& etcd, uint64_t token) {
+  HG_ASSIGN_OR_RETURN(const EtcdResult result,
+                      etcd.Run({.then = {EtcdTxn::Get(etcd_keys::Dropped(token))}}));
+  return !result.found[0].empty();
+}
+
+StatusOr<bool> StoreCheckpoint(Etcd& etcd, const std::vector<EtcdTxn::Condition>& conditions,
+                               const LogPosition& at, std::string_view checkpoint) {
+  for (size_t piece = 0; piece * kEtcdValueBytes < checkpoint.size(); ++piece) {
+    const std::string bytes(checkpoint.substr(piece * kEtcdValueBytes, kEtcdValueBytes));
+    HG_ASSIGN_OR_RETURN(
+        const EtcdResult stored,
+        etcd.Run({conditions, {EtcdTxn::Put(etcd_keys::CheckpointPiece(at.index, piece), bytes)}}));
+    if (!stored.succeeded) return false;
+  }
+  return true;
 }
 
 Status TrimLog(Etcd& etcd, const LogSurvey& survey, const LogPosition& at,
@@ -74,12 +114,8 @@ Status TrimLog(Etcd& etcd, const LogSurvey& survey, const LogPosition& at,
   EtcdTxn txn{
       {EtcdTxn::ModifiedAt(etcd_keys::kTrimmed, survey.trimmed_revision),
        EtcdTxn::CreatedBefore(etcd_keys::kMembers, etcd_keys::kMembersEnd, survey.revision + 1)}};
-  for (size_t piece = 0; piece * kEtcdValueBytes < checkpoint.size(); ++piece) {
-    const std::string_view bytes = checkpoint.substr(piece * kEtcdValueBytes, kEtcdValueBytes);
-    txn.then = {EtcdTxn::Put(etcd_keys::CheckpointPiece(at.index, piece), std::string(bytes))};
-    HG_ASSIGN_OR_RETURN(const EtcdResult stored, etcd.Run(txn));
-    if (!stored.succeeded) return OkStatus();
-  }
+  HG_ASSIGN_OR_RETURN(const bool stored, StoreCheckpoint(etcd, txn.conditions, at, checkpoint));
+  if (!stored) return OkStatus();
   txn.then = {
       EtcdTxn::Put(etcd_keys::kTrimmed, EncodePosition(floor) + EncodePosition(at)),
       EtcdTxn::Erase(etcd_keys::CheckpointPiece(0, 0), etcd_keys::CheckpointPiece(at.index, 0)),

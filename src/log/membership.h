@@ -16,6 +16,8 @@ struct LogMember {
   uint64_t token = 0;
   std::string address;
   LogPosition durable;  // The log is kept from here on.
+  std::string zone;
+  uint32_t replicas = 1;
 };
 
 // The state of the log at one revision of etcd.
@@ -26,6 +28,7 @@ struct LogSurvey {
   LogPosition checkpoint;
   int64_t trimmed_revision = 0;
   std::vector<LogMember> members;
+  std::vector<uint64_t> dropped;  // Tokens.
 
   // The furthest position that every member holds durably.
   LogPosition Floor() const;
@@ -37,12 +40,20 @@ struct LogStart {
 };
 
 // Registers a node that has applied nothing, creating the log if there is none.
-StatusOr<LogStart> JoinLog(Etcd& etcd, uint64_t token, const std::string& address);
+StatusOr<LogStart> JoinLog(Etcd& etcd, LogMember member);
 
 // `known` is a position that the caller has applied; see CheckHead.
 StatusOr<LogSurvey> SurveyLog(Etcd& etcd, const LogPosition& known);
 
+// Does nothing for a member that was dropped.
 Status ReportMember(Etcd& etcd, const LogMember& member);
+// Stops keeping the log for a node, for good, and tells the node that it may empty its folder.
+Status DropMember(Etcd& etcd, uint64_t token);
+StatusOr<bool> WasDropped(Etcd& etcd, uint64_t token);
+
+// Stores the state at `at` in pieces, for as long as `conditions` hold. Returns whether they did.
+StatusOr<bool> StoreCheckpoint(Etcd& etcd, const std::vector<EtcdTxn::Condition>& conditions,
+                               const LogPosition& at, std::string_view checkpoint);
 
 // Stores `checkpoint`, the state at `at`, and deletes the records through survey.Floor(), which
 // must not be after `at`. Does nothing if a node has joined or trimmed since the survey.

@@ -41,6 +41,9 @@ inline constexpr std::string_view kInternalPrefix = "hopgraph-internal:";
 // values, unless it is unbound for one of them.
 inline constexpr std::string_view kEqualityKey = "hopgraph-internal:equalityKey";
 
+// (term, node, node) to whether the term is a node whose id lies between the two, inclusive.
+inline constexpr std::string_view kNodeBetween = "hopgraph-internal:nodeBetween";
+
 // (packed facets, key) to the facet's value.
 inline constexpr std::string_view kFacet = "hopgraph-internal:facet";
 // (value, a ValueType as a kInteger) to the result of Convert, or unbound.

@@ -87,6 +87,7 @@ struct Correlate {
 // Runs every row through each branch.
 struct Branches {
   std::vector<Pipeline> branches;
+  bool overlap = false;  // Their hops are all called before any is waited for.
 };
 
 // Joins each row with the terms that repeating `edge` reaches from `source`, which every row binds.

@@ -72,7 +72,7 @@ HG_FIELDS(Intersection, self.variable, self.patterns, self.server, self.excluded
           self.excluded_terms)
 HG_FIELDS(HashJoin, self.table, self.shared, self.must_share)
 HG_FIELDS(Correlate, self.mode, self.right, self.row_number, self.inputs, self.results)
-HG_FIELDS(Branches, self.branches)
+HG_FIELDS(Branches, self.branches, self.overlap)
 HG_FIELDS(Closure, self.source, self.target, self.graph, self.reflexive, self.transitive, self.edge,
           self.from, self.to, self.row_number)
 HG_FIELDS(Deduplicate, self.variables)

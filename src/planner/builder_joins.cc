@@ -4,6 +4,7 @@
 
 #include "planner/builder.h"
 #include "planner/cardinality.h"
+#include "planner/divided_tablets.h"
 #include "planner/index_searches.h"
 #include "planner/intersections.h"
 #include "planner/shortlists.h"
@@ -251,9 +252,11 @@ void Builder::AddJoin(const Clause& join, const VarSet& needed, Frame& frame) {
 
 void Builder::AddPattern(const TriplePattern& pattern, std::vector<ValueBound> bounds,
                          Frame& frame) {
+  const Var* subject = std::get_if<Var>(&pattern.subject);
+  const bool routed = subject != nullptr && frame.bindings.certain.Has(*subject);
   Bound(pattern, frame);
   if (const TabletInfo* tablet = context_.TabletOf(pattern.predicate)) {
-    frame.Add(Match{pattern, tablet->server, std::move(bounds)});
+    AddMatchOnTablet({.pattern = pattern, .bounds = std::move(bounds)}, *tablet, routed, frame);
   } else if (std::holds_alternative<OwnedTerm>(pattern.predicate) || context_.servers.empty()) {
     frame.Add(Filter{Expression::Constant(OwnedTerm(Term::Boolean(false)))});
   } else if (context_.servers.size() == 1) {
@@ -271,7 +274,8 @@ void Builder::AddPattern(const TriplePattern& pattern, std::vector<ValueBound> b
 
 void Builder::AddSearch(const TriplePattern& pattern, IndexSearch search, Frame& frame) {
   Bound(pattern, frame);
-  frame.Add(Match{pattern, context_.TabletOf(pattern.predicate)->server, {}, std::move(search)});
+  AddMatchOnTablet({.pattern = pattern, .search = std::move(search)},
+                   *context_.TabletOf(pattern.predicate), /*routed=*/false, frame);
 }
 
 void Builder::AddUnion(const Union& alternatives, const VarSet& needed, Frame& frame) {

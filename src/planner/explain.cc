@@ -57,7 +57,7 @@ class StepText {
     constexpr std::array kNames = {"optional", "exists", "not exists"};
     return kNames[static_cast<size_t>(correlate.mode)];
   }
-  std::string operator()(const Branches& /*branches*/) const { return "union"; }
+  std::string operator()(const Branches& fork) const { return fork.overlap ? "pieces" : "union"; }
   std::string operator()(const Closure& closure) const {
     return fmt::format(
         "search from {} to {}, {} steps of", Text(closure.source), Text(closure.target),

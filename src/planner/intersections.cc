@@ -23,7 +23,8 @@ std::optional<Var> FreeEnd(const TriplePattern& pattern, const Frame& frame) {
 const TriplePattern* LeadingTo(const Intersection& intersection, const Clause& clause,
                                const Frame& frame, const PlanningContext& context) {
   const TabletInfo* tablet = context.PlainTablet(clause);
-  if (tablet == nullptr || tablet->server != intersection.server) return nullptr;
+  if (tablet == nullptr || !tablet->shares.empty() || tablet->server != intersection.server)
+    return nullptr;
   const auto& pattern = std::get<TriplePattern>(clause);
   if (FreeEnd(pattern, frame) != intersection.variable) return nullptr;
   // For many rows, probing each candidate beats searching one long constant list again and again.

@@ -3,6 +3,7 @@
 #include "exec/batch_ops.h"
 #include "exec/chain.h"
 #include "planner/builder.h"
+#include "planner/divided_tablets.h"
 #include "planner/equality_joins.h"
 #include "planner/explain.h"
 #include "planner/liveness.h"
@@ -26,6 +27,7 @@ StatusOr<Pipeline> Plan(RequestContext& request, DataSource& data, TabletMap& ta
   Builder builder(request, context);
   builder.AddClauses(relation.clauses, outputs, frame);
   HG_RETURN_IF_ERROR(builder.status());
+  if (context.servers.size() > 1) PushFiltersIntoShares(frame.pipeline);
   if (context.optimize) AddShortlists(frame.pipeline);
   PruneColumns(frame.pipeline, outputs);
   PlaceHops(frame.pipeline);

@@ -57,7 +57,7 @@ std::optional<JoinProblem> StoppingEarly(const JoinProblem& problem,
   for (size_t i = 0; i < clauses.size(); ++i) {
     if (std::holds_alternative<Values>(*clauses[i])) continue;
     const TabletInfo* tablet = context.PlainTablet(*clauses[i]);
-    if (tablet == nullptr) return std::nullopt;
+    if (tablet == nullptr || !tablet->shares.empty()) return std::nullopt;
     const auto& pattern = std::get<TriplePattern>(*clauses[i]);
     const KindSet kinds = (*tablet->statistics)[Family::kReverse].key_kinds;
     if (pattern.object == Operand(top.key.variable) && problem.units[i].variables.size() == 2 &&

@@ -8,15 +8,25 @@
 #include "base/ids.h"
 #include "base/status.h"
 #include "catalog/statistics.h"
+#include "catalog/subject_range.h"
 
 namespace hopgraph {
 
 struct PredicateSchema;
 
+// To the planner and the executor, the nodes that hold the same pieces are one server, which shows
+// a hop only the statements of those pieces.
+struct TabletShare {
+  ServerId server = 0;
+  SubjectRanges subjects;
+};
+
 struct TabletInfo {
   ServerId server = 0;                                 // 0 if the predicate has no statements.
   std::shared_ptr<const TabletStatistics> statistics;  // Never null.
   const PredicateSchema* schema = nullptr;  // Null for an open predicate. Lives as long as the map.
+  // Empty unless the tablet is divided among several servers, of which `server` is the first.
+  std::vector<TabletShare> shares;
 };
 
 // Where the tablets of one snapshot are, and how large.

@@ -9,6 +9,7 @@
 
 #include "base/parallel.h"
 #include "proto/hopgraph.grpc.pb.h"
+#include "server/cluster_commands.h"
 #include "server/dgraph_grpc.h"
 #include "server/dgraph_load_call.h"
 #include "server/dgraph_protocol.h"
@@ -236,6 +237,26 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       summary.set_schema(std::move(exported.schema));
       summary.set_inexact_values(exported.inexact_values);
       stream.Finish(std::move(summary));
+      return OkStatus();
+    });
+  }
+
+  grpc::Status Administer(grpc::ServerContext* call, const v1::AdministerRequest* message,
+                          v1::AdministerReply* reply) override {
+    return calls_.Handle(*call, Seconds::zero(), [&](RequestContext& context) -> Status {
+      if (!v1::AdministerRequest::Action_IsValid(message->action())) {
+        return InvalidArgument("'action' has a value that this server does not know");
+      }
+      const ClusterRequest request{static_cast<ClusterRequest::Action>(message->action()),
+                                   message->predicate(),
+                                   message->subject(),
+                                   message->node(),
+                                   message->from(),
+                                   message->json()};
+      HG_ASSIGN_OR_RETURN(ClusterReply answer,
+                          RunClusterCommand(context, backend_.cluster, request));
+      reply->set_text(std::move(answer.text));
+      reply->set_finding(std::move(answer.finding));
       return OkStatus();
     });
   }

@@ -72,6 +72,7 @@ class Directory {
                                                        std::shared_ptr<const kv::Snapshot> snapshot,
                                                        Timestamp end);
 
+  Family family() const { return id_.family; }
   const SlotIndex& slots() const { return slots_; }
   const StoredBlocks& blocks() const { return blocks_; }
 

@@ -15,12 +15,13 @@ namespace {
 class SnapshotView final : public StoreView {
  public:
   SnapshotView(Tablets& tablets, VectorIndexes& vectors, Namespace space, Timestamp at,
-               std::shared_ptr<const WriteSet> pending)
+               std::shared_ptr<const WriteSet> pending, ViewScope scope)
       : tablets_(tablets),
         vectors_(vectors),
         space_(space),
         at_(at),
-        pending_(std::move(pending)) {}
+        pending_(std::move(pending)),
+        scope_(std::move(scope)) {}
 
   StatusOr<std::unique_ptr<ListReader>> Read(NodeId predicate, Family family) const override {
     // An unknown name may well be looked up as the id 0.
@@ -44,6 +45,7 @@ class SnapshotView final : public StoreView {
 
   std::optional<Buffer<NodeId>> FindNearest(NodeId predicate,
                                             const NearestQuery& query) const override {
+    if (!SubjectsOf(predicate).all()) return std::nullopt;  // The nearest may all be hidden.
     return vectors_.FindNearest(space_, predicate, at_, pending_.get(), query);
   }
 
@@ -57,6 +59,7 @@ class SnapshotView final : public StoreView {
         }
       });
     }
+    if (scope_) std::erase_if(predicates, [&](NodeId id) { return scope_(id).empty(); });
     if (!pending_) return predicates;
     for (const auto& [predicate, writes] : pending_->tablets) {
       if (predicate >= kFirstNodeId && writes.inserted.size() > 0) predicates.push_back(predicate);
@@ -81,6 +84,10 @@ class SnapshotView final : public StoreView {
   }
 
  private:
+  SubjectRanges SubjectsOf(NodeId predicate) const {
+    return scope_ && predicate != kPredicateIndex ? scope_(predicate) : SubjectRanges::All();
+  }
+
   // Null for a token family that is not complete.
   StatusOr<std::shared_ptr<FamilyView>> ViewOf(NodeId predicate, Family family) const {
     const std::lock_guard lock(mutex_);
@@ -101,7 +108,9 @@ class SnapshotView final : public StoreView {
   }
 
   StatusOr<std::shared_ptr<FamilyView>> Open(const FamilyId& id) const {
-    const bool cleared = pending_ && Clears(*pending_, id.predicate, id.family);
+    SubjectRanges subjects = SubjectsOf(id.predicate);
+    const bool cleared =
+        subjects.empty() || (pending_ && Clears(*pending_, id.predicate, id.family));
     std::shared_ptr<Directory> directory = tablets_.empty_directory();
     if (!cleared) {
       HG_ASSIGN_OR_RETURN(directory, tablets_.DirectoryAt(id, at_));
@@ -112,7 +121,7 @@ class SnapshotView final : public StoreView {
       if (change.size() > 0) overlay = std::make_unique<const Change>(std::move(change));
     }
     return std::make_shared<FamilyView>(tablets_.resources().budget, std::move(directory), at_,
-                                        std::move(overlay));
+                                        std::move(overlay), std::move(subjects));
   }
 
   StatusOr<Change> PendingChange(const FamilyId& id, bool cleared) const {
@@ -130,6 +139,7 @@ class SnapshotView final : public StoreView {
   const Namespace space_;
   const Timestamp at_;
   const std::shared_ptr<const WriteSet> pending_;
+  const ViewScope scope_;
 
   mutable std::mutex mutex_;
   mutable absl::flat_hash_map<std::pair<NodeId, Family>, std::shared_ptr<FamilyView>> views_;
@@ -139,8 +149,10 @@ class SnapshotView final : public StoreView {
 
 std::unique_ptr<StoreView> MakeSnapshotView(Tablets& tablets, VectorIndexes& vectors,
                                             Namespace space, Timestamp at,
-                                            std::shared_ptr<const WriteSet> pending) {
-  return std::make_unique<SnapshotView>(tablets, vectors, space, at, std::move(pending));
+                                            std::shared_ptr<const WriteSet> pending,
+                                            ViewScope scope) {
+  return std::make_unique<SnapshotView>(tablets, vectors, space, at, std::move(pending),
+                                        std::move(scope));
 }
 
 }  // namespace hopgraph::storage

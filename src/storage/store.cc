@@ -9,6 +9,7 @@
 #include "storage/delta_writer.h"
 #include "storage/fold_scheduler.h"
 #include "storage/index_keeper.h"
+#include "storage/piece_size.h"
 #include "storage/predicate_index.h"
 #include "storage/snapshot_view.h"
 #include "storage/tablets.h"
@@ -58,8 +59,14 @@ class BlockStore final : public Store {
   }
 
   std::unique_ptr<StoreView> View(Namespace space, Timestamp at,
-                                  std::shared_ptr<const WriteSet> pending) override {
-    return MakeSnapshotView(tablets_, vectors_, space, at, std::move(pending));
+                                  std::shared_ptr<const WriteSet> pending,
+                                  ViewScope scope) override {
+    return MakeSnapshotView(tablets_, vectors_, space, at, std::move(pending), std::move(scope));
+  }
+
+  StatusOr<PieceSize> Measure(Namespace space, Timestamp at, NodeId predicate,
+                              SubjectRange subjects) override {
+    return MeasurePiece(tablets_, space, at, predicate, subjects);
   }
 
   StatusOr<std::shared_ptr<const TabletStatistics>> Statistics(Namespace space,
@@ -83,6 +90,18 @@ class BlockStore final : public Store {
     writer_.AdvanceTo(at);
     vectors_.Note(space, at, writes);
     return FailUnlessOk(StageCommit(space, writes));
+  }
+
+  Status Clear(Namespace space, Timestamp at, NodeId predicate) override {
+    WriteSet default_graph;
+    default_graph.tablets[predicate].clear_default_graph = true;
+    HG_RETURN_IF_ERROR(Apply(space, at, default_graph));
+    const std::lock_guard lock(writing_);
+    Tablet* tablet = tablets_.Find(space, predicate);
+    for (const Family family : kFamilies) {
+      if (tablet != nullptr) HG_RETURN_IF_ERROR(FailUnlessOk(writer_.StageClear(*tablet, family)));
+    }
+    return OkStatus();
   }
 
   Status SetIndexes(Namespace space, Timestamp at, NodeId predicate,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "base/memory_budget.h"
 #include "base/status.h"
 #include "catalog/statistics.h"
+#include "catalog/subject_range.h"
 #include "catalog/write_set.h"
 #include "kv/database.h"
 #include "storage/list_reader.h"
@@ -31,6 +33,15 @@ struct IndexBuild {
   bool complete = false;
 };
 
+// The subjects that a view shows of each predicate. Thread-safe.
+using ViewScope = std::function<SubjectRanges(NodeId predicate)>;
+
+// How much a range of subjects holds. An estimate that may lag by a fold.
+struct PieceSize {
+  uint64_t statements = 0;
+  NodeId middle = 0;  // Where the second half starts; 0 if there are no two subjects to part.
+};
+
 // The versioned tablets of one storage process. Reads are thread-safe; one thread writes.
 class Store {
  public:
@@ -39,8 +50,15 @@ class Store {
   virtual ~Store() = default;
 
   // Every commit through `at` must have been applied. `pending`, if given, is laid over them.
+  // Without a `scope`, the view shows every subject.
   virtual std::unique_ptr<StoreView> View(Namespace space, Timestamp at,
-                                          std::shared_ptr<const WriteSet> pending = nullptr) = 0;
+                                          std::shared_ptr<const WriteSet> pending = nullptr,
+                                          ViewScope scope = nullptr) = 0;
+
+  // Reads a few blocks at most.
+  virtual StatusOr<PieceSize> Measure(Namespace space, Timestamp at, NodeId predicate,
+                                      SubjectRange subjects) = 0;
+
   // Cheap enough to call for each pattern of each query. Never null.
   virtual StatusOr<std::shared_ptr<const TabletStatistics>> Statistics(Namespace space,
                                                                        NodeId predicate) = 0;
@@ -49,6 +67,9 @@ class Store {
   // may come in parts that share a timestamp, over several Writes; after a crash between those, the
   // same parts may come again.
   virtual Status Apply(Namespace space, Timestamp at, const WriteSet& writes) = 0;
+  // Like Apply, and empties every family of the tablet without reading it.
+  virtual Status Clear(Namespace space, Timestamp at, NodeId predicate) = 0;
+
   // Adds to the next Write the full set of token indexes that the tablet has from `at` on. A new
   // one is kept up by commits at once and filled in the background (at once complete if the tablet
   // is empty); one that is gone is dropped. Tokenizers without a family are ignored. Durable, and

@@ -24,7 +24,7 @@ struct Entry {
     kStagePart = 5,      // its place  a write set
     kCommitStaged = 6,   // timestamp  the clears of all parts
     kDiscardStaged = 7,  //
-    kTick = 8,           // timestamp                         Makes room for transaction ids.
+    kTick = 8,           // timestamp                         A timestamp without a commit.
     kLeaseUids = 9,      //            a UidState
     kSetIndexes = 10,    // timestamp  predicates             Their token indexes have changed.
   };

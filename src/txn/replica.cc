@@ -38,7 +38,7 @@ Status Replica::StartSeededIndexes() {
 }
 
 Status Replica::SetIndexes(Namespace space, Timestamp at, NodeId predicate) {
-  if (catalog_.Owner(space, predicate) != catalog_.FindServer(token_)) return OkStatus();
+  if (holdings_.SubjectsOf({space, predicate}, Holdings::Part::kWanted).empty()) return OkStatus();
   return store_->SetIndexes(space, at, predicate,
                             TokenIndexesOf(catalog_.Schema(space)->Find(predicate)));
 }
@@ -63,21 +63,27 @@ Status Replica::Load() {
     return DataLoss("the store's catalog does not match its applied position");
   }
   Publish(std::move(progress));
-  return OkStatus();
+  return holdings_.Load(database_);
 }
 
 Status Replica::Apply(const LogPosition& end, std::string_view group) {
+  const std::lock_guard lock(applying_);
   HG_RETURN_IF_ERROR(health());
   Progress next = progress();
   next.position = end;
+  next.ends_load = false;
   if (const Status status = ApplyGroup(group, next); !status.ok()) {
-    const std::lock_guard lock(mutex_);
-    health_ = WithContext(status, fmt::format("cannot apply record {} of the log", end.index));
-    advanced_.notify_all();
-    return health_;
+    return Fail(WithContext(status, fmt::format("cannot apply record {} of the log", end.index)));
   }
   Publish(std::move(next));
   return OkStatus();
+}
+
+Status Replica::Fail(const Status& status) {
+  const std::lock_guard lock(mutex_);
+  health_.Update(status);
+  advanced_.notify_all();
+  return health_;
 }
 
 Status Replica::ApplyGroup(std::string_view group, Progress& next) {
@@ -96,10 +102,7 @@ Status Replica::ApplyEntry(const Entry& entry, Progress& next, kv::Batch& batch)
     case Entry::Type::kFence:
       return DeleteKeys(KeyOf(ReplicaKey::kStagePart), batch);
     case Entry::Type::kCatalog:
-      batch.Put(KeyOf(ReplicaKey::kCatalog, next.catalog_version), entry.body);
-      HG_RETURN_IF_ERROR(catalog_.Apply(next.catalog_version, entry.body));
-      next.catalog_version += entry.body.size();
-      return OkStatus();
+      return ChangeCatalog(entry, next, batch);
     case Entry::Type::kBind:
       return BindNames(entry, next, batch);
     case Entry::Type::kCommit:
@@ -128,6 +131,7 @@ Status Replica::ApplyEntry(const Entry& entry, Progress& next, kv::Batch& batch)
       return KeepPart(entry, batch);
     case Entry::Type::kCommitStaged:
       next.timestamp = entry.number;
+      next.ends_load = true;
       return CommitStaged(entry, batch);
     case Entry::Type::kDiscardStaged:
       return DeleteKeys(KeyOf(ReplicaKey::kStagePart, entry.stage), batch);
@@ -136,22 +140,59 @@ Status Replica::ApplyEntry(const Entry& entry, Progress& next, kv::Batch& batch)
                             static_cast<int>(entry.type));
 }
 
+Status Replica::ChangeCatalog(const Entry& entry, Progress& next, kv::Batch& batch) {
+  batch.Put(KeyOf(ReplicaKey::kCatalog, next.catalog_version), entry.body);
+  std::vector<PieceChange> moved;
+  HG_RETURN_IF_ERROR(catalog_.Apply(next.catalog_version, entry.body, &moved));
+  next.catalog_version += entry.body.size();
+  const ServerId self = id();
+  for (const PieceChange& change : moved) {
+    const auto [space, predicate] = change.after.tablet;
+    if (predicate == kDictionary && catalog_.IsMember(change.before.holders, self) &&
+        !catalog_.IsMember(change.after.holders, self)) {
+      ++dictionary_losses_;
+    }
+    HG_RETURN_IF_ERROR(holdings_.Note(change, batch));
+    if (self != 0 && change.after.copy.to == self) {
+      HG_RETURN_IF_ERROR(SetIndexes(space, next.timestamp, predicate));
+    }
+  }
+  return OkStatus();
+}
+
 Status Replica::BindNames(const Entry& entry, Progress& next, kv::Batch& batch) {
   ByteReader in(entry.body);
   HG_ASSIGN_OR_RETURN(const Column names, DecodeColumn(in));
   next.Edit(entry.space).id_limit = entry.number + names.size();
-  if (catalog_.FindServer(token_) != kFirstServer) return OkStatus();
-  return dictionary_->Bind(entry.space, entry.number, names, batch);
+  NoteInJournal(entry.space, entry.number, names);
+  return BindWithin(holdings_.SubjectsOf({entry.space, kDictionary}, Holdings::Part::kCopied),
+                    entry.space, entry.number, names, batch);
+}
+
+Status Replica::BindWithin(const SubjectRanges& ids, Namespace space, NodeId first,
+                           const Column& names, kv::Batch& batch) {
+  if (names.empty()) return OkStatus();
+  if (ids.all()) return dictionary_->Bind(space, first, names, batch);
+  for (const SubjectRange& range : ids) {
+    const NodeId low = std::max(first, range.first);
+    const NodeId high = std::min(first + names.size() - 1, range.last);
+    if (low > high) continue;
+    HG_RETURN_IF_ERROR(
+        dictionary_->Bind(space, low, names.Slice(low - first, high - first + 1), batch));
+  }
+  return OkStatus();
 }
 
 Status Replica::KeepPart(const Entry& entry, kv::Batch& batch) {
   std::string key = KeyOf(ReplicaKey::kStagePart, entry.stage);
   PutBigEndian(key, entry.number);
-  if (catalog_.TabletCounts().size() == 1 && catalog_.FindServer(token_) == kFirstServer) {
+  if (catalog_.Servers().size() == 1 && id() == kFirstServer) {
     batch.Put(key, entry.body);  // The only server owns all of it.
     return OkStatus();
   }
-  HG_ASSIGN_OR_RETURN(const WriteSet writes, OwnWrites(entry.space, entry.body));
+  ByteReader in(entry.body);
+  HG_ASSIGN_OR_RETURN(WriteSet writes, DecodeWriteSet(in));
+  KeepOwn(entry.space, Holdings::Part::kWanted, writes);
   if (writes.empty()) return OkStatus();
   std::string own;
   EncodeWriteSet(writes, own);
@@ -183,17 +224,20 @@ Status Replica::DeleteKeys(std::string_view prefix, kv::Batch& batch) {
 }
 
 Status Replica::ApplyWrites(const Entry& commit, std::string_view encoded) {
-  HG_ASSIGN_OR_RETURN(const WriteSet writes, OwnWrites(commit.space, encoded));
+  ByteReader in(encoded);
+  HG_ASSIGN_OR_RETURN(WriteSet writes, DecodeWriteSet(in));
+  NoteInJournal(commit.space, writes);
+  KeepOwn(commit.space, Holdings::Part::kCopied, writes);
   return writes.empty() ? OkStatus() : store_->Apply(commit.space, commit.number, writes);
 }
 
-StatusOr<WriteSet> Replica::OwnWrites(Namespace space, std::string_view encoded) const {
-  ByteReader in(encoded);
-  HG_ASSIGN_OR_RETURN(WriteSet writes, DecodeWriteSet(in));
-  const ServerId self = catalog_.FindServer(token_);
-  std::erase_if(writes.tablets,
-                [&](const auto& tablet) { return catalog_.Owner(space, tablet.first) != self; });
-  return writes;
+void Replica::KeepOwn(Namespace space, Holdings::Part part, WriteSet& writes) const {
+  for (auto tablet = writes.tablets.begin(); tablet != writes.tablets.end();) {
+    const SubjectRanges subjects = holdings_.SubjectsOf({space, tablet->first}, part);
+    if (!subjects.empty()) KeepSubjects(subjects, tablet->second);
+    const bool other = subjects.empty() || tablet->second.empty();
+    tablet = other ? writes.tablets.erase(tablet) : std::next(tablet);
+  }
 }
 
 void Replica::Publish(Progress progress) {
@@ -229,10 +273,12 @@ StatusOr<Timestamp> Replica::CommitOf(TransactionId id) const {
   return NotFound("a later transaction has taken the place of its outcome");
 }
 
-Status Replica::Await(const RequestContext& context, Timestamp timestamp, NodeId id_limit) const {
+Status Replica::Await(const RequestContext& context, Timestamp timestamp, NodeId id_limit,
+                      Catalog::Version catalog_version) const {
   std::unique_lock lock(mutex_);
   const auto reached = [&] {
-    return progress_.timestamp >= timestamp && progress_.id_limit(context.space()) >= id_limit;
+    return progress_.timestamp >= timestamp && progress_.id_limit(context.space()) >= id_limit &&
+           progress_.catalog_version >= catalog_version;
   };
   while (!reached()) {
     HG_RETURN_IF_ERROR(health_);

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,14 +18,16 @@
 #include "kv/database.h"
 #include "storage/store.h"
 #include "txn/entry.h"
+#include "txn/holdings.h"
+#include "txn/piece_contents.h"
 #include "txn/replica_state.h"
 #include "txn/transaction_id.h"
 
 namespace hopgraph {
 
-// One server's share of the data, as a function of the log: the catalog, the tablets placed on the
-// server, and the dictionary if it is kFirstServer. One thread at a time may call Apply or Restore;
-// all else is thread-safe.
+// One server's share of the data, as a function of the log: the catalog, and the pieces of tablets
+// and of the dictionary that are placed on the server. One thread at a time may call Apply or
+// Restore, and one CopyChunk or Tidy; all else is thread-safe.
 class Replica {
  public:
   // `token` is that of this server's ServerRecord. `database` and `budget` must outlive the result.
@@ -41,7 +46,8 @@ class Replica {
   StatusOr<Timestamp> CommitOf(TransactionId id) const;
   std::vector<IndexBuild> IndexBuilds(Namespace space) const;
   // Waits until the commits through `timestamp` and the names below `id_limit` can be read.
-  Status Await(const RequestContext& context, Timestamp timestamp, NodeId id_limit) const;
+  Status Await(const RequestContext& context, Timestamp timestamp, NodeId id_limit,
+               Catalog::Version catalog_version = 0) const;
   // Makes what has been applied durable, and returns how far that is.
   StatusOr<LogPosition> Sync();
 
@@ -51,20 +57,52 @@ class Replica {
   // For a replica that has applied nothing.
   Status Restore(std::string_view checkpoint);
 
+  // Gives the first chunk of `subjects`, from a holder of `piece`, as it was at `at`.
+  using ChunkSource = absl::FunctionRef<StatusOr<PieceChunk>(
+      const TabletPiece& piece, SubjectRange subjects, const Progress& at)>;
+  // Takes the next chunk of one of holdings().Copies(), while the log goes on being applied. Fails
+  // with Unavailable if the copy cannot advance now. This and Tidy need a replica that has caught
+  // up since it was opened, as a crash may have left the store ahead of progress().
+  Status CopyChunk(const IncomingCopy& copy, ChunkSource source);
+  // Erases what the tablet has of pieces that are elsewhere. Older snapshots still see it.
+  Status Tidy(TabletId tablet, const std::stop_token& stop);
+
+  // Makes the copies durable as far as holdings() has shown them.
+  Status SyncCopies();
+
+  const Holdings& holdings() const { return holdings_; }
+  // Rises whenever the server gives up names, before they are erased. The dictionary has no
+  // snapshots, so a reader checks that this has stood still.
+  uint64_t dictionary_losses() const { return dictionary_losses_; }
+  // 0 until the catalog has this server.
+  ServerId id() const { return catalog_.FindServer(token_); }
+
   // May be ahead of progress().catalog_version.
   const Catalog& catalog() const { return catalog_; }
   MemoryBudget& budget() const { return budget_; }
   Store& store() const { return *store_; }
-  Names& dictionary() const { return *dictionary_; }
+  Dictionary& dictionary() const { return *dictionary_; }
 
  private:
+  // What the log does to a piece while a chunk of it is on its way.
+  struct Journal {
+    TabletId tablet;
+    SubjectRange subjects;
+    std::vector<WriteSet> commits;
+    std::vector<std::pair<NodeId, Column>> binds;  // Each with its first id.
+    size_t bytes = 0;
+  };
+
   Replica(kv::Database& database, uint64_t token, MemoryBudget& budget)
       : database_(database), token_(token), budget_(budget) {}
 
   Status Load();
   Status ApplyGroup(std::string_view group, Progress& next);
   Status ApplyEntry(const Entry& entry, Progress& next, kv::Batch& batch);
+  Status ChangeCatalog(const Entry& entry, Progress& next, kv::Batch& batch);
   Status BindNames(const Entry& entry, Progress& next, kv::Batch& batch);
+  Status BindWithin(const SubjectRanges& ids, Namespace space, NodeId first, const Column& names,
+                    kv::Batch& batch);
   // Gives the store the token indexes of the newest schema, if the tablet is here.
   Status SetIndexes(Namespace space, Timestamp at, NodeId predicate);
   Status StartSeededIndexes();
@@ -72,16 +110,33 @@ class Replica {
   Status CommitStaged(const Entry& entry, kv::Batch& batch);
   Status DeleteKeys(std::string_view prefix, kv::Batch& batch);
   Status ApplyWrites(const Entry& commit, std::string_view encoded);
-  // Decodes a write set without the tablets of other servers.
-  StatusOr<WriteSet> OwnWrites(Namespace space, std::string_view encoded) const;
+  // Leaves out the subjects of other servers.
+  void KeepOwn(Namespace space, Holdings::Part part, WriteSet& writes) const;
+  Status Fail(const Status& status);
   void Publish(Progress progress);
+
+  // Each of these needs `applying_`.
+  void NoteInJournal(Namespace space, const WriteSet& writes);
+  void NoteInJournal(Namespace space, NodeId first, const Column& names);
+  void ChargeJournal(size_t bytes);
+  Status AddChunk(const IncomingCopy& copy, PieceChunk chunk, Journal journal);
+
+  // Writes outside the log's order, at the newest timestamp, what no reader looks at.
+  Status WriteAside(absl::FunctionRef<Status(Timestamp, kv::Batch&)> stage);
+  Status EraseStatements(TabletId tablet, SubjectRange subjects, const std::stop_token& stop);
+  Status EraseNames(Namespace space, SubjectRange ids, const std::stop_token& stop);
 
   kv::Database& database_;
   const uint64_t token_;
   MemoryBudget& budget_;
   Catalog catalog_;
+  Holdings holdings_{catalog_, token_};
+  std::atomic<uint64_t> dictionary_losses_ = 0;
   std::unique_ptr<Dictionary> dictionary_;
   std::unique_ptr<Store> store_;
+
+  std::mutex applying_;  // Held to write to the store. Taken before any other mutex.
+  std::optional<Journal> journal_;
 
   mutable std::mutex mutex_;
   mutable std::condition_variable_any advanced_;

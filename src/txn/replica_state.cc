@@ -21,6 +21,7 @@ std::string EncodeProgress(const Progress& progress) {
   PutVarint(out, progress.timestamp);
   PutVarint(out, progress.catalog_version);
   PutVarint(out, progress.restored_at);
+  out.push_back(progress.ends_load ? 1 : 0);
   PutVarint(out, progress.spaces.size());
   for (const SpaceProgress& space : progress.spaces) {
     PutVarint(out, space.space);
@@ -31,7 +32,7 @@ std::string EncodeProgress(const Progress& progress) {
 }
 
 Progress DecodeProgress(ByteReader& in) {
-  Progress progress{DecodePosition(in), in.Varint(), in.Varint(), in.Varint()};
+  Progress progress{DecodePosition(in), in.Varint(), in.Varint(), in.Varint(), in.Byte() != 0};
   for (uint64_t left = in.Varint(); left > 0 && in.ok(); --left) {
     progress.spaces.push_back(
         {static_cast<Namespace>(in.Varint()), in.Varint(), DecodeUidState(in)});

@@ -17,11 +17,14 @@ namespace hopgraph {
 
 // The byte after the area's prefix. Stored on disk.
 enum class ReplicaKey : char {
-  kCatalog = 'c',   // Then the version before the changes that are the value.
-  kIdentity = 'i',  // The token of a storage node. One process on its own has none.
-  kOutcome = 'o',   // Then a slot. The value is a transaction and the timestamp of its commit.
+  kCatalog = 'c',    // Then the version before the changes that are the value.
+  kCopy = 'k',       // Then a piece. The value is how far its copy has come.
+  kIdentity = 'i',   // The token of a storage node. One process on its own has none.
+  kLogRecord = 'l',  // Then its index. Only a storage node keeps these.
+  kOutcome = 'o',    // Then a slot. The value is a transaction and the timestamp of its commit.
   kProgress = 'p',
   kStagePart = 's',  // Then the stage and the part's place in it.
+  kUntidy = 'u',     // Then a tablet that may have statements of pieces that are elsewhere.
 };
 
 // These keys concern the whole process, and so lie in the default namespace.
@@ -47,6 +50,7 @@ struct Progress {
   Catalog::Version catalog_version = 0;
   // The replica started from a checkpoint at this timestamp, and has seen only later commits.
   Timestamp restored_at = 0;
+  bool ends_load = false;  // The last group committed a stage.
   absl::InlinedVector<SpaceProgress, 1> spaces;
 
   SpaceProgress of(Namespace space) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "log/dial.h"
 #include "txn/alteration.h"
 #include "txn/write_check.h"
 
@@ -89,8 +90,34 @@ Status Sequencer::CheckCommit(Namespace space, const WriteSet& writes, const Rea
 }
 
 StatusOr<Timestamp> Sequencer::NextTimestamp() {
-  if (PublicTimestamp(timestamp_ + 1) < uint64_t{1} << 53) return ++timestamp_;
-  return ResourceExhausted("the store has used up its timestamps; export it and load it anew");
+  if (PublicTimestamp(timestamp_ + 1) >= uint64_t{1} << 53) {
+    return ResourceExhausted("the store has used up its timestamps; export it and load it anew");
+  }
+  if (timestamp_ == replica_.timestamp()) {
+    const std::lock_guard lock(issued_mutex_);
+    issued_ = timestamp_ + 1;
+    issued_at_ = BootClock();
+  }
+  return ++timestamp_;
+}
+
+StatusOr<Timestamp> Sequencer::AddTick(std::string& group) {
+  HG_ASSIGN_OR_RETURN(const Timestamp at, NextTimestamp());
+  EncodeEntry({.type = Entry::Type::kTick, .number = at}, group);
+  return at;
+}
+
+Status Sequencer::AwaitOverdue(const RequestContext& context) {
+  if (replica_.catalog().replicas() == 1) return OkStatus();
+  std::unique_lock lock(issued_mutex_);
+  const Timestamp overdue = BootClock() > issued_at_ + kCommitOverdue ? issued_ : 0;
+  lock.unlock();
+  return replica_.Await(context, overdue, 0);
+}
+
+Status Sequencer::SealLoad() {
+  if (!replica_.progress().ends_load) return OkStatus();
+  return WriteRetriable({}, [&](std::string& group) { return AddTick(group).status(); });
 }
 
 StatusOr<Timestamp> Sequencer::Record(Namespace space, const Footprint& footprint) {
@@ -130,8 +157,12 @@ StatusOr<Column> Sequencer::Bind(RequestContext& context, const Column& terms) {
   }
   if (!chosen.empty()) HG_RETURN_IF_ERROR(AllocateNodes(context, 0, chosen).status());
   if (bytes == 0) return bound;
-  HG_RETURN_IF_ERROR(WriteRetriable(
-      {&context, bytes}, [&](std::string& group) { return binder_.Bind(space, bound, group); }));
+  HG_RETURN_IF_ERROR(WriteRetriable({&context, bytes}, [&](std::string& group) {
+    if (std::string changes; placer_.Place(space, kDictionary, changes)) {
+      EncodeEntry({.type = Entry::Type::kCatalog, .body = changes}, group);
+    }
+    return binder_.Bind(space, bound, group);
+  }));
   return bound;
 }
 
@@ -174,7 +205,7 @@ Status Sequencer::AddPart(RequestContext& context, StageId stage, const WriteSet
     open.clears.clear_named_graphs |= writes.clear_named_graphs;
     open.clears.clear_registry |= writes.clear_registry;
     for (const auto& [predicate, tablet] : writes.tablets) {
-      open.predicates.insert(predicate);
+      open.predicates.try_emplace(predicate, timestamp_);
       if (predicate == kGraphRegistry) NoteGraphs(open, tablet);
     }
     AddPlacements(open.space, writes, group);
@@ -206,7 +237,7 @@ StatusOr<Timestamp> Sequencer::CommitStage(RequestContext& context, StageId stag
         if (found == stages_.end() || found->second.parts != parts) return StageLost();
         const Stage& open = found->second;
         WriteSet outline = open.clears;
-        for (const NodeId predicate : open.predicates) {
+        for (const auto& [predicate, since] : open.predicates) {
           outline.tablets[predicate].clear_default_graph = true;  // So that it counts as a whole.
         }
         HG_RETURN_IF_ERROR(CheckCommit(open.space, outline, reads, read_at));
@@ -217,6 +248,11 @@ StatusOr<Timestamp> Sequencer::CommitStage(RequestContext& context, StageId stag
           }
         }
         HG_ASSIGN_OR_RETURN(at, Record(open.space, footprint));
+        {
+          const std::lock_guard issuing(issued_mutex_);
+          issued_ = 0;
+        }
+        RestartCopies(open, at, group);
         AddPlacements(open.space, outline, group);  // A drop may have emptied them since.
         std::string clears;
         EncodeWriteSet(open.clears, clears);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 
 #include <atomic>
 #include <chrono>
@@ -27,6 +26,18 @@ struct Alteration;
 // How long the writes of an interactive transaction wait for its next request.
 inline constexpr std::chrono::minutes kTransactionExpiry{5};
 
+// With several replicas, a follower may give out a snapshot once it has known its last commit for
+// this long. By then the sequencer gives out no older one: see AwaitOverdue.
+inline constexpr std::chrono::milliseconds kCommitOverdue{3};
+
+// A change to one piece, which holds only if the piece is still as it was.
+struct PieceEdit {
+  TabletPiece before;
+  NodeId first = 0;    // Above that of `before` for a split, which changes nothing else.
+  ServerList holders;  // A new one must be the target of a copy that is done and durable.
+  PieceCopy copy;      // A new copy has not begun: the sequencer sets that.
+};
+
 // The one writer of the log, for one epoch: it orders commits, binds names and places tablets. What
 // it acknowledges is durable in the log and applied to its replica. Thread-safe.
 class Sequencer final : public Committer {
@@ -42,6 +53,19 @@ class Sequencer final : public Committer {
   // Refuses further writes with Unavailable, and waits for those under way.
   void Stop(const Status& reason) { writer_.Stop(reason); }
   Status health() const { return writer_.health(); }
+
+  // Makes those of `edits`, which concern different pieces, that still hold, in one record. Returns
+  // how many did. A copy does not become a holder while it lacks parts of an open stage.
+  StatusOr<size_t> Rearrange(std::span<const PieceEdit> edits);
+  // Does nothing to a dropped server, nor drops one that has pieces or is the last.
+  Status SetServerState(ServerId server, ServerState state);
+  void SetAway(std::set<ServerId> servers) { placer_.SetAway(std::move(servers)); }
+
+  // Waits for the commits under way, if they began more than kCommitOverdue ago and a follower may
+  // therefore have shown them. It never waits for a load, which no follower shows until SealLoad.
+  Status AwaitOverdue(const RequestContext& context);
+  // If the last group committed a stage, follows it with another.
+  Status SealLoad();
 
   // As Cluster's TakeSnapshot, Begin and Resume.
   SnapshotPoint Now(Namespace space);
@@ -87,12 +111,13 @@ class Sequencer final : public Committer {
     // What its parts wrote to the registry, unless that is too much. Loads into different graphs
     // then do not conflict.
     std::optional<std::vector<PlaceKey>> graphs{std::in_place};
-    absl::flat_hash_set<NodeId> predicates;
+    absl::flat_hash_map<NodeId, Timestamp> predicates;  // The timestamp before its first part.
     RequestContext::Clock::time_point touched;
   };
 
   // Write, within the epoch, for what is no commit and so has no outcome to be unsure of.
   Status WriteRetriable(const GroupWriter::Options& options, GroupWriter::Add add);
+  bool IsSnapshotId(TransactionId id) const;
   bool Admitted(const ServerRecord& server) const;
   void AddAdmission(const ServerRecord& server, std::string& group) const;
   Footprint FootprintOf(Namespace space, const WriteSet& writes, Footprint::Use use) const;
@@ -105,6 +130,11 @@ class Sequencer final : public Committer {
   Status CheckCommit(Namespace space, const WriteSet& writes, const ReadSet& reads,
                      Timestamp read_at) const;
   StatusOr<Timestamp> NextTimestamp();
+  StatusOr<Timestamp> AddTick(std::string& group);
+  bool StillHolds(const PieceEdit& edit);
+  // Whether the piece's copy began after the stage first wrote to its tablet.
+  static bool MissesParts(const TabletPiece& piece, const Stage& stage);
+  void RestartCopies(const Stage& stage, Timestamp at, std::string& group) const;
   // Gives a commit its timestamp. Nothing may fail after this.
   StatusOr<Timestamp> Record(Namespace space, const Footprint& footprint);
   void AddPlacements(Namespace space, const WriteSet& writes, std::string& group);
@@ -128,6 +158,11 @@ class Sequencer final : public Committer {
   WriteHistory history_;
   Reservation history_memory_;
   TabletPlacer placer_;
+
+  // The first timestamp of the last group that had any, or 0 for a load, and when it was given out.
+  std::mutex issued_mutex_;
+  Timestamp issued_ = 0;
+  std::chrono::nanoseconds issued_at_{};
 
   std::mutex stages_mutex_;
   absl::flat_hash_map<StageId, Stage> stages_;

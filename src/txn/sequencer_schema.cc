@@ -86,16 +86,30 @@ std::string Sequencer::CatalogChanges(Namespace space, const Alteration& alterat
 Status Sequencer::PublishIndexes(BuildSource builds_of) {
   const Catalog& catalog = replica_.catalog();
   for (const Namespace space : catalog.SchemaSpaces()) {
-    std::map<ServerId, std::vector<NodeId>> awaited;
-    for (const NodeId predicate : catalog.Schemas(space).Building()) {
-      awaited[catalog.Owner(space, predicate)].push_back(predicate);
-    }
+    std::map<ServerId, std::vector<IndexBuild>> reports;
+    const auto has = [&](ServerId server, const IndexBuild& wanted) {
+      const auto [report, is_new] = reports.try_emplace(server);
+      if (is_new) report->second = builds_of(space, server);
+      return std::ranges::any_of(report->second, [&](const IndexBuild& build) {
+        return build.complete && build.predicate == wanted.predicate &&
+               build.tokenizer == wanted.tokenizer;
+      });
+    };
+    // One copy of each piece is enough, since the others scan the values until they have theirs.
+    const auto is_complete = [&](const IndexBuild& build) {
+      return std::ranges::all_of(
+          catalog.PiecesOf({space, build.predicate}), [&](const TabletPiece& piece) {
+            return std::ranges::any_of(catalog.Members(piece.holders),
+                                       [&](ServerId server) { return has(server, build); });
+          });
+    };
     std::vector<IndexBuild> complete;
-    for (const auto& [server, predicates] : awaited) {
-      for (const IndexBuild& build : builds_of(space, server)) {
-        if (build.complete && std::ranges::binary_search(predicates, build.predicate)) {
-          complete.push_back(build);
-        }
+    for (const NodeId id : catalog.Schemas(space).Building()) {
+      const PredicateSchema* predicate = catalog.Schema(space)->Find(id);
+      for (const Tokenizer tokenizer : TokenIndexesOf(predicate)) {
+        const IndexBuild build{space, id, tokenizer};
+        const IndexSchema* index = predicate->Index(tokenizer);
+        if (!index->ready && is_complete(build)) complete.push_back(build);
       }
     }
     if (complete.empty()) continue;

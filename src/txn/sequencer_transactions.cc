@@ -5,6 +5,14 @@
 
 namespace hopgraph {
 
+namespace {
+
+Status RefuseWrites(TransactionId id) {
+  return Aborted("transaction {} began while there was no sequencer, and can only read", id);
+}
+
+}  // namespace
+
 SnapshotPoint Sequencer::Now(Namespace space) {
   const Progress now = replica_.progress();
   return {now.timestamp, now.id_limit(space), now.catalog_version, uids_.Count(space)};
@@ -23,16 +31,20 @@ StatusOr<SnapshotPoint> Sequencer::Begin(RequestContext& context) {
     HG_RETURN_IF_ERROR(context.Check());
     // Reads must go on when the log is full, so this waits for no room.
     HG_RETURN_IF_ERROR(WriteRetriable({}, [&](std::string& group) -> Status {
-      if (timestamp_ != before) return OkStatus();
-      HG_ASSIGN_OR_RETURN(const Timestamp at, NextTimestamp());
-      EncodeEntry({.type = Entry::Type::kTick, .number = at}, group);
-      return OkStatus();
+      return timestamp_ != before ? OkStatus() : AddTick(group).status();
     }));
   }
 }
 
+bool Sequencer::IsSnapshotId(TransactionId id) const {
+  return id != 0 && OnlyReads(id) && SnapshotOf(id) <= replica_.timestamp();
+}
+
 StatusOr<SnapshotPoint> Sequencer::Resume(RequestContext& context, TransactionId id) {
-  HG_ASSIGN_OR_RETURN(auto writes, transactions_.Writes(context.space(), id));
+  std::shared_ptr<const WriteSet> writes;
+  if (!IsSnapshotId(id)) {
+    HG_ASSIGN_OR_RETURN(writes, transactions_.Writes(context.space(), id));
+  }
   SnapshotPoint point = Now(context.space());
   // The newest schema would show the old hashes as ordinary values.
   if (SnapshotOf(id) < passwords_dropped_at_) {
@@ -46,6 +58,7 @@ StatusOr<SnapshotPoint> Sequencer::Resume(RequestContext& context, TransactionId
 
 Status Sequencer::AddWrites(RequestContext& context, TransactionId id, const WriteSet& writes,
                             uint64_t schema_epoch) {
+  if (IsSnapshotId(id)) return writes.empty() ? OkStatus() : RefuseWrites(id);
   const auto add = [&]() -> Status {
     HG_RETURN_IF_ERROR(CheckSchema(context.space(), writes, schema_epoch));
     // The caller's text may be gone after this call, and decoding is what makes a deep copy.
@@ -61,6 +74,7 @@ Status Sequencer::AddWrites(RequestContext& context, TransactionId id, const Wri
 
 StatusOr<uint64_t> Sequencer::CommitTransaction(RequestContext& context, TransactionId id,
                                                 const WriteSet& last, uint64_t schema_epoch) {
+  if (IsSnapshotId(id)) return last.empty() ? StatusOr<uint64_t>(id) : RefuseWrites(id);
   HG_ASSIGN_OR_RETURN(TransactionTable::Claim claim, transactions_.BeginCommit(context, id));
   if (claim.committed) return *claim.committed;
   StatusOr<uint64_t> outcome = CommitPending(context, id, claim.pending, last, schema_epoch);
@@ -104,7 +118,7 @@ StatusOr<uint64_t> Sequencer::CommitPending(RequestContext& context, Transaction
 }
 
 Status Sequencer::AbortTransaction(RequestContext& context, TransactionId id) {
-  return transactions_.Abort(context, id);
+  return IsSnapshotId(id) ? OkStatus() : transactions_.Abort(context, id);
 }
 
 }  // namespace hopgraph

@@ -182,7 +182,7 @@ def test_a_full_disk_is_an_error(server):
         (["query", "--server", "{grpc}"], 2, "--file"),
         (["serve", "--data", "{absent}", "--memory", "lots"], 2, "--memory"),
         (
-            ["storage", "--data", "{absent}", "--etcd={http}", "--listen={http}", "--replicas=3"],
+            ["storage", "--data", "{absent}", "--etcd={http}", "--listen={http}", "--replicas=0"],
             2,
             "only 1",
         ),

@@ -1,6 +1,7 @@
 """The two ways to run hopgraph: in one process, and as a cluster beside etcd."""
 
 import http.client
+import json
 import os
 import subprocess
 from collections.abc import Callable, Sequence
@@ -146,6 +147,23 @@ class Cluster(Deployment):
     def servers(self) -> list[dict[str, Any]]:
         """The storage nodes that have joined, as /cluster describes them."""
         return list(self.client.request("GET", "/cluster").checked().json()["servers"])
+
+    def administer(self, *arguments: object) -> str:
+        """Runs a `hopgraph cluster` command, and returns what it prints."""
+        words = map(str, arguments)
+        return run_hopgraph("cluster", "--server", self.grpc, *words, timeout=60).stdout
+
+    def status(self) -> dict[str, Any]:
+        return dict(json.loads(self.administer("status", "--format", "json")))
+
+    def holders(self, predicate: str) -> list[list[int]]:
+        """The nodes that hold each piece of a predicate."""
+        (tablet,) = (each for each in self.status()["tablets"] if each["predicate"] == predicate)
+        return [piece["nodes"] for piece in tablet["pieces"]]
+
+    def node_process(self, node: int) -> Process:
+        (address,) = (each["address"] for each in self.status()["nodes"] if each["id"] == node)
+        return self.storage[self.storage_addresses.index(address)]
 
     def _ready(self) -> bool:
         if not super()._ready() or self.client.request("GET", "/cluster").status != 200:

@@ -50,7 +50,7 @@ class Intercepted final : public Etcd {
 struct Node {
   Node(Etcd& real, uint64_t token)
       : etcd(real),
-        start(Unwrap(JoinLog(etcd, token, "node"))),
+        start(Unwrap(JoinLog(etcd, {token, "node"}))),
         log(etcd, start.position, kCapacity, stop.get_token()),
         election(etcd, fmt::format("node {}", token), kLease) {}
 

@@ -1,0 +1,29 @@
+#include "client/remote_cluster_commands.h"
+
+#include "client/connection.h"
+
+namespace hopgraph {
+
+StatusOr<ClusterReply> CallClusterCommand(RequestContext& context, const Address& address,
+                                          const ClusterRequest& request) {
+  for (const auto* text : {&request.predicate, &request.subject, &request.node, &request.from}) {
+    HG_RETURN_IF_ERROR(CheckUtf8(*text));
+  }
+  v1::AdministerRequest message;
+  message.set_action(static_cast<v1::AdministerRequest::Action>(request.action));
+  message.set_predicate(request.predicate);
+  message.set_subject(request.subject);
+  message.set_node(request.node);
+  message.set_from(request.from);
+  message.set_json(request.json);
+
+  Connection connection(address);
+  HG_RETURN_IF_ERROR(connection.Reach());
+  Call call(context);
+  v1::AdministerReply reply;
+  HG_RETURN_IF_ERROR(call.Outcome(connection.stub().Administer(call.get(), message, &reply),
+                                  /*may_have_written=*/false));
+  return ClusterReply{reply.text(), reply.finding()};
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,185 @@
+"""With several replicas, a cluster outlives its nodes, their disks and etcd's."""
+
+import json
+import os
+import shutil
+import signal
+import time
+
+import pytest
+
+from tests.integration.harness import Cluster, DqlClient, run_hopgraph, wait_until
+
+EDGES = 3000
+CHAIN = "?a <urn:p> ?b . ?b <urn:q> ?c"
+
+
+@pytest.fixture
+def replicated(launch):
+    def start(*options, replicas=3, nodes=3):
+        cluster = launch(Cluster, nodes=nodes, storage_options=[f"--replicas={replicas}", *options])
+        cluster.client.add(
+            "".join(
+                f'<urn:n{i}> <urn:p> <urn:n{i + 1}> . <urn:n{i + 1}> <urn:q> "{i}" .\n'
+                for i in range(EDGES)
+            )
+        )
+        return cluster
+
+    return start
+
+
+def sequencer(cluster):
+    return next(node["id"] for node in cluster.status()["nodes"] if node["sequencer"])
+
+
+def settle_without(cluster, node):
+    def settled():
+        status = cluster.status()
+        return status["settled"] and node not in [each["id"] for each in status["nodes"]]
+
+    wait_until(settled, f"node {node} to be replaced")
+
+
+def check_copies(cluster, replicas):
+    pieces = json.loads(cluster.administer("verify", "--format", "json"))["pieces"]
+    assert {len(piece["copies"]) for piece in pieces} == {replicas}
+    assert cluster.client.count(CHAIN) == EDGES
+
+
+def seconds(action):
+    start = time.monotonic()
+    action()
+    return time.monotonic() - start
+
+
+@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+def test_reads_and_writes_outlive_the_sequencer(replicated, fault):
+    cluster = replicated()
+    dql = DqlClient(cluster.client)
+    dql.set('_:a <name> "Ann"')
+    victim = cluster.node_process(sequencer(cluster))
+    os.kill(victim.pid, fault)
+    died = time.monotonic()
+
+    def read():
+        assert cluster.client.count(CHAIN) == EDGES
+
+    def read_dql():
+        assert dql.query("{ q(func: has(name)) { name } }") == {"q": [{"name": "Ann"}]}
+
+    assert max(seconds(action) for action in [read, read_dql, read, read]) < 1
+    cluster.client.update("INSERT DATA { <urn:new> <urn:r> 1 }")
+    assert time.monotonic() - died < 5
+    victim.kill()
+    cluster.start()
+    wait_until(lambda: cluster.status()["settled"], "the node to return")
+    check_copies(cluster, 3)
+
+
+def test_a_node_that_stays_away_is_replaced_and_returns_empty(replicated):
+    cluster = replicated("--drop-after=1", replicas=2)
+    away = next(node for node in cluster.holders("@dictionary")[0] if node != sequencer(cluster))
+    process = cluster.node_process(away)
+    process.kill()
+    settle_without(cluster, away)
+    check_copies(cluster, 2)
+    process.start()
+    wait_until(lambda: len(cluster.status()["nodes"]) == 3, "it to join again")
+    assert cluster.status()["nodes"][-1]["pieces"] == 0
+
+
+def test_the_last_copy_is_never_dropped(replicated):
+    cluster = replicated("--drop-after=1", replicas=1)
+    holders = cluster.holders("urn:p")[0] + cluster.holders("urn:q")[0]
+    away = next(node for node in holders if node != sequencer(cluster))
+    cluster.node_process(away).kill()
+    time.sleep(2)
+    refused = run_hopgraph("cluster", "--server", cluster.grpc, "drain", str(away), check=False)
+    assert "has the only copy" in refused.stderr
+    cluster.start()
+    assert cluster.client.count(CHAIN) == EDGES
+
+
+def test_an_empty_disk_is_reseeded(replicated):
+    cluster = replicated()
+    process = cluster.node_process(2)
+    process.kill()
+    shutil.rmtree(cluster.folder / process.name)
+    process.start()
+    settle_without(cluster, 2)
+    check_copies(cluster, 3)
+
+
+def test_a_corrupt_block_is_not_served_and_is_repaired(replicated):
+    cluster = replicated()
+    node = next(node for node in (1, 2, 3) if node != sequencer(cluster))
+    process = cluster.node_process(node)
+    cluster.administer("verify")
+    process.terminate()
+    process.start()  # Opening the store writes its tables.
+    wait_until(lambda: cluster.status()["settled"], "the node to return")
+    process.terminate()
+    table = max((cluster.folder / process.name / "store").glob("*.sst"), key=os.path.getsize)
+    with table.open("r+b") as file:
+        file.seek(table.stat().st_size // 2)
+        file.write(b"\xff" * 64)
+    process.start()
+    for _ in range(6):
+        assert cluster.client.count(CHAIN) == EDGES
+    run_hopgraph("cluster", "--server", cluster.grpc, "verify", check=False)
+    settle_without(cluster, node)
+    check_copies(cluster, 3)
+
+
+def test_copies_spread_over_zones(launch):
+    cluster = launch(Cluster, nodes=3, storage_options=["--replicas=2", "--zone=a"])
+    cluster.client.add("".join(f"<urn:s> <urn:p{i}> 1 .\n" for i in range(6)))
+    last = cluster.node_process(3)
+    last.terminate()
+    last.command[last.command.index("--zone=a")] = "--zone=b"
+    last.start()
+
+    def spread():
+        status = cluster.status()
+        pieces = [piece for tablet in status["tablets"] for piece in tablet["pieces"]]
+        return status["settled"] and all(3 in piece["nodes"] for piece in pieces)
+
+    wait_until(spread, "each piece to have a copy in the other zone")
+    other = 3 - cluster.holders("urn:p0")[0][0]
+    move = ["move", "urn:p0", "--from=3", f"--to={other}"]
+    refused = run_hopgraph("cluster", "--server", cluster.grpc, *move, check=False)
+    assert "fewer zones" in refused.stderr
+
+
+@pytest.mark.parametrize("rewound", [False, True], ids=["emptied", "rewound"])
+def test_recovery_loses_no_commit_that_any_node_has(replicated, rewound):
+    cluster = replicated(replicas=1)
+    data, backup = cluster.folder / "etcd", cluster.folder / "backup"
+    os.kill(cluster.etcd.pid, signal.SIGSTOP)
+    shutil.copytree(data, backup)
+    os.kill(cluster.etcd.pid, signal.SIGCONT)
+    # The only holder of a tablet misses a commit to it, which is then in no etcd.
+    predicate = next(p for p in ("urn:p", "urn:q") if cluster.holders(p) != [[sequencer(cluster)]])
+    lagging = cluster.node_process(cluster.holders(predicate)[0][0])
+    lagging.kill()
+    cluster.client.update(f"INSERT DATA {{ <urn:late> <{predicate}> <urn:late2> }}")
+    for process in [*cluster.storage, cluster.etcd]:
+        process.kill()
+    shutil.rmtree(data)
+    if rewound:
+        backup.rename(data)
+    cluster.etcd.start()
+
+    def recover(process):
+        folder = cluster.folder / process.name
+        arguments = ["cluster", "recover", "--etcd", cluster.etcd_address, "--data", folder]
+        return run_hopgraph(*arguments, check=False)
+
+    wait_until(lambda: recover(lagging).returncode == 0, "etcd to answer")
+    notes = [recover(process).stderr for process in cluster.storage if process is not lagging]
+    assert "still needs" in notes[0] and "etcd is recovered" in notes[1]
+    cluster.start()
+    assert cluster.client.ask(f"ASK {{ <urn:late> <{predicate}> <urn:late2> }}")
+    cluster.client.update("INSERT DATA { <urn:after> <urn:r> 1 }")
+    check_copies(cluster, 1)
