@@ -3,6 +3,7 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/flush_block_policy.h>
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/sst_file_writer.h>
 #include <rocksdb/table.h>
@@ -13,6 +14,7 @@
 #include <map>
 #include <mutex>
 #include <shared_mutex>
+#include <utility>
 
 #include "base/bytes.h"
 #include "kv/folder_lock.h"
@@ -51,6 +53,33 @@ class Concatenation final : public rocksdb::AssociativeMergeOperator {
   }
 };
 
+// Also ends a table's block before a large value, or reading a small neighbour would read that too.
+class LargeValuesApart final : public rocksdb::FlushBlockPolicyFactory {
+ public:
+  const char* Name() const override { return "hopgraph.LargeValuesApart"; }
+
+  rocksdb::FlushBlockPolicy* NewFlushBlockPolicy(
+      const rocksdb::BlockBasedTableOptions& options,
+      const rocksdb::BlockBuilder& block) const override {
+    return new Policy(rocksdb::FlushBlockBySizePolicyFactory().NewFlushBlockPolicy(options, block));
+  }
+
+ private:
+  class Policy final : public rocksdb::FlushBlockPolicy {
+   public:
+    explicit Policy(rocksdb::FlushBlockPolicy* by_size) : by_size_(by_size) {}
+
+    bool Update(const rocksdb::Slice& key, const rocksdb::Slice& value) override {
+      const bool has_entries = std::exchange(has_entries_, true);
+      return by_size_->Update(key, value) || (has_entries && value.size() >= kMiB);
+    }
+
+   private:
+    const std::unique_ptr<rocksdb::FlushBlockPolicy> by_size_;
+    bool has_entries_ = false;
+  };
+};
+
 // RocksDB's shares of the budget. They are small because the layers above cache decoded blocks.
 struct MemoryShares {
   static constexpr int kMemtables = 2;
@@ -69,6 +98,7 @@ rocksdb::BlockBasedTableOptions TableOptions(const MemoryShares& shares) {
   table.format_version = 5;
   table.checksum = rocksdb::kXXH3;  // Debian's build computes CRC32C in software.
   table.block_size = 8 << 10;
+  table.flush_block_policy_factory = std::make_shared<LargeValuesApart>();
   table.block_cache = rocksdb::NewLRUCache(shares.block_cache);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
