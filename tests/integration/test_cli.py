@@ -184,7 +184,7 @@ def test_a_full_disk_is_an_error(server):
         (
             ["storage", "--data", "{absent}", "--etcd={http}", "--listen={http}", "--replicas=0"],
             2,
-            "only 1",
+            "not in range 1 to 100",
         ),
     ],
 )
