@@ -4,7 +4,7 @@ import http.client
 import json
 import os
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
@@ -29,6 +29,22 @@ def run_hopgraph(
     if check and result.returncode != 0:
         raise ChildProcessError(f"hopgraph exited with {result.returncode}:\n{result.stderr}")
     return result
+
+
+def etcd_command(name: str, data: Path, address: str, peers: Mapping[str, str]) -> list[str]:
+    """Runs the member `name`. `peers` has every member's address for the others, by name."""
+    return [
+        "etcd",
+        f"--name={name}",
+        f"--data-dir={data}",
+        f"--listen-client-urls=http://{address}",
+        f"--advertise-client-urls=http://{address}",
+        f"--listen-peer-urls=http://{peers[name]}",
+        f"--initial-advertise-peer-urls=http://{peers[name]}",
+        "--initial-cluster=" + ",".join(f"{each}=http://{peer}" for each, peer in peers.items()),
+        "--snapshot-count=1000",
+        "--pre-vote",
+    ]
 
 
 def _healthy(client: Client) -> bool:
@@ -171,18 +187,10 @@ class Cluster(Deployment):
         return len(self.servers()) >= len(self.storage)
 
     def _add_etcd(self) -> Process:
-        clients, peers = f"http://{self.etcd_address}", f"http://{free_address()}"
+        peers = {"default": free_address()}
         return self._add(
             "etcd",
-            "etcd",
-            f"--data-dir={self.folder / 'etcd'}",
-            f"--listen-client-urls={clients}",
-            f"--advertise-client-urls={clients}",
-            f"--listen-peer-urls={peers}",
-            f"--initial-advertise-peer-urls={peers}",
-            f"--initial-cluster=default={peers}",
-            "--snapshot-count=1000",
-            "--pre-vote",
+            *etcd_command("default", self.folder / "etcd", self.etcd_address, peers),
             f"--quota-backend-bytes={8 << 30}",
             # A lone member waits out an election before it serves.
             "--heartbeat-interval=20",

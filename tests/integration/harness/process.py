@@ -47,6 +47,11 @@ class Process:
     def started(self) -> bool:
         return self._child is not None
 
+    @property
+    def exit_status(self) -> int | None:
+        """None unless it has exited without being told to."""
+        return self._child.poll() if self._child else None
+
     def start(self) -> None:
         """Does nothing if it is started already."""
         if self._child:
@@ -59,6 +64,11 @@ class Process:
     def kill(self) -> None:
         """kill -9."""
         self._end(signal.SIGKILL)
+
+    def signal(self, signal_number: int) -> None:
+        """Does nothing if it is not started, and does not wait."""
+        if self._child:
+            self._child.send_signal(signal_number)
 
     def terminate(self) -> int | None:
         """Asks it to shut down, and returns its exit status if it was started."""
