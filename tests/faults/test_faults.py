@@ -1,0 +1,26 @@
+"""About three minutes of the fault harness. A fault that cannot be set up here is skipped."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.faults.__main__ import PASSED, SKIPPED
+from tests.integration.harness import ROOT
+
+# The faults of one run need the same privileges, so a run is skipped whole or not at all.
+RUNS = {
+    "processes": "--minutes 0.4 --faults kill pause",
+    "network": "--minutes 0.4 --faults partition",
+    "disks": "--minutes 0.3 --faults power-cut",
+    "etcd": "--minutes 0 --faults full-etcd rewound-etcd",
+}
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_nothing_is_lost_torn_or_stale(run):
+    command = [sys.executable, "-m", "tests.faults", *RUNS[run].split()]
+    result = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, timeout=900)
+    if result.returncode == SKIPPED:
+        pytest.skip("; ".join(line for line in result.stdout.splitlines() if "SKIPPED " in line))
+    assert result.returncode == PASSED, result.stdout

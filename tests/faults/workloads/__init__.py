@@ -1,0 +1,16 @@
+"""What the clients do while faults strike, each with the checker of its history."""
+
+from .append import Append
+from .bank import Bank
+from .base import Workload
+from .delete import Delete
+from .grow_set import GrowSet
+from .long_fork import LongFork
+from .register import Register
+from .upsert import Upsert
+
+WORKLOADS: dict[str, type[Workload]] = {
+    each.name: each for each in (Bank, GrowSet, Append, Upsert, Delete, LongFork, Register)
+}
+
+__all__ = ["WORKLOADS", "Workload"]
