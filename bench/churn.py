@@ -93,10 +93,9 @@ def main() -> int:
     options = parser.parse_args()
     if options.rate <= 0 or options.live < 1 or options.gigabytes < 0.001:
         parser.error("--rate must be above 0, and --live and --gigabytes at least a megabyte")
-    replicas = ["--replicas", str(options.replicas)]
     with (
         tempfile.TemporaryDirectory(prefix="hopgraph-churn-") as folder,
-        Testbed(Path(folder), nodes=3, storage_options=replicas, memory=options.memory) as bed,
+        Testbed(Path(folder), nodes=3, replicas=options.replicas, memory=options.memory) as bed,
     ):
         started = time.monotonic()
         samples = list(_churn(bed, options))

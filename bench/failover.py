@@ -152,7 +152,7 @@ def main() -> int:
     isolate()
     with (
         tempfile.TemporaryDirectory(prefix="hopgraph-failover-") as folder,
-        Testbed(Path(folder), [NETWORK], nodes=3, storage_options=["--replicas", "3"]) as bed,
+        Testbed(Path(folder), [NETWORK], nodes=3, replicas=3) as bed,
     ):
         _fill(bed)
         for part in options.parts:

@@ -8,8 +8,9 @@ import traceback
 from pathlib import Path
 
 from tests.faults import report
-from tests.faults.faults import FAULTS
+from tests.faults.faults import DROP_AFTER, FAULTS
 from tests.faults.isolation import isolate
+from tests.faults.reshaping import CHANGES
 from tests.faults.run import Run
 from tests.faults.testbed import Testbed
 from tests.faults.workloads import WORKLOADS
@@ -28,13 +29,16 @@ def _parse() -> argparse.Namespace:
     add("--seed", type=int, default=1, help="chooses the faults and the operations")
     add("--minutes", type=float, default=3, help="or longer, until each fault has struck")
     add("--faults", nargs="*", choices=FAULTS, default=list(FAULTS), help="what goes wrong")
+    add("--changes", nargs="*", choices=CHANGES, default=list(CHANGES), help="made all along")
     add("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), help="what is run")
     add("--rate", type=float, default=200, help="operations a second, at most")
     add("--nodes", type=int, default=4, help="storage nodes")
-    add("--replicas", type=int, default=1, help="copies of each tablet")
+    add("--replicas", type=int, default=3, help="copies of each tablet")
     options = parser.parse_args()
     if options.rate <= 0 or not 1 <= options.replicas <= options.nodes:
         parser.error("--rate must be above 0, and --replicas from 1 to --nodes")
+    if "move" in options.changes and options.replicas == options.nodes:
+        parser.error("a move needs more nodes than replicas")
     return options
 
 
@@ -43,7 +47,8 @@ def _run(options: argparse.Namespace, folder: Path) -> int:
         folder,
         [FAULTS[name].needs for name in options.faults],
         options.nodes,
-        ["--replicas", str(options.replicas)],
+        options.replicas,
+        ["--drop-after", str(DROP_AFTER), "--balance-every", "20"],
         etcd_quota=_ETCD_QUOTA,
     )
     skipped = {n: why for n in options.faults if (why := bed.lacking.get(FAULTS[n].needs))}
@@ -53,19 +58,22 @@ def _run(options: argparse.Namespace, folder: Path) -> int:
     if skipped and not faults:
         bed.close()
         return SKIPPED
-    run = Run(bed, [WORKLOADS[name]() for name in options.workloads], faults, options.seed)
+    workloads = [WORKLOADS[name]() for name in options.workloads]
+    run = Run(bed, workloads, faults, options.changes, options.seed)
     try:
         with bed:
             run.perform(options.minutes * 60, options.rate)
         problems = report.anomalies(run.check())
     except Exception:
         problems = traceback.format_exc()
-    print(f"\n{report.errors(run.workloads)}\n\n{report.operations(run.workloads)}\n")
-    counts = [f"{count} {name}" for name, count in run.struck.items()]
+    print(f"\n{report.errors(run.histories())}\n\n{report.operations(workloads)}\n")
+    counts = [f"{count} {name}" for name, count in {**run.struck, **run.reshaper.made()}.items()]
+    if run.verified:
+        counts.append(f"{len(run.verified['pieces'])} pieces compared")
     print(", ".join([f"{run.seconds / 60:.1f} minutes", *counts, *(f"no {n}" for n in skipped)]))
     if problems:
         print(problems)
-        report.save_histories(run.workloads, folder)
+        report.save(run.histories(), folder)
     return FAILED if problems else PASSED
 
 

@@ -3,6 +3,7 @@
 The run then starts whatever is down. A process may end by itself only where a fault excuses it.
 """
 
+import shutil
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -12,8 +13,12 @@ from itertools import permutations, product
 from random import Random
 
 from tests.faults import etcd
-from tests.faults.testbed import NETWORK, VOLUMES, Machine, Testbed
-from tests.integration.harness import wait_until
+from tests.faults.replicas import wait_until_whole
+from tests.faults.testbed import NETWORK, REPLICAS, VOLUMES, Machine, Testbed
+from tests.integration.harness import Admin, run_hopgraph, wait_until
+
+# The nodes' `--drop-after`, in seconds. Only `absence` is meant to outlast it.
+DROP_AFTER = 12
 
 
 @dataclass(frozen=True)
@@ -129,6 +134,44 @@ def power_cut(scene: Scene) -> Iterator[str]:
 
 
 @contextmanager
+def wipe(scene: Scene) -> Iterator[str]:
+    wait_until_whole(scene.bed)
+    node = scene.node()
+    node.wipe()
+    yield node.name
+
+
+@contextmanager
+def absence(scene: Scene) -> Iterator[str]:
+    wait_until_whole(scene.bed)
+    node = scene.node()
+    node.signal(scene.random.choice([signal.SIGKILL, signal.SIGSTOP]))
+    time.sleep(DROP_AFTER + 3)
+    yield f"{node} has been away for long enough to be dropped"
+    node.signal(signal.SIGCONT)
+    if node.exit_status is not None:
+        node.kill()
+
+
+@contextmanager
+def corruption(scene: Scene) -> Iterator[str]:
+    wait_until_whole(scene.bed)
+    node = scene.node()
+    # RocksDB turns its log into a table when it starts.
+    node.kill()
+    scene.bed.start()
+    node.kill()
+    table = max(node.data.rglob("*.sst"), key=lambda file: file.stat().st_size)
+    content = bytearray(table.read_bytes())
+    place = scene.random.randrange(len(content) // 2)
+    content[place] ^= 0xFF
+    table.write_bytes(content)
+    node.start()
+    yield f"byte {place} of {table.name} on {node}"
+    Admin(scene.bed.grpc).verify()  # Finds the damage if no read has.
+
+
+@contextmanager
 def full_etcd(scene: Scene) -> Iterator[str]:
     etcd.fill(scene.bed)
     yield "its alarm is raised"
@@ -162,6 +205,18 @@ def rewound_etcd(scene: Scene) -> Iterator[str]:
         member.data.with_name("newer").rename(member.data)
 
 
+@contextmanager
+def restored_etcd(scene: Scene) -> Iterator[str]:
+    bed = scene.bed
+    wait_until_whole(bed)
+    _rewind_etcd(bed)
+    yield "the nodes have stopped; `cluster recover` follows"
+    for member in bed.etcd:
+        shutil.rmtree(member.data.with_name("newer"))
+    for node in scene.random.sample(bed.storage, len(bed.storage)):
+        run_hopgraph("cluster", "recover", "--etcd", bed.etcd_addresses, "--data", node.data)
+
+
 @dataclass(frozen=True)
 class Fault:
     strike: Callable[[Scene], AbstractContextManager[str]]
@@ -176,6 +231,10 @@ FAULTS = {
     "partition": Fault(partition, NETWORK, mixes=True, longest=9),
     "full-disk": Fault(full_disk, VOLUMES),
     "power-cut": Fault(power_cut, VOLUMES, longest=2),
+    "wipe": Fault(wipe, REPLICAS, longest=2),
+    "absence": Fault(absence, REPLICAS, longest=2),
+    "corruption": Fault(corruption, REPLICAS),
     "full-etcd": Fault(full_etcd),
     "rewound-etcd": Fault(rewound_etcd, longest=1),
+    "restored-etcd": Fault(restored_etcd, longest=1),
 }

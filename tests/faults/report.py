@@ -3,11 +3,11 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from bench.markdown import table
-from tests.faults.history import Anomaly, Outcome
+from tests.faults.history import Anomaly, History, Outcome
 from tests.faults.workloads import Workload
 
 _EXAMPLES = 3
@@ -23,12 +23,12 @@ def operations(workloads: Sequence[Workload]) -> str:
     return table(rows)
 
 
-def errors(workloads: Sequence[Workload]) -> str:
+def errors(histories: Mapping[str, History]) -> str:
     """The commonest that the clients met, without their numbers."""
     messages = Counter(
         re.sub(r"(?<!HTTP )\b\d[\w.:]*", "N", operation.error)[:150]
-        for workload in workloads
-        for operation in workload.history
+        for history in histories.values()
+        for operation in history
         if operation.error
     )
     return "\n".join(f"{n:8,} {text}" for text, n in messages.most_common(_COMMONEST_ERRORS))
@@ -45,7 +45,7 @@ def anomalies(found: Iterable[tuple[str, Anomaly]]) -> str:
     )
 
 
-def save_histories(workloads: Sequence[Workload], folder: Path) -> None:
-    for workload in workloads:
-        with (folder / f"{workload.name}.jsonl").open("w") as file:
-            file.writelines(json.dumps(vars(operation)) + "\n" for operation in workload.history)
+def save(histories: Mapping[str, History], folder: Path) -> None:
+    for name, history in histories.items():
+        with (folder / f"{name}.jsonl").open("w") as file:
+            file.writelines(json.dumps(vars(operation)) + "\n" for operation in history)

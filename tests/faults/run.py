@@ -5,11 +5,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from random import Random
+from typing import Any
 
+from tests.faults import replicas
 from tests.faults.faults import FAULTS, Scene
-from tests.faults.history import Anomaly, clock, now
+from tests.faults.history import Anomaly, History, clock, now
+from tests.faults.reshaping import Reshaper
 from tests.faults.testbed import Testbed
-from tests.faults.traffic import Traffic, check_progress, check_undisturbed
+from tests.faults.traffic import (
+    LONG_DEADLINE,
+    SHORT_DEADLINE,
+    Traffic,
+    check_progress,
+    check_undisturbed,
+)
 from tests.faults.workloads import Workload
 from tests.integration.harness import wait_until
 
@@ -20,11 +29,18 @@ def say(text: str) -> None:
 
 class Run:
     def __init__(
-        self, bed: Testbed, workloads: Sequence[Workload], faults: Sequence[str], seed: int
+        self,
+        bed: Testbed,
+        workloads: Sequence[Workload],
+        faults: Sequence[str],
+        changes: Sequence[str],
+        seed: int,
     ) -> None:
         self.workloads = workloads
         self.struck = Counter(dict.fromkeys(faults, 0))
+        self.reshaper = Reshaper(bed, changes, seed)
         self.seconds = 0.0
+        self.verified: Any = None
         self._bed, self._faults, self._seed = bed, faults, seed
 
     def perform(self, seconds: float, rate: float) -> None:
@@ -33,7 +49,11 @@ class Run:
         Raises if a process dies unasked, or if the cluster does not recover from a fault.
         """
         coordinators = [coordinator.address for coordinator in self._bed.coordinators]
-        with Traffic(self.workloads, coordinators, self._seed, rate) as traffic:
+        deadline = SHORT_DEADLINE if self._faults else LONG_DEADLINE
+        with (
+            Traffic(self.workloads, coordinators, self._seed, rate, deadline) as traffic,
+            self.reshaper.running(),
+        ):
             started = now()
             self._recover(traffic)
             for number, names in enumerate(self._schedule()):
@@ -44,16 +64,25 @@ class Run:
                 self._recover(traffic)
                 time.sleep(random.uniform(1, 3))
                 self.seconds = now() - started
+        self.verified = replicas.verify(self._bed)
         traffic.read_all()
         self._bed.check()
 
+    def histories(self) -> dict[str, History]:
+        return {each.name: each.history for each in self.workloads} | {
+            "cluster": self.reshaper.history
+        }
+
     def check(self) -> Iterator[tuple[str, Anomaly]]:
-        """Each anomaly with its workload's name."""
+        """Each anomaly with the name of its workload, or with `cluster`."""
         for workload in self.workloads:
             anomalies = [*workload.check(), *check_progress(workload, self.seconds)]
             if not self._faults:
                 anomalies += check_undisturbed(workload)
             yield from ((workload.name, anomaly) for anomaly in anomalies)
+        copies = replicas.check_copies(self.verified, self._bed.replicas)
+        for anomaly in (*copies, *self.reshaper.check_progress(self.seconds)):
+            yield "cluster", anomaly
 
     def _schedule(self) -> Iterator[list[str]]:
         """The faults that strike together: each in turn, and then two that mix."""

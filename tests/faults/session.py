@@ -9,8 +9,8 @@ from tests.faults.history import NotDone, Outcome
 from tests.integration.harness import Client, DqlClient, DqlError, RequestError
 from tests.integration.harness.dql import Json
 
-PREFIX = "urn:faults:"
-_PROLOGUE = f"PREFIX : <{PREFIX}> "
+_PREFIX = "urn:faults:"
+_PROLOGUE = f"PREFIX : <{_PREFIX}> "
 # Dgraph's endpoints give no status, so only these messages say that nothing was written.
 _DQL_CONFLICTS = ("Transaction has been aborted", "duplicate value")
 _SPARQL_OUTCOMES = {
@@ -62,7 +62,7 @@ class Session:
         with _sorting_errors(commits=False):
             results = self._home.query(_PROLOGUE + query, timeout=self._timeout).json()
         return [
-            {name: term["value"].removeprefix(PREFIX) for name, term in solution.items()}
+            {name: term["value"].removeprefix(_PREFIX) for name, term in solution.items()}
             for solution in results["results"]["bindings"]
         ]
 

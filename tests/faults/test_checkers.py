@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 from tests.faults.history import now
+from tests.faults.replicas import check_copies
 from tests.faults.traffic import Traffic, check_progress, check_undisturbed
 from tests.faults.workloads import WORKLOADS
 from tests.faults.workloads.linearizability import Step, is_linearizable
@@ -208,3 +209,18 @@ REGISTER_HISTORIES = {
 def test_linearizability(case):
     expected, steps = REGISTER_HISTORIES[case]
     assert is_linearizable(Step(*step) for step in steps) == expected
+
+
+@pytest.mark.parametrize(
+    ("copies", "anomalies"),
+    [
+        ([(1, 40, "aa"), (2, 40, "aa")], []),
+        ([(1, 40, "aa"), (2, 40, "ab")], ["copies differ"]),
+        ([(1, 40, "aa")], ["too few copies"]),
+        ([(1, 0, "00"), (2, 0, "00")], ["not verified"]),
+    ],
+)
+def test_copies_are_compared(copies, anomalies):
+    copies = [dict(zip(("node", "statements", "hash"), copy, strict=True)) for copy in copies]
+    report = {"equal": True, "errors": [], "pieces": [{"equal": True, "copies": copies}]}
+    assert [found.kind for found in check_copies(report, replicas=2)] == anomalies

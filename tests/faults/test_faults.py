@@ -10,10 +10,12 @@ from tests.integration.harness import ROOT
 
 # The faults of one run need the same privileges, so a run is skipped whole or not at all.
 RUNS = {
-    "processes": "--minutes 0.4 --faults kill pause",
-    "network": "--minutes 0.4 --faults partition",
-    "disks": "--minutes 0.3 --faults power-cut",
-    "etcd": "--minutes 0 --faults full-etcd rewound-etcd",
+    "moves and splits alone": "--minutes 0.2 --rate 600 --faults",
+    "processes": "--minutes 0.3 --faults kill pause",
+    "network": "--minutes 0.3 --faults partition",
+    "disks": "--minutes 0 --faults full-disk power-cut",
+    "lost copies": "--minutes 0 --faults wipe corruption",
+    "etcd": "--minutes 0 --faults full-etcd restored-etcd",
 }
 
 

@@ -12,7 +12,7 @@ from tests.faults.volume import Volume
 from tests.integration.harness import Client, Deployment, Process, binary
 from tests.integration.harness.deployment import etcd_command
 
-NETWORK, VOLUMES = "network", "volumes"
+NETWORK, VOLUMES, REPLICAS = "network", "volumes", "replicas"
 
 
 class Machine(Process):
@@ -42,12 +42,14 @@ class Testbed(Deployment):
         folder: Path,
         wanted: Sequence[str] = (),
         nodes: int = 4,
+        replicas: int = 3,
         storage_options: Sequence[str] = (),
         memory: str = "256M",
         etcd_quota: int = 2 << 30,
     ) -> None:
         super().__init__(folder)
-        self.lacking: dict[str, str] = {}
+        self.replicas = replicas
+        self.lacking = {} if replicas > 1 else {REPLICAS: "each tablet has only one copy"}
         self.network: Network | None = None
         self._cleanup = ExitStack()
         if NETWORK in wanted:
@@ -75,6 +77,7 @@ class Testbed(Deployment):
         for each in self.storage:
             place = ["--data", str(each.data), "--listen", each.address]
             each.command += [binary(), "storage", *common, *place, *storage_options]
+            each.command += ["--replicas", str(replicas)]
         for each in self.coordinators:
             addresses = ["--http", each.address, "--grpc", each.second_address]
             each.command += [binary(), "coordinator", *common, *addresses]

@@ -12,8 +12,8 @@ from tests.faults.session import Session
 from tests.faults.workloads import Workload
 from tests.integration.harness import Client, wait_until
 
-# A short deadline keeps the clients trying while a fault lasts.
-_DEADLINE, _PATIENT_DEADLINE = 2.0, 60.0
+# In seconds. The short one keeps the clients trying while a fault lasts.
+SHORT_DEADLINE, LONG_DEADLINE = 2.0, 30.0
 _WRITERS, _READERS = 4, 2  # Of each workload.
 
 Connect = Callable[[str, float], Client]
@@ -31,10 +31,11 @@ class Traffic:
         coordinators: Sequence[str],
         seed: int,
         rate: float,
+        deadline: float = LONG_DEADLINE,
         connect: Connect = Client,
     ) -> None:
         self._workloads, self._coordinators = workloads, coordinators
-        self._seed, self._connect = seed, connect
+        self._seed, self._deadline, self._connect = seed, deadline, connect
         threads = len(workloads) * (_WRITERS + _READERS)
         self._interval = threads / rate
         self._pool = ThreadPoolExecutor(threads)
@@ -42,7 +43,7 @@ class Traffic:
         self._stop = threading.Event()
 
     def __enter__(self) -> Self:
-        with closing(self._session(0, _PATIENT_DEADLINE, Client)) as session:
+        with closing(self._session(0, LONG_DEADLINE, Client)) as session:
             for workload in self._workloads:
                 workload.set_up(session)
         for workload in self._workloads:
@@ -62,7 +63,7 @@ class Traffic:
 
     def read_all(self) -> None:
         """Makes each workload's final read, once the threads have stopped."""
-        with closing(self._session(0, _PATIENT_DEADLINE, Client)) as session:
+        with closing(self._session(0, LONG_DEADLINE, Client)) as session:
             for workload in self._workloads:
 
                 def answered(workload: Workload = workload) -> bool:
@@ -83,7 +84,7 @@ class Traffic:
 
     def _repeat(self, step: Callable[[Session, Random], None], number: int) -> None:
         random = Random(f"{self._seed} client {number}")
-        with closing(self._session(number, _DEADLINE, self._connect)) as session:
+        with closing(self._session(number, self._deadline, self._connect)) as session:
             while not self._stop.wait(random.expovariate(1 / self._interval)):
                 step(session, random)
 

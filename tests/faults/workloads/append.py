@@ -10,7 +10,7 @@ from itertools import accumulate
 from random import Random
 
 from tests.faults.history import READ, Anomaly, Operation
-from tests.faults.session import PREFIX, Session
+from tests.faults.session import Session
 from tests.faults.workloads.base import Workload
 
 _FILLERS = 20_000  # The items that the list starts with, which have no position.
@@ -20,7 +20,6 @@ _LENGTH = f"{{ SELECT (COUNT(*) - {_FILLERS} AS ?length) {{ :list :item ?any }} 
 
 class Append(Workload):
     name = "append"
-    predicates = (PREFIX + "item", PREFIX + "position")
     contended = True
 
     def __init__(self) -> None:

@@ -33,7 +33,6 @@ def _commit_outcome(session: Session, transaction: int) -> Outcome:
 
 class Bank(Workload):
     name = "bank"
-    predicates = _PREDICATES
     contended = True
 
     def set_up(self, session: Session) -> None:

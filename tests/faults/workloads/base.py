@@ -14,7 +14,6 @@ class Workload(ABC):
     """Several threads call `write` and `read`. Each call records one operation in `history`."""
 
     name: ClassVar[str]
-    predicates: ClassVar[tuple[str, ...]]  # Its own, as `hopgraph cluster` names them.
     contended: ClassVar[bool]  # Whether its writes may conflict with each other.
 
     def __init__(self) -> None:

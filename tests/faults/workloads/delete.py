@@ -55,7 +55,6 @@ def _contents(node: str, random: Random) -> str:
 
 class Delete(Workload):
     name = "delete"
-    predicates = ("colour", "box", "dgraph.type")
     contended = True
 
     def __init__(self) -> None:

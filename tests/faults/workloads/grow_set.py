@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from random import Random
 
 from tests.faults.history import READ, Anomaly
-from tests.faults.session import PREFIX, Session
+from tests.faults.session import Session
 from tests.faults.workloads.base import Workload
 from tests.faults.workloads.visibility import check_visibility
 
@@ -17,7 +17,6 @@ _LEFT, _RIGHT = "left", "right"
 
 class GrowSet(Workload):
     name = "set"
-    predicates = (PREFIX + _LEFT, PREFIX + _RIGHT)
     contended = False
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from random import Random
 
 from tests.faults.history import READ, Anomaly, Operation
-from tests.faults.session import PREFIX, Session
+from tests.faults.session import Session
 from tests.faults.workloads.base import Workload
 from tests.faults.workloads.visibility import check_visibility
 
@@ -15,7 +15,6 @@ _KEYS = 4  # Of a group. Each is a predicate, and is written once.
 
 class LongFork(Workload):
     name = "long-fork"
-    predicates = tuple(f"{PREFIX}fork{key}" for key in range(_KEYS))
     contended = False
 
     def write(self, session: Session, random: Random) -> None:

@@ -27,7 +27,6 @@ def _step(write: Operation) -> Step:
 
 class Register(Workload):
     name = "register"
-    predicates = ("register",)
     contended = True
 
     def __init__(self) -> None:

@@ -19,7 +19,6 @@ def _predicate(key: int) -> str:
 
 class Upsert(Workload):
     name = "upsert"
-    predicates = (*_PREDICATES, "creator")
     contended = True
 
     def set_up(self, session: Session) -> None:

@@ -1,5 +1,6 @@
 """Starts real hopgraph processes on free loopback ports, and talks to them over HTTP."""
 
+from .admin import Admin
 from .client import Client, Reply, RequestError, Row, parse_rows
 from .deployment import ROOT, Cluster, Deployment, SingleProcess, binary, run_hopgraph
 from .dql import DqlClient, DqlError
@@ -7,6 +8,7 @@ from .process import Process, free_address, wait_until
 
 __all__ = [
     "ROOT",
+    "Admin",
     "Client",
     "Cluster",
     "Deployment",

@@ -21,12 +21,14 @@ def free_address() -> str:
             return f"127.0.0.1:{port}"
 
 
-def wait_until(condition: Callable[[], object], what: str, seconds: float = 60) -> None:
+def wait_until(
+    condition: Callable[[], object], what: str, seconds: float = 60, pause: float = 0.02
+) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds} s for {what}")
-        time.sleep(0.02)
+        time.sleep(pause)
 
 
 class Process:
