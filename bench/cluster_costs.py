@@ -35,13 +35,13 @@ def report(name: str, roles: Mapping[str, Process], count: int, work: Callable[[
 def arrange(cluster: Cluster) -> tuple[dict[str, Process], int]:
     """Puts all data on two followers. Returns the roles, and the node that holds nothing."""
     cluster.client.add("<urn:s0> <urn:p> <urn:o0> .")
-    nodes = cluster.status()["nodes"]
+    nodes = cluster.admin.status()["nodes"]
     (sequencer,) = (node["id"] for node in nodes if node["sequencer"])
     holder, second, bystander = (node["id"] for node in nodes if not node["sequencer"])
     for predicate, wanted in [("urn:p", {holder, second}), ("@dictionary", {sequencer, second})]:
         held = set(cluster.holders(predicate)[0])
         for source, target in zip(held - wanted, wanted - held, strict=True):
-            cluster.administer("move", predicate, "--from", source, "--to", target)
+            cluster.admin.run("move", predicate, "--from", source, "--to", target)
     roles = {"etcd": cluster.etcd, "coordinator": cluster.server}
     for role, node in [("sequencer", sequencer), ("holder", holder), ("bystander", bystander)]:
         roles[role] = cluster.node_process(node)
@@ -79,7 +79,7 @@ def measure(cluster: Cluster) -> None:
         "moved statement",
         roles,
         STATEMENTS,
-        lambda: cluster.administer("move", "urn:p", "--to", bystander),
+        lambda: cluster.admin.run("move", "urn:p", "--to", bystander),
     )
 
 

@@ -72,9 +72,9 @@ def answers(client):
 
 def scatter(cluster, predicate, starts):
     for start in starts:
-        cluster.administer("split", predicate, "--at", start)
+        cluster.admin.run("split", predicate, "--at", start)
     for start, node in zip(starts, itertools.cycle([1, 2, 3])):
-        cluster.administer("move", predicate, "--at", start, "--to", node)
+        cluster.admin.run("move", predicate, "--at", start, "--to", node)
 
 
 @pytest.mark.parametrize("replicas", [1, 2])
@@ -101,10 +101,10 @@ def test_split_predicates_give_the_same_answers(launch, server, replicas):
         DqlClient(client).set('<0x258> <name> "other w5"', "<0x199> <friend> <0x1> (w=2)")
         client.update("DROP GRAPH <urn:g2>")
     assert answers(cluster.client) == answers(server.client)
-    cluster.administer("drain", 1)
-    assert cluster.status()["nodes"][0]["pieces"] == 0
+    cluster.admin.run("drain", 1)
+    assert cluster.admin.status()["nodes"][0]["pieces"] == 0
     assert answers(cluster.client) == answers(server.client)
-    cluster.administer("verify")
+    cluster.admin.run("verify")
 
 
 def test_a_hop_calls_only_the_pieces_that_it_needs(launch):
@@ -151,14 +151,14 @@ def test_moves_under_load_abort_and_lose_nothing(launch):
             for turn in range(4):
                 for predicate in ("urn:n", "@dictionary"):
                     spare = 6 - sum(cluster.holders(predicate)[-1])
-                    cluster.administer("move", predicate, "--to", spare)
+                    cluster.admin.run("move", predicate, "--to", spare)
                     if turn == 1:
-                        cluster.administer("split", predicate)
+                        cluster.admin.run("split", predicate)
         finally:
             stop.set()
         written = sum(writer.result() for writer in writers)
     assert cluster.client.count("?s <urn:n> ?o") == ballast + written
-    cluster.administer("verify")
+    cluster.admin.run("verify")
 
 
 def test_large_predicates_split_and_spread_by_themselves(launch):
@@ -170,8 +170,8 @@ def test_large_predicates_split_and_spread_by_themselves(launch):
         return len(holders) >= 6 and len({nodes[0] for nodes in holders}) > 1
 
     wait_until(lambda: spread("urn:p") and spread("@dictionary"), "the pieces to spread")
-    cluster.administer("rebalance")
-    assert min(node["pieces"] for node in cluster.status()["nodes"]) >= 3
+    cluster.admin.run("rebalance")
+    assert min(node["pieces"] for node in cluster.admin.status()["nodes"]) >= 3
     assert cluster.client.count("?s <urn:p> ?o") == 6000
 
 
@@ -183,12 +183,12 @@ def test_predicates_that_are_often_joined_come_together(launch):
     pairs = [("urn:p0", "urn:p1"), ("urn:p2", "urn:p3")]
     for pair in pairs:
         for node, predicate in enumerate(pair, 1):
-            cluster.administer("move", predicate, "--to", node)
+            cluster.admin.run("move", predicate, "--to", node)
         for _ in range(300):
             cluster.client.count("?a <{}> ?b . ?b <{}> ?c".format(*pair))
 
     def together():
-        cluster.administer("rebalance")
+        cluster.admin.run("rebalance")
         return all(cluster.holders(first) == cluster.holders(second) for first, second in pairs)
 
     wait_until(together, "the joins to be reported")

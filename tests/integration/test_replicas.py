@@ -30,19 +30,19 @@ def replicated(launch):
 
 
 def sequencer(cluster):
-    return next(node["id"] for node in cluster.status()["nodes"] if node["sequencer"])
+    return next(node["id"] for node in cluster.admin.status()["nodes"] if node["sequencer"])
 
 
 def settle_without(cluster, node):
     def settled():
-        status = cluster.status()
+        status = cluster.admin.status()
         return status["settled"] and node not in [each["id"] for each in status["nodes"]]
 
     wait_until(settled, f"node {node} to be replaced")
 
 
 def check_copies(cluster, replicas):
-    pieces = json.loads(cluster.administer("verify", "--format", "json"))["pieces"]
+    pieces = json.loads(cluster.admin.run("verify", "--format", "json"))["pieces"]
     assert {len(piece["copies"]) for piece in pieces} == {replicas}
     assert cluster.client.count(CHAIN) == EDGES
 
@@ -59,7 +59,7 @@ def test_reads_and_writes_outlive_the_sequencer(replicated, fault):
     cluster.client.update("INSERT DATA { <urn:new> <urn:r> 1 }")
     victim.kill()
     cluster.start()
-    wait_until(lambda: cluster.status()["settled"], "the node to return")
+    wait_until(lambda: cluster.admin.status()["settled"], "the node to return")
     check_copies(cluster, 3)
 
 
@@ -71,8 +71,8 @@ def test_a_node_that_stays_away_is_replaced_and_returns_empty(replicated):
     settle_without(cluster, away)
     check_copies(cluster, 2)
     process.start()
-    wait_until(lambda: len(cluster.status()["nodes"]) == 3, "it to join again")
-    assert cluster.status()["nodes"][-1]["pieces"] == 0
+    wait_until(lambda: len(cluster.admin.status()["nodes"]) == 3, "it to join again")
+    assert cluster.admin.status()["nodes"][-1]["pieces"] == 0
 
 
 def test_the_last_copy_is_never_dropped(replicated):
@@ -101,10 +101,10 @@ def test_a_corrupt_block_is_not_served_and_is_repaired(replicated):
     cluster = replicated()
     node = next(node for node in (1, 2, 3) if node != sequencer(cluster))
     process = cluster.node_process(node)
-    cluster.administer("verify")
+    cluster.admin.run("verify")
     process.terminate()
     process.start()  # Opening the store writes its tables.
-    wait_until(lambda: cluster.status()["settled"], "the node to return")
+    wait_until(lambda: cluster.admin.status()["settled"], "the node to return")
     process.terminate()
     table = max((cluster.folder / process.name / "store").glob("*.sst"), key=os.path.getsize)
     with table.open("r+b") as file:
@@ -127,7 +127,7 @@ def test_copies_spread_over_zones(launch):
     last.start()
 
     def spread():
-        status = cluster.status()
+        status = cluster.admin.status()
         pieces = [piece for tablet in status["tablets"] for piece in tablet["pieces"]]
         return status["settled"] and all(3 in piece["nodes"] for piece in pieces)
 

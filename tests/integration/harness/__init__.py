@@ -1,8 +1,8 @@
 """Starts real hopgraph processes on free loopback ports, and talks to them over HTTP."""
 
-from .admin import Admin
 from .client import Client, Reply, RequestError, Row, parse_rows
-from .deployment import ROOT, Cluster, Deployment, SingleProcess, binary, run_hopgraph
+from .commands import ROOT, Admin, binary, run_hopgraph
+from .deployment import Cluster, Deployment, SingleProcess
 from .dql import DqlClient, DqlError
 from .process import Process, free_address, wait_until
 

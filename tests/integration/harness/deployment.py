@@ -1,34 +1,14 @@
 """The two ways to run hopgraph: in one process, and as a cluster beside etcd."""
 
 import http.client
-import json
-import os
-import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
 from .client import Client
+from .commands import Admin, binary, run_hopgraph
 from .process import Process, free_address, wait_until
-
-ROOT = Path(__file__).resolve().parents[3]
-
-
-def binary() -> Path:
-    return Path(os.environ.get("HOPGRAPH_BINARY", ROOT / "build" / "hopgraph")).resolve()
-
-
-def run_hopgraph(
-    *arguments: str | Path, stdin: str = "", check: bool = True, timeout: float = 600
-) -> subprocess.CompletedProcess[str]:
-    """Runs a command such as `load` or `query` to its end."""
-    result = subprocess.run(
-        [binary(), *arguments], input=stdin, capture_output=True, text=True, timeout=timeout
-    )
-    if check and result.returncode != 0:
-        raise ChildProcessError(f"hopgraph exited with {result.returncode}:\n{result.stderr}")
-    return result
 
 
 def etcd_command(name: str, data: Path, address: str, peers: Mapping[str, str]) -> list[str]:
@@ -137,6 +117,7 @@ class Cluster(Deployment):
         storage_options: Sequence[str] = (),
     ) -> None:
         super().__init__(folder)
+        self.admin = Admin(self.grpc)
         self.etcd_address = free_address()
         self.etcd = self._add_etcd()
         etcd = ["--etcd", self.etcd_address]
@@ -164,21 +145,17 @@ class Cluster(Deployment):
         """The storage nodes that have joined, as /cluster describes them."""
         return list(self.client.request("GET", "/cluster").checked().json()["servers"])
 
-    def administer(self, *arguments: object) -> str:
-        """Runs a `hopgraph cluster` command, and returns what it prints."""
-        words = map(str, arguments)
-        return run_hopgraph("cluster", "--server", self.grpc, *words, timeout=60).stdout
-
-    def status(self) -> dict[str, Any]:
-        return dict(json.loads(self.administer("status", "--format", "json")))
-
     def holders(self, predicate: str) -> list[list[int]]:
         """The nodes that hold each piece of a predicate."""
-        (tablet,) = (each for each in self.status()["tablets"] if each["predicate"] == predicate)
+        (tablet,) = (
+            each for each in self.admin.status()["tablets"] if each["predicate"] == predicate
+        )
         return [piece["nodes"] for piece in tablet["pieces"]]
 
     def node_process(self, node: int) -> Process:
-        (address,) = (each["address"] for each in self.status()["nodes"] if each["id"] == node)
+        (address,) = (
+            each["address"] for each in self.admin.status()["nodes"] if each["id"] == node
+        )
         return self.storage[self.storage_addresses.index(address)]
 
     def _ready(self) -> bool:

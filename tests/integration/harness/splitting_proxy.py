@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Self
 from urllib.parse import unquote
 
-from .admin import Admin
 from .client import Reply
+from .commands import Admin
 from .deployment import Cluster
 from .process import free_address
 
