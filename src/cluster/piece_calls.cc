@@ -43,7 +43,7 @@ StatusOr<PieceChunk> ReadOwnChunk(const Replica& replica, const internode::Chunk
 
 StatusOr<PieceHash> HashOwnPiece(const RequestContext& context, const Replica& replica,
                                  const internode::Header& header, const TabletPiece& piece) {
-  const SubjectRanges subjects(piece.subjects);
+  SubjectRanges subjects(piece.subjects);
   if (piece.tablet.predicate != kDictionary) {
     const auto view = replica.store().View(header.space(), header.timestamp(), nullptr,
                                            [&](NodeId) { return subjects; });

@@ -31,9 +31,11 @@ StatusOr<NodeId> FindOrderedPredicate(RequestContext& context, Cluster& cluster,
 
 StatusOr<ServerId> FindStorageNode(std::span<const ServerStatus> servers, std::string_view name) {
   // An address may have passed to a newer node.
-  for (auto server = servers.rbegin(); server != servers.rend(); ++server) {
-    if (name == server->address || name == std::to_string(server->id)) return server->id;
-  }
+  const auto named =
+      std::find_if(servers.rbegin(), servers.rend(), [&](const ServerStatus& server) {
+        return name == server.address || name == std::to_string(server.id);
+      });
+  if (named != servers.rend()) return named->id;
   return InvalidArgument("no storage node has the id or address '{}'", name);
 }
 

@@ -13,7 +13,7 @@ namespace hopgraph {
 // Names a set of staged writes. Random, so that no two sequencers choose alike.
 using StageId = uint64_t;
 
-struct Entry {
+struct LogEntry {
   // The numbers are stored on disk.
   enum class Type : uint8_t {
     //                     number      body
@@ -36,7 +36,7 @@ struct Entry {
   std::string_view body;
 };
 
-inline void EncodeEntry(const Entry& entry, std::string& out) {
+inline void EncodeEntry(const LogEntry& entry, std::string& out) {
   out.push_back(static_cast<char>(entry.type));
   PutVarint(out, entry.space);
   PutVarint(out, entry.stage);
@@ -44,8 +44,8 @@ inline void EncodeEntry(const Entry& entry, std::string& out) {
   PutSized(out, entry.body);
 }
 
-inline Entry DecodeEntry(ByteReader& in) {
-  return {static_cast<Entry::Type>(in.Byte()), static_cast<Namespace>(in.Varint()), in.Varint(),
+inline LogEntry DecodeEntry(ByteReader& in) {
+  return {static_cast<LogEntry::Type>(in.Byte()), static_cast<Namespace>(in.Varint()), in.Varint(),
           in.Varint(), in.Sized()};
 }
 

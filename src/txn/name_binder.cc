@@ -59,7 +59,8 @@ Status NameBinder::Bind(Namespace space, Column& terms, std::string& group) {
   if (fresh.empty()) return OkStatus();
   std::string body;
   EncodeColumn(fresh, body);
-  EncodeEntry({.type = Entry::Type::kBind, .space = space, .number = first, .body = body}, group);
+  EncodeEntry({.type = LogEntry::Type::kBind, .space = space, .number = first, .body = body},
+              group);
   recent.batches.push_back(std::move(fresh));
   return OkStatus();
 }

@@ -89,7 +89,7 @@ Status Replica::Fail(const Status& status) {
 Status Replica::ApplyGroup(std::string_view group, Progress& next) {
   kv::Batch batch;
   for (ByteReader in(group); !in.rest().empty();) {
-    const Entry entry = DecodeEntry(in);
+    const LogEntry entry = DecodeEntry(in);
     if (!in.ok()) return DataLoss("an entry is cut short");
     HG_RETURN_IF_ERROR(ApplyEntry(entry, next, batch));
   }
@@ -97,15 +97,15 @@ Status Replica::ApplyGroup(std::string_view group, Progress& next) {
   return store_->Write(batch);
 }
 
-Status Replica::ApplyEntry(const Entry& entry, Progress& next, kv::Batch& batch) {
+Status Replica::ApplyEntry(const LogEntry& entry, Progress& next, kv::Batch& batch) {
   switch (entry.type) {
-    case Entry::Type::kFence:
+    case LogEntry::Type::kFence:
       return DeleteKeys(KeyOf(ReplicaKey::kStagePart), batch);
-    case Entry::Type::kCatalog:
+    case LogEntry::Type::kCatalog:
       return ChangeCatalog(entry, next, batch);
-    case Entry::Type::kBind:
+    case LogEntry::Type::kBind:
       return BindNames(entry, next, batch);
-    case Entry::Type::kCommit:
+    case LogEntry::Type::kCommit:
       next.timestamp = entry.number;
       if (entry.stage != 0) {
         std::string outcome;
@@ -114,33 +114,33 @@ Status Replica::ApplyEntry(const Entry& entry, Progress& next, kv::Batch& batch)
         batch.Put(OutcomeKey(entry.stage), outcome);
       }
       return ApplyWrites(entry, entry.body);
-    case Entry::Type::kTick:
+    case LogEntry::Type::kTick:
       next.timestamp = entry.number;
       return OkStatus();
-    case Entry::Type::kLeaseUids: {
+    case LogEntry::Type::kLeaseUids: {
       ByteReader in(entry.body);
       next.Edit(entry.space).uids = DecodeUidState(in);
       return in.ok() ? OkStatus() : DataLoss("a lease of uids is cut short");
     }
-    case Entry::Type::kSetIndexes:
+    case LogEntry::Type::kSetIndexes:
       for (ByteReader in(entry.body); !in.rest().empty();) {
         HG_RETURN_IF_ERROR(SetIndexes(entry.space, entry.number, in.Varint()));
       }
       return OkStatus();
-    case Entry::Type::kStagePart:
+    case LogEntry::Type::kStagePart:
       return KeepPart(entry, batch);
-    case Entry::Type::kCommitStaged:
+    case LogEntry::Type::kCommitStaged:
       next.timestamp = entry.number;
       next.ends_load = true;
       return CommitStaged(entry, batch);
-    case Entry::Type::kDiscardStaged:
+    case LogEntry::Type::kDiscardStaged:
       return DeleteKeys(KeyOf(ReplicaKey::kStagePart, entry.stage), batch);
   }
   return FailedPrecondition("entries of type {} need a newer release of hopgraph",
                             static_cast<int>(entry.type));
 }
 
-Status Replica::ChangeCatalog(const Entry& entry, Progress& next, kv::Batch& batch) {
+Status Replica::ChangeCatalog(const LogEntry& entry, Progress& next, kv::Batch& batch) {
   batch.Put(KeyOf(ReplicaKey::kCatalog, next.catalog_version), entry.body);
   std::vector<PieceChange> moved;
   HG_RETURN_IF_ERROR(catalog_.Apply(next.catalog_version, entry.body, &moved));
@@ -160,7 +160,7 @@ Status Replica::ChangeCatalog(const Entry& entry, Progress& next, kv::Batch& bat
   return OkStatus();
 }
 
-Status Replica::BindNames(const Entry& entry, Progress& next, kv::Batch& batch) {
+Status Replica::BindNames(const LogEntry& entry, Progress& next, kv::Batch& batch) {
   ByteReader in(entry.body);
   HG_ASSIGN_OR_RETURN(const Column names, DecodeColumn(in));
   next.Edit(entry.space).id_limit = entry.number + names.size();
@@ -183,7 +183,7 @@ Status Replica::BindWithin(const SubjectRanges& ids, Namespace space, NodeId fir
   return OkStatus();
 }
 
-Status Replica::KeepPart(const Entry& entry, kv::Batch& batch) {
+Status Replica::KeepPart(const LogEntry& entry, kv::Batch& batch) {
   std::string key = KeyOf(ReplicaKey::kStagePart, entry.stage);
   PutBigEndian(key, entry.number);
   if (catalog_.Servers().size() == 1 && id() == kFirstServer) {
@@ -202,7 +202,7 @@ Status Replica::KeepPart(const Entry& entry, kv::Batch& batch) {
 
 // The entry is alone in its group. The parts are written one by one, but they are deleted, and the
 // position moves, only with `batch`: a crash before that replays them all.
-Status Replica::CommitStaged(const Entry& entry, kv::Batch& batch) {
+Status Replica::CommitStaged(const LogEntry& entry, kv::Batch& batch) {
   // A server that started from a checkpoint lacks the parts before it. None of those wrote to its
   // tablets, but they may have cleared them; and to clear first what a part clears changes nothing.
   HG_RETURN_IF_ERROR(ApplyWrites(entry, entry.body));
@@ -223,7 +223,7 @@ Status Replica::DeleteKeys(std::string_view prefix, kv::Batch& batch) {
   });
 }
 
-Status Replica::ApplyWrites(const Entry& commit, std::string_view encoded) {
+Status Replica::ApplyWrites(const LogEntry& commit, std::string_view encoded) {
   ByteReader in(encoded);
   HG_ASSIGN_OR_RETURN(WriteSet writes, DecodeWriteSet(in));
   NoteInJournal(commit.space, writes);

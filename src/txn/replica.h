@@ -98,18 +98,18 @@ class Replica {
 
   Status Load();
   Status ApplyGroup(std::string_view group, Progress& next);
-  Status ApplyEntry(const Entry& entry, Progress& next, kv::Batch& batch);
-  Status ChangeCatalog(const Entry& entry, Progress& next, kv::Batch& batch);
-  Status BindNames(const Entry& entry, Progress& next, kv::Batch& batch);
+  Status ApplyEntry(const LogEntry& entry, Progress& next, kv::Batch& batch);
+  Status ChangeCatalog(const LogEntry& entry, Progress& next, kv::Batch& batch);
+  Status BindNames(const LogEntry& entry, Progress& next, kv::Batch& batch);
   Status BindWithin(const SubjectRanges& ids, Namespace space, NodeId first, const Column& names,
                     kv::Batch& batch);
   // Gives the store the token indexes of the newest schema, if the tablet is here.
   Status SetIndexes(Namespace space, Timestamp at, NodeId predicate);
   Status StartSeededIndexes();
-  Status KeepPart(const Entry& entry, kv::Batch& batch);
-  Status CommitStaged(const Entry& entry, kv::Batch& batch);
+  Status KeepPart(const LogEntry& entry, kv::Batch& batch);
+  Status CommitStaged(const LogEntry& entry, kv::Batch& batch);
   Status DeleteKeys(std::string_view prefix, kv::Batch& batch);
-  Status ApplyWrites(const Entry& commit, std::string_view encoded);
+  Status ApplyWrites(const LogEntry& commit, std::string_view encoded);
   // Leaves out the subjects of other servers.
   void KeepOwn(Namespace space, Holdings::Part part, WriteSet& writes) const;
   Status Fail(const Status& status);

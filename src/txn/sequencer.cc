@@ -43,7 +43,7 @@ Status Sequencer::Fence() {
   const Status status = writer_.Write({.alone = true}, [&](std::string& group) {
     // Set this early, as whoever sees it then queues up behind this group.
     if (fenced_.exchange(true)) return OkStatus();
-    EncodeEntry({.type = Entry::Type::kFence}, group);
+    EncodeEntry({.type = LogEntry::Type::kFence}, group);
     AddAdmission(self_, group);
     return OkStatus();
   });
@@ -73,13 +73,13 @@ void Sequencer::AddAdmission(const ServerRecord& server, std::string& group) con
   if (Admitted(server)) return;
   std::string changes;
   EncodeServerJoined(server, changes);
-  EncodeEntry({.type = Entry::Type::kCatalog, .body = changes}, group);
+  EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
 }
 
 void Sequencer::AddPlacements(Namespace space, const WriteSet& writes, std::string& group) {
   std::string changes;
   for (const auto& [predicate, tablet] : writes.tablets) placer_.Fill(space, predicate, changes);
-  if (!changes.empty()) EncodeEntry({.type = Entry::Type::kCatalog, .body = changes}, group);
+  if (!changes.empty()) EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
 }
 
 Status Sequencer::CheckCommit(Namespace space, const WriteSet& writes, const ReadSet& reads,
@@ -103,7 +103,7 @@ StatusOr<Timestamp> Sequencer::NextTimestamp() {
 
 StatusOr<Timestamp> Sequencer::AddTick(std::string& group) {
   HG_ASSIGN_OR_RETURN(const Timestamp at, NextTimestamp());
-  EncodeEntry({.type = Entry::Type::kTick, .number = at}, group);
+  EncodeEntry({.type = LogEntry::Type::kTick, .number = at}, group);
   return at;
 }
 
@@ -159,7 +159,7 @@ StatusOr<Column> Sequencer::Bind(RequestContext& context, const Column& terms) {
   if (bytes == 0) return bound;
   HG_RETURN_IF_ERROR(WriteRetriable({&context, bytes}, [&](std::string& group) {
     if (std::string changes; placer_.Place(space, kDictionary, changes)) {
-      EncodeEntry({.type = Entry::Type::kCatalog, .body = changes}, group);
+      EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
     }
     return binder_.Bind(space, bound, group);
   }));
@@ -179,7 +179,8 @@ StatusOr<Timestamp> Sequencer::Commit(RequestContext& context, const WriteSet& w
     HG_RETURN_IF_ERROR(CheckCommit(space, writes, reads, read_at));
     HG_ASSIGN_OR_RETURN(at, Record(space, footprint));
     AddPlacements(space, writes, group);
-    EncodeEntry({.type = Entry::Type::kCommit, .space = space, .number = at, .body = body}, group);
+    EncodeEntry({.type = LogEntry::Type::kCommit, .space = space, .number = at, .body = body},
+                group);
     return OkStatus();
   }));
   return at;
@@ -209,7 +210,7 @@ Status Sequencer::AddPart(RequestContext& context, StageId stage, const WriteSet
       if (predicate == kGraphRegistry) NoteGraphs(open, tablet);
     }
     AddPlacements(open.space, writes, group);
-    EncodeEntry({Entry::Type::kStagePart, open.space, stage, open.parts++, body}, group);
+    EncodeEntry({LogEntry::Type::kStagePart, open.space, stage, open.parts++, body}, group);
     return OkStatus();
   });
 }
@@ -256,7 +257,7 @@ StatusOr<Timestamp> Sequencer::CommitStage(RequestContext& context, StageId stag
         AddPlacements(open.space, outline, group);  // A drop may have emptied them since.
         std::string clears;
         EncodeWriteSet(open.clears, clears);
-        EncodeEntry({Entry::Type::kCommitStaged, open.space, stage, at, clears}, group);
+        EncodeEntry({LogEntry::Type::kCommitStaged, open.space, stage, at, clears}, group);
         stages_.erase(found);
         return OkStatus();
       }));
@@ -267,7 +268,7 @@ void Sequencer::DiscardStage(StageId stage) {
   const auto add = [&](std::string& group) {
     const std::lock_guard lock(stages_mutex_);
     if (stages_.erase(stage) != 0) {
-      EncodeEntry({.type = Entry::Type::kDiscardStaged, .stage = stage}, group);
+      EncodeEntry({.type = LogEntry::Type::kDiscardStaged, .stage = stage}, group);
     }
     return OkStatus();
   };

@@ -53,11 +53,11 @@ StatusOr<std::shared_ptr<const SchemaView>> Sequencer::Alter(RequestContext& con
 
     const std::string changes = CatalogChanges(space, alteration);
     version += changes.size();
-    if (!changes.empty()) EncodeEntry({.type = Entry::Type::kCatalog, .body = changes}, group);
+    if (!changes.empty()) EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
     std::string reindexed;
     for (const NodeId predicate : alteration.reindexed) PutVarint(reindexed, predicate);
-    EncodeEntry({Entry::Type::kSetIndexes, space, 0, at, reindexed}, group);
-    EncodeEntry({Entry::Type::kCommit, space, 0, at, body}, group);
+    EncodeEntry({LogEntry::Type::kSetIndexes, space, 0, at, reindexed}, group);
+    EncodeEntry({LogEntry::Type::kCommit, space, 0, at, body}, group);
     return OkStatus();
   }));
   return catalog.Schema(space, version);
@@ -137,7 +137,7 @@ void Sequencer::AddReadyIndexes(Namespace space, std::span<const IndexBuild> com
   for (auto& [id, predicate] : updated) change.predicates.push_back(std::move(predicate));
   std::string changes;
   EncodeSchemaChanged(space, change, changes);
-  EncodeEntry({.type = Entry::Type::kCatalog, .body = changes}, group);
+  EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
 }
 
 }  // namespace hopgraph

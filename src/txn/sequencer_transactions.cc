@@ -111,7 +111,7 @@ StatusOr<uint64_t> Sequencer::CommitPending(RequestContext& context, Transaction
     }
     HG_ASSIGN_OR_RETURN(at, Record(space, footprint));
     AddPlacements(space, writes, group);
-    EncodeEntry({Entry::Type::kCommit, space, id, at, body}, group);
+    EncodeEntry({LogEntry::Type::kCommit, space, id, at, body}, group);
     return OkStatus();
   }));
   return PublicTimestamp(at);

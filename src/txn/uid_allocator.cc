@@ -51,7 +51,7 @@ void UidAllocator::AddLease(Namespace space, std::string& group) {
   const UidState& state = StateLocked(space);
   std::string body;
   EncodeUidState({state.free.Narrowed(kLeasedUids), state.count}, body);
-  EncodeEntry({.type = Entry::Type::kLeaseUids, .space = space, .body = body}, group);
+  EncodeEntry({.type = LogEntry::Type::kLeaseUids, .space = space, .body = body}, group);
 }
 
 uint64_t UidAllocator::Count(Namespace space) {

@@ -40,6 +40,7 @@ class Patterns:
         self._choice = world.random.choice
         self._chance = world.chance
         self._budget = self._random.randint(1, 6 if world.large else 9)
+        self._optional_depth = 0
         self._in_exists = False
         self._in_graph_variable = False
 
@@ -181,13 +182,18 @@ class Patterns:
         return self._inner(group)
 
     def _optional(self, group: Group) -> Syntax:
-        return text("OPTIONAL", self._inner(group))
+        self._open_under_optionals(2)
+        self._optional_depth += 1
+        inner = self._inner(group)
+        self._optional_depth -= 1
+        return text("OPTIONAL", inner)
 
     def _union(self, group: Group) -> Syntax:
         return text(self._inner(group), optional("UNION", self._inner(group)))
 
     def _minus(self, group: Group) -> Syntax:
         self._open_under_graph_variable()
+        self._open_under_optionals(1)
         if self.world.large:
             self.leave_open()  # Oxigraph may compare every pair of rows, which takes many minutes.
         return text("MINUS", self._inner(group, visible=False))
@@ -229,9 +235,16 @@ class Patterns:
 
     def _subquery(self, group: Group) -> Syntax:
         self._open_under_graph_variable()
+        self._open_under_optionals(1)
         query, columns, _ = self.select(self._choice(group.anchors))
         group.see(*columns)
         return text("{", query, "}")
+
+    def _open_under_optionals(self, depth: int) -> None:
+        # Oxigraph lets the rows before an OPTIONAL reach a MINUS, a subquery or a third OPTIONAL in
+        # it, where the standard evaluates each on its own.
+        if self._optional_depth >= depth:
+            self.leave_open()
 
     def _open_under_graph_variable(self) -> None:
         # Oxigraph pushes the variable into the triple patterns, where the standard evaluates the

@@ -188,7 +188,7 @@ TEST_F(SequencerTest, AReplicaNeverSkipsAGroupAndReadersWaitForIt) {
   reader.join();
 
   std::string unknown;
-  EncodeEntry({.type = static_cast<Entry::Type>(99)}, unknown);
+  EncodeEntry({.type = static_cast<LogEntry::Type>(99)}, unknown);
   const LogPosition before = replica.progress().position;
   EXPECT_FALSE(replica.Apply({.index = before.index + 1}, unknown).ok());
   EXPECT_TRUE(absl::IsUnknown(Commit(Insert({{30, 20, 32}})).status()));
