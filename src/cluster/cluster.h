@@ -21,6 +21,9 @@
 namespace hopgraph {
 
 class Administration;
+namespace analytics {
+class WorkerNodes;
+}
 
 // One snapshot, for one request, which must outlive it.
 class Snapshot : public DataSource, public TabletMap {
@@ -132,6 +135,8 @@ class Cluster {
   virtual StatusOr<std::vector<ServerStatus>> ListServers(RequestContext& context) = 0;
   // Null in one process.
   virtual Administration* administration() { return nullptr; }
+  // Where graph algorithms run. Null in one process.
+  virtual analytics::WorkerNodes* worker_nodes() { return nullptr; }
 };
 
 }  // namespace hopgraph

@@ -46,6 +46,7 @@ struct StorageServerOptions {
   uint32_t replicas = 1;
   std::string zone;
   PlacementOptions placement;
+  std::filesystem::path plugins;  // A folder of graph algorithms, or empty.
 };
 
 // A storage node of a cluster. Serves from Start until it is destroyed. Once the cluster has

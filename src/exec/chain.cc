@@ -109,7 +109,7 @@ bool ParallelBefore(const Step& step, bool parallel_after) {
     }
     return parallel_after;
   }
-  return !IsAnyOf<Slice>(step) && (parallel_after || IsAnyOf<TopSort, Group>(step));
+  return !IsAnyOf<Slice>(step) && (parallel_after || IsAnyOf<TopSort, Group, Invoke>(step));
 }
 
 // Whether rows that fail `cutoff` after a step may be dropped as they leave the step before it.

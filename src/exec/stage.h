@@ -17,6 +17,7 @@
 namespace hopgraph {
 
 class Cutoff;
+class Procedures;
 
 // What the stages of one query share within one process.
 struct Runtime {
@@ -24,6 +25,7 @@ struct Runtime {
   DataSource* data = nullptr;  // Null on the storage end of a hop.
   ServiceClient* services = nullptr;
   Profile* profile = nullptr;
+  Procedures* procedures = nullptr;
 
   RequestContext& request() const { return evaluation.request; }
   MemoryBudget& budget() const { return evaluation.request.budget(); }
@@ -85,6 +87,18 @@ struct StageSetup {
 
 using StageOr = StatusOr<std::unique_ptr<Stage>>;
 
+// Runs the algorithms that queries invoke. Thread-safe.
+class Procedures {
+ public:
+  virtual ~Procedures() = default;
+  virtual StageOr MakeStage(const Invoke& call, const StageSetup& setup) = 0;
+};
+
+inline StageOr MakeStage(const Invoke& call, const StageSetup& setup) {
+  Procedures* const procedures = setup.site.runtime.procedures;
+  if (procedures == nullptr) return Internal("an algorithm was planned outside a coordinator");
+  return procedures->MakeStage(call, setup);
+}
 StageOr MakeStage(const Match& match, const StageSetup& setup);
 StageOr MakeSearchStage(const Match& match, const StageSetup& setup);
 StageOr MakeStage(const Intersection& intersection, const StageSetup& setup);

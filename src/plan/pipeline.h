@@ -138,7 +138,7 @@ struct Hop {
 struct Step {
   using Action =
       std::variant<Match, Intersection, HashJoin, Correlate, Branches, Closure, Filter, Bind, Group,
-                   Compact, Project, Deduplicate, Shortlist, TopSort, Slice, Hop>;
+                   Invoke, Compact, Project, Deduplicate, Shortlist, TopSort, Slice, Hop>;
 
   Action action;
   std::vector<Var> outputs;  // What later steps read, ascending. The step drops the rest.

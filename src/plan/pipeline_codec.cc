@@ -1,6 +1,7 @@
 #include "plan/pipeline_codec.h"
 
 #include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/variant.hpp>
@@ -59,6 +60,7 @@ HG_FIELDS(Service, self.endpoint, self.query, self.names, self.variables, self.s
 HG_FIELDS(Filter, self.condition)
 HG_FIELDS(Bind, self.variable, self.value)
 HG_FIELDS(Group, self.keys, self.aggregates)
+HG_FIELDS(Invoke, self.algorithm, self.arguments, self.statements, self.results)
 HG_FIELDS(Project, self.variables)
 HG_FIELDS(SortKey, self.variable, self.descending, self.unbound_last)
 HG_FIELDS(Slice, self.offset, self.limit, self.partition)

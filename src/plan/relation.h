@@ -2,6 +2,7 @@
 // Front ends give nodes as kName terms, which the planner resolves.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -131,6 +132,14 @@ struct Group {
   std::vector<Aggregate> aggregates;
 };
 
+// Replaces the rows with those of an algorithm, run on the graph that `statements` make of them.
+struct Invoke {
+  std::string algorithm;                           // Its IRI, or its name.
+  std::vector<OwnedTerm> arguments;                // An unbound one takes its default.
+  std::vector<std::array<Operand, 3>> statements;  // Source, predicate or weight, and target.
+  std::vector<Var> results;                        // Its first columns. No row so far binds them.
+};
+
 // Unbinds every other variable.
 struct Project {
   std::vector<Var> variables;
@@ -157,8 +166,9 @@ struct Slice {
   std::vector<Var> partition;
 };
 
-struct Clause : std::variant<TriplePattern, PathPattern, NamedGraphs, Values, Join, Union, Service,
-                             Optional, Minus, Filter, Bind, Group, Project, Distinct, Sort, Slice> {
+struct Clause
+    : std::variant<TriplePattern, PathPattern, NamedGraphs, Values, Join, Union, Service, Optional,
+                   Minus, Filter, Bind, Group, Invoke, Project, Distinct, Sort, Slice> {
   using variant::variant;
 };
 

@@ -17,7 +17,10 @@ constexpr size_t kReservationStep = 256 << 10;
 // True if the first modifier that looks at all rows, if any does, comes after a LIMIT.
 bool StopsEarly(std::span<const Clause> clauses) {
   for (const Clause& clause : clauses) {
-    if (std::holds_alternative<Group>(clause) || std::holds_alternative<Sort>(clause)) return false;
+    if (std::holds_alternative<Group>(clause) || std::holds_alternative<Sort>(clause) ||
+        std::holds_alternative<Invoke>(clause)) {
+      return false;
+    }
     if (const Slice* slice = std::get_if<Slice>(&clause)) return slice->limit.has_value();
   }
   return false;
@@ -233,6 +236,7 @@ void Builder::AddModifier(std::span<const Clause> clauses, Frame& frame) {
                    LimitToCombinations(frame, group.keys);
                    frame.Add(group);
                  },
+                 [&](const Invoke& call) { frame.Add(call); },
                  [&](const Project& project) { frame.Add(project); },
                  [&](const Distinct&) {
                    const std::vector<Var> variables = frame.bindings.possible.List();

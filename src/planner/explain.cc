@@ -71,6 +71,9 @@ class StepText {
     std::string text = group.keys.empty() ? "aggregate" : "group by " + Texts(group.keys);
     return group.aggregates.empty() ? text : text + ": " + Texts(group.aggregates, ", ");
   }
+  std::string operator()(const Invoke& call) const {
+    return fmt::format("invoke {} producing {}", call.algorithm, Texts(call.results));
+  }
   std::string operator()(const Compact& /*compact*/) const { return "merge equal rows"; }
   std::string operator()(const Project& project) const {
     return "keep " + Texts(project.variables);

@@ -64,6 +64,12 @@ struct ReadBefore {
     live = VarSet(group.keys);
     for (const Aggregate& aggregate : group.aggregates) live |= VarSet(aggregate.arguments);
   }
+  void operator()(const Invoke& call) const {
+    live = {};
+    for (const auto& statement : call.statements) {
+      for (const Operand& operand : statement) AddIfVariable(operand, live);
+    }
+  }
   void operator()(const Project& project) const { live &= VarSet(project.variables); }
   void operator()(const Deduplicate& deduplicate) const { live |= VarSet(deduplicate.variables); }
   void operator()(const Shortlist& shortlist) const { live.Add(shortlist.key.variable); }

@@ -35,6 +35,8 @@ struct Needs {
       for (const TriplePattern& pattern : intersection->excluded_patterns) AddPattern(pattern);
     } else if (const auto* join = std::get_if<HashJoin>(&step.action)) {
       if (std::holds_alternative<Service>(join->table)) AddServer(kCoordinator);
+    } else if (std::holds_alternative<Invoke>(step.action)) {
+      AddServer(kCoordinator);
     }
     ForEachNested(step, [&](const Pipeline& nested) {
       for (const Step& inner : nested.steps) AddStep(inner);

@@ -47,7 +47,8 @@ StatusOr<std::string> RunQuery(RequestContext& context, DataSource& data, Tablet
   const Runtime runtime{{context, data.names(), data.id_limit()},
                         &data,
                         options.services,
-                        options.explain == Explain::kProfile ? &profile : nullptr};
+                        options.explain == Explain::kProfile ? &profile : nullptr,
+                        options.procedures};
   FunctionSink output([&](const Batch& batch) {
     return Flatten(batch, context, [&](const Batch& flat) {
       const std::vector<ColumnPtr> owned = ColumnsOf(flat, query.outputs);

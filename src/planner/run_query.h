@@ -16,6 +16,8 @@
 
 namespace hopgraph {
 
+class Procedures;
+
 enum class Explain : uint8_t {
   kNo,
   kPlan,     // Describe the plan and run nothing.
@@ -27,6 +29,7 @@ struct RunOptions {
   // False runs the clauses as written, with hash joins: the reference that tests compare with.
   bool optimize = true;
   ServiceClient* services = nullptr;  // Without one, SERVICE is refused.
+  Procedures* procedures = nullptr;   // Needed by a query that invokes an algorithm.
 };
 
 // Receives `count` rows as one column for each output. A node is a kNode if it has an id in the

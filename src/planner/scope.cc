@@ -73,6 +73,7 @@ void Bindings::Apply(const Clause& clause) {
                      if (aggregate.op == AggregateOp::kCount) certain.Add(aggregate.result);
                    }
                  },
+                 [&](const Invoke& call) { certain = possible = VarSet(call.results); },
                  [&](const Project& project) { keep(project.variables); },
                  [](const auto&) {},
              },
@@ -106,7 +107,9 @@ bool IsJoin(const Clause& clause) {
 
 bool IsModifier(const Clause& clause) {
   return std::visit(
-      []<class Part>(const Part&) { return OneOf<Part, Group, Project, Distinct, Sort, Slice>; },
+      []<class Part>(const Part&) {
+        return OneOf<Part, Group, Invoke, Project, Distinct, Sort, Slice>;
+      },
       clause);
 }
 

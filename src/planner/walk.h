@@ -71,6 +71,8 @@ void Walk(Part& part, Visitor& visit) {
     walk(part.arguments, part.result);
   } else if constexpr (OneOf<Part, Group>) {
     walk(part.keys, part.aggregates);
+  } else if constexpr (OneOf<Part, Invoke>) {
+    walk(part.arguments, part.statements, part.results);
   } else if constexpr (OneOf<Part, Project>) {
     walk(part.variables);
   } else if constexpr (OneOf<Part, SortKey>) {

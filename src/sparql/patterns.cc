@@ -165,6 +165,8 @@ bool QueryParser::ParseElement(size_t mark, GroupParts& group) {
     clauses.push_back(ParseValues());
   } else if (in_.Accept("SERVICE")) {
     clauses.push_back(ParseService());
+  } else if (in_.Accept("CONSTRUCT")) {
+    clauses.push_back(ParseGraphCall());
   } else {
     return false;
   }
@@ -190,7 +192,12 @@ Clause QueryParser::ParseGraph() {
   const Var variable = std::get<Var>(name);
   variables_.Declare(variable);
   const size_t mentions = variables_.mentions(variable);
+  const size_t offset = in_.offset();
+  const size_t graph_calls = graph_calls_;
   Relation group = ParseGroup();
+  if (graph_calls_ != graph_calls) {
+    in_.FailAt(offset, "INVOKE cannot stand inside GRAPH with a variable; name the graph");
+  }
   if (!in_.status().ok()) return Join{};
   if (variables_.mentions(variable) == mentions) {
     PlaceInEachGraph(group, variable, variables_);

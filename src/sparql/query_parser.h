@@ -1,5 +1,5 @@
 // Patterns, expressions and SELECT contain each other, so one class parses all three:
-// query_forms.cc, solutions.cc, patterns.cc and expressions.cc.
+// query_forms.cc, solutions.cc, patterns.cc, graph_calls.cc and expressions.cc.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -112,6 +112,9 @@ class QueryParser {
   // Declares a variable that AS assigns, which must not be in scope yet.
   void DeclareAssigned(size_t mark, Var variable, size_t offset);
 
+  // graph_calls.cc: CONSTRUCT, INVOKE and PRODUCING inside a group.
+  Clause ParseGraphCall();
+
   // expressions.cc. Aggregates are allowed where there is a grouping to take them.
   Expression ParseExpression(Grouping* grouping);
   // An expression in parentheses or a call, as after FILTER.
@@ -136,6 +139,7 @@ class QueryParser {
   // A blank node label may be used in only one basic graph pattern.
   absl::flat_hash_map<std::string_view, BlankLabel> blank_labels_;
   size_t basic_patterns_ = 0;
+  size_t graph_calls_ = 0;
 };
 
 }  // namespace hopgraph::sparql

@@ -13,6 +13,7 @@ namespace hopgraph::sparql {
 //   Verb ReadVerb(), Link(Term predicate);
 //   void Add(const Node& subject, const Verb&, const Node& object);
 //   static constexpr bool kAllowsPaths;
+//   static constexpr bool kAllowsWeights = true;  only if a literal may stand as a verb.
 template <class Builder>
 class TriplesParser {
  public:
@@ -40,6 +41,7 @@ class TriplesParser {
 
   bool AtVerb() const {
     return in_.AtIri() || in_.At(TokenType::kVariable) || in_.AtTypeKeyword() ||
+           (requires { Builder::kAllowsWeights; } && in_.AtConstant()) ||
            (Builder::kAllowsPaths && (in_.At("^") || in_.At("!") || in_.At("(")));
   }
 
