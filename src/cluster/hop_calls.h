@@ -1,4 +1,4 @@
-// The caller's end of a hop, over gRPC. Includes gRPC: for this folder's .cc files only.
+// The caller's end of a hop, over gRPC. For this folder's .cc files only.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,7 @@
 namespace hopgraph {
 
 // Starts a hop that any of `callees` can serve. `first` lacks only its payload.
-StatusOr<std::unique_ptr<HopCall>> CallHop(RequestContext& context, std::vector<Callee> callees,
-                                           internode::HopMessage first);
+std::unique_ptr<HopCall> CallHop(RequestContext& context, std::vector<Callee> callees,
+                                 internode::Request first);
 
 }  // namespace hopgraph

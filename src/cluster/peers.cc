@@ -10,15 +10,19 @@ namespace hopgraph {
 namespace {
 
 using namespace std::chrono_literals;
+using internode::Reply;
+using internode::Request;
 using internode::TranslateRequest;
 
-void AddressRead(const RequestContext& context, ReplicaSet set, const SnapshotPoint& at,
-                 internode::Header& header) {
+Request ReadRequest(const RequestContext& context, ReplicaSet set, const SnapshotPoint& at) {
+  Request request;
+  internode::Header& header = *request.mutable_header();
   header.set_space(context.space());
   header.set_timestamp(at.timestamp);
   header.set_id_limit(at.id_limit);
   header.set_catalog_version(at.catalog_version);
   header.set_replica_set(set);
+  return request;
 }
 
 void ReadReport(const internode::ReportReply& reply, Namespace space, NodeReport& report) {
@@ -54,26 +58,22 @@ class GrpcPeers final : public Peers {
   StatusOr<std::unique_ptr<HopCall>> StartHop(RequestContext& context, ReplicaSet set,
                                               const SnapshotPoint& at,
                                               const WriteSet* pending) override {
-    internode::HopMessage first;
-    AddressRead(context, set, at, *first.mutable_header());
-    if (pending != nullptr) first.set_pending_writes(Pack(*pending));
+    Request first = ReadRequest(context, set, at);
+    if (pending != nullptr) first.mutable_hop()->set_pending_writes(Pack(*pending));
     return CallHop(context, Members(set), std::move(first));
   }
 
   StatusOr<std::vector<std::shared_ptr<const TabletStatistics>>> Statistics(
       RequestContext& context, ReplicaSet set, Timestamp at,
       std::span<const NodeId> predicates) override {
-    internode::StatisticsRequest request;
-    AddressRead(context, set, {at}, *request.mutable_header());
-    request.mutable_predicates()->Add(predicates.begin(), predicates.end());
-    internode::StatisticsReply reply;
-    HG_RETURN_IF_ERROR(
-        AskAny(context, Members(set), "Statistics", request, *request.mutable_header(), reply));
-    if (reply.tablets_size() != request.predicates_size()) {
+    Request request = ReadRequest(context, set, {at});
+    request.mutable_statistics()->mutable_predicates()->Add(predicates.begin(), predicates.end());
+    HG_ASSIGN_OR_RETURN(const Reply reply, AskAny(context, Members(set), request));
+    if (reply.statistics().tablets_size() != request.statistics().predicates_size()) {
       return Internal("a storage node described the wrong number of tablets");
     }
     std::vector<std::shared_ptr<const TabletStatistics>> tablets;
-    for (const std::string& bytes : reply.tablets()) {
+    for (const std::string& bytes : reply.statistics().tablets()) {
       HG_ASSIGN_OR_RETURN(tablets.emplace_back(), UnpackStatistics(bytes));
     }
     return tablets;
@@ -91,27 +91,23 @@ class GrpcPeers final : public Peers {
 
   StatusOr<PieceChunk> ReadChunk(RequestContext& context, const TabletPiece& piece,
                                  SubjectRange subjects, const SnapshotPoint& at) override {
-    internode::ChunkRequest request;
-    AddressRead(context, piece.holders, at, *request.mutable_header());
-    SetPiece(piece.tablet, subjects, *request.mutable_subjects());
-    internode::ChunkReply reply;
-    HG_RETURN_IF_ERROR(AskAny(context, Members(piece.holders), "ReadChunk", request,
-                              *request.mutable_header(), reply,
-                              {.patience = 100ms, .persistence = 0s}));
-    HG_ASSIGN_OR_RETURN(WriteSet writes, UnpackWrites(reply.writes()));
-    HG_ASSIGN_OR_RETURN(Column names, UnpackColumn(reply.names()));
-    return PieceChunk{reply.last(), std::move(writes.tablets[piece.tablet.predicate]),
+    Request request = ReadRequest(context, piece.holders, at);
+    SetPiece(piece.tablet, subjects, *request.mutable_chunk()->mutable_subjects());
+    HG_ASSIGN_OR_RETURN(const Reply reply, AskAny(context, Members(piece.holders), request,
+                                                  {.patience = 100ms, .persistence = 0s}));
+    HG_ASSIGN_OR_RETURN(WriteSet writes, UnpackWrites(reply.chunk().writes()));
+    HG_ASSIGN_OR_RETURN(Column names, UnpackColumn(reply.chunk().names()));
+    return PieceChunk{reply.chunk().last(), std::move(writes.tablets[piece.tablet.predicate]),
                       std::move(names)};
   }
 
   StatusOr<std::vector<HashedPiece>> HashPieces(RequestContext& context, ServerId server,
                                                 const SnapshotPoint& at) override {
-    internode::Header request;
-    AddressRead(context, server, at, request);
-    internode::HashReply reply;
-    HG_RETURN_IF_ERROR(AskAny(context, Members(server), "HashPieces", request, request, reply));
+    Request request = ReadRequest(context, server, at);
+    request.mutable_hash();
+    HG_ASSIGN_OR_RETURN(const Reply reply, AskAny(context, Members(server), request));
     std::vector<HashedPiece> pieces;
-    for (const auto& hashed : reply.pieces()) {
+    for (const auto& hashed : reply.hash().pieces()) {
       PieceHash hash{hashed.statements(), hashed.hash()};
       for (const auto& [index, value] : hashed.indexes()) {
         if (index < hash.indexes.size()) hash.indexes[index] = value;
@@ -122,9 +118,9 @@ class GrpcPeers final : public Peers {
   }
 
   NodeReport Report(RequestContext& context, ServerId server, Detail detail) override {
-    internode::ReportRequest request;
+    Request request;
     request.mutable_header()->set_space(context.space());
-    request.set_measure(detail == Detail::kSizes);
+    request.mutable_report()->set_measure(detail == Detail::kSizes);
     const std::chrono::milliseconds timeout = detail == Detail::kLiveness ? 500ms : 2s;
     const HedgeOptions options{.persistence = detail == Detail::kStatus ? 300ms : 0ms,
                                .limit = HedgeOptions::Clock::now() + timeout};
@@ -133,10 +129,9 @@ class GrpcPeers final : public Peers {
                        .address = known.record.address,
                        .zone = known.record.zone,
                        .draining = known.state == ServerState::kDraining}};
-    internode::ReportReply reply;
-    report.status.health = AskAny(context, Members(server), "Report", request,
-                                  *request.mutable_header(), reply, options);
-    ReadReport(reply, context.space(), report);
+    const StatusOr<Reply> reply = AskAny(context, Members(server), request, options);
+    report.status.health = reply.status();
+    if (reply.ok()) ReadReport(reply->report(), context.space(), report);
     return report;
   }
 
@@ -160,14 +155,11 @@ class GrpcPeers final : public Peers {
 
   StatusOr<Column> Translate(RequestContext& context, ReplicaSet set, const SnapshotPoint& at,
                              TranslateRequest::Direction direction, const Column& terms) {
-    TranslateRequest request;
-    AddressRead(context, set, at, *request.mutable_header());
-    request.set_direction(direction);
-    request.set_terms(Pack(terms));
-    internode::TranslateReply reply;
-    HG_RETURN_IF_ERROR(
-        AskAny(context, Members(set), "Translate", request, *request.mutable_header(), reply));
-    HG_ASSIGN_OR_RETURN(Column translated, UnpackColumn(reply.terms()));
+    Request request = ReadRequest(context, set, at);
+    request.mutable_translate()->set_direction(direction);
+    request.mutable_translate()->set_terms(Pack(terms));
+    HG_ASSIGN_OR_RETURN(const Reply reply, AskAny(context, Members(set), request));
+    HG_ASSIGN_OR_RETURN(Column translated, UnpackColumn(reply.translate().terms()));
     if (translated.size() != terms.size()) return Internal("the dictionary skipped a term");
     return translated;
   }

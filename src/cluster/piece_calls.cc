@@ -23,8 +23,8 @@ StatusOr<ViewScope> ScopeOf(const Replica& replica, const internode::Header& hea
   };
 }
 
-StatusOr<PieceChunk> ReadOwnChunk(const Replica& replica, const internode::ChunkRequest& request) {
-  const internode::Header& header = request.header();
+StatusOr<PieceChunk> ReadOwnChunk(const Replica& replica, const internode::Header& header,
+                                  const internode::ChunkRequest& request) {
   const NodeId predicate = request.subjects().predicate();
   const SubjectRange subjects{request.subjects().first(), request.subjects().last()};
   HG_ASSIGN_OR_RETURN(const ViewScope scope, ScopeOf(replica, header));

@@ -1,5 +1,5 @@
-// What a node answers about the pieces that it holds. Includes gRPC: for this folder's .cc files
-// only. The replica must have applied what a header asks for.
+// What a node answers about the pieces that it holds. For this folder's .cc files only. The replica
+// must have applied what a header asks for.
 #pragma once
 
 #include "cluster/rpc.h"
@@ -13,7 +13,8 @@ PlacementPoint PlacementOf(const internode::Header& header);
 // it answers only for the timestamps at which it held a piece.
 StatusOr<ViewScope> ScopeOf(const Replica& replica, const internode::Header& header);
 
-StatusOr<PieceChunk> ReadOwnChunk(const Replica& replica, const internode::ChunkRequest& request);
+StatusOr<PieceChunk> ReadOwnChunk(const Replica& replica, const internode::Header& header,
+                                  const internode::ChunkRequest& request);
 // Fails with Aborted for a piece of the dictionary that has left since the header's snapshot.
 StatusOr<PieceHash> HashOwnPiece(const RequestContext& context, const Replica& replica,
                                  const internode::Header& header, const TabletPiece& piece);

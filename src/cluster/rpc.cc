@@ -3,27 +3,51 @@
 #include <grpcpp/channel.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "cluster/line.h"
 #include "log/dial.h"
 
 namespace hopgraph {
 
 using namespace std::chrono_literals;
 
-Connection::Connection(const std::string& address)
-    : channel(Dial(address)), stub(internode::Storage::NewStub(channel)) {}
+Connection::Connection(const std::string& address) : channel_(Dial(address)) {}
+
+Connection::~Connection() = default;
+
+bool Connection::connected() const { return channel_->GetState(false) == GRPC_CHANNEL_READY; }
 
 Status Connection::Await(const RequestContext& context, std::chrono::milliseconds patience) const {
   constexpr auto kStep = 100ms;
   for (; patience > 0ms; patience -= kStep) {
-    if (AwaitConnection(*channel, kStep)) return OkStatus();
+    if (AwaitConnection(*channel_, kStep)) return OkStatus();
     HG_RETURN_IF_ERROR(context.Check());
   }
   return Unavailable("cannot connect");
 }
 
-void Connection::Shun() const { shunned_until = RequestContext::Clock::now() + 1s; }
+void Connection::Shun() { shunned_until_ = RequestContext::Clock::now() + 1s; }
+
+std::unique_ptr<Line> Connection::TakeLine() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    if (idle_lines_.empty()) break;
+    std::unique_ptr<Line> line = std::move(idle_lines_.back());
+    idle_lines_.pop_back();
+    lock.unlock();
+    line->Step(Line::Clock::time_point::min());
+    if (line->reusable()) return line;
+  }
+  return std::make_unique<Line>(channel_, nullptr);
+}
+
+void Connection::ReturnLine(std::unique_ptr<Line> line) {
+  constexpr size_t kMostIdleLines = 32;  // Each has a thread waiting at the other end.
+  const std::lock_guard lock(mutex_);
+  if (line->reusable() && idle_lines_.size() < kMostIdleLines) {
+    idle_lines_.push_back(std::move(line));
+  }
+}
 
 Status Callee::Blame(const Status& status) const {
   if (!absl::IsUnavailable(status) && !absl::IsDataLoss(status)) return status;
@@ -41,7 +65,7 @@ void SetPiece(TabletId tablet, SubjectRange subjects, internode::Piece& piece) {
 
 Callee Connections::To(const Catalog& catalog, ServerId server) {
   ServerRecord record = catalog.Server(server);
-  const Connection& connection = To(record.address);
+  Connection& connection = To(record.address);
   return {server, record.token, std::move(record.address), &connection};
 }
 
@@ -57,37 +81,28 @@ std::vector<Callee> Connections::To(const Catalog& catalog, const ServerList& se
   return callees;
 }
 
-const Connection& Connections::To(const std::string& address) {
+Connection& Connections::To(const std::string& address) {
   const std::lock_guard lock(mutex_);
   return connections_.try_emplace(address, address).first->second;
 }
 
-OutgoingCall::OutgoingCall(RequestContext& request, Clock::time_point limit)
-    : request_(request),
-      limited_(limit < request.deadline()),
-      on_cancel_(request.stop_token(), Cancel{&context_}) {
-  const Clock::time_point deadline = std::min(limit, request.deadline());
-  if (deadline != Clock::time_point::max()) {
-    context_.set_deadline(std::chrono::system_clock::now() + (deadline - Clock::now()));
-  }
+void AddressTo(const Callee& callee, RequestContext::Clock::time_point deadline,
+               internode::Request& request) {
+  request.mutable_header()->set_server_token(callee.token);
+  if (deadline == RequestContext::Clock::time_point::max()) return;
+  const auto left =
+      std::chrono::ceil<std::chrono::microseconds>(deadline - RequestContext::Clock::now());
+  request.set_microseconds_left(std::max(left, 0us).count());
 }
 
-Status OutgoingCall::Finish(const grpc::Status& status) {
-  const auto& trailers = context_.GetServerTrailingMetadata();
-  const auto trailer = trailers.find(kCallsTrailer);
-  answered_ = status.ok() || trailer != trailers.end();
-  if (trailer != trailers.end()) {
-    uint64_t calls = 0;
-    std::from_chars(trailer->second.begin(), trailer->second.end(), calls);
-    request_.CountCalls(calls);
-  }
-  if (answered_)
-    return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
-  HG_RETURN_IF_ERROR(request_.Check());
-  if (status.error_code() == grpc::DEADLINE_EXCEEDED && !limited_) {
-    return DeadlineExceeded("the request ran past its deadline");
-  }
-  return Unavailable("{}", status.error_message());
+Status ReadOutcome(RequestContext& context, const internode::Outcome& outcome) {
+  context.CountCalls(outcome.calls());
+  return {static_cast<absl::StatusCode>(outcome.code()), outcome.message()};
+}
+
+Status BrokenCall(const RequestContext& context, std::string_view cause) {
+  HG_RETURN_IF_ERROR(context.Check());
+  return Unavailable("{}", cause);
 }
 
 }  // namespace hopgraph

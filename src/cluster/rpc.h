@@ -1,4 +1,4 @@
-// What both ends of proto/internode.proto share. Includes gRPC: for this folder's .cc files only.
+// What the users of proto/internode.proto share. For this folder's .cc files only.
 #pragma once
 
 #include <absl/container/node_hash_map.h>
@@ -7,32 +7,47 @@
 #include <chrono>
 #include <memory>
 #include <mutex>
-#include <stop_token>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "base/request_context.h"
 #include "catalog/catalog.h"
-#include "proto/internode.grpc.pb.h"
+#include "proto/internode.pb.h"
+
+namespace grpc {
+class Channel;
+}
 
 namespace hopgraph {
 
-// A trailer with the number of calls that the callee made in turn. It comes with every error that
-// the callee chose, which tells those from a call that broke.
-inline constexpr const char* kCallsTrailer = "hopgraph-calls";
+class Line;
 
-struct Connection {
+// Thread-safe.
+class Connection {
+ public:
   explicit Connection(const std::string& address);
+  ~Connection();
 
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+  bool connected() const;
   // Fails with Unavailable if it cannot connect within `patience`.
   Status Await(const RequestContext& context, std::chrono::milliseconds patience) const;
 
   // A node that was slow or silent is asked last for a while.
-  void Shun() const;
-  bool shunned() const { return RequestContext::Clock::now() < shunned_until.load(); }
+  void Shun();
+  bool shunned() const { return RequestContext::Clock::now() < shunned_until_.load(); }
 
-  const std::shared_ptr<grpc::Channel> channel;
-  const std::unique_ptr<internode::Storage::Stub> stub;
-  mutable std::atomic<RequestContext::Clock::time_point> shunned_until{};
+  // An idle line that is not known to have broken, or else a new one.
+  std::unique_ptr<Line> TakeLine();
+  // Keeps a line for a later call, if it can take one and few are idle.
+  void ReturnLine(std::unique_ptr<Line> line);
+
+ private:
+  const std::shared_ptr<grpc::Channel> channel_;
+  std::atomic<RequestContext::Clock::time_point> shunned_until_{};
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Line>> idle_lines_;
 };
 
 // The node that a call goes to.
@@ -43,7 +58,7 @@ struct Callee {
   ServerId id = 0;     // 0 for the sequencer, which is known by its address alone.
   uint64_t token = 0;  // Likewise.
   std::string address;
-  const Connection* connection = nullptr;
+  Connection* connection = nullptr;
 };
 
 // Long enough to reconnect to a node that has just come back.
@@ -54,7 +69,7 @@ void SetPiece(TabletId tablet, SubjectRange subjects, internode::Piece& piece);
 // One connection for each address. Thread-safe.
 class Connections {
  public:
-  const Connection& To(const std::string& address);
+  Connection& To(const std::string& address);
   Callee To(const Catalog& catalog, ServerId server);
   // In an order that spreads the calls over them, with the shunned ones last.
   std::vector<Callee> To(const Catalog& catalog, const ServerList& servers);
@@ -65,32 +80,12 @@ class Connections {
   std::atomic<size_t> turn_ = 0;
 };
 
-// One call, under the deadline and cancellation of a request.
-class OutgoingCall {
- public:
-  using Clock = RequestContext::Clock;
-
-  // The call also ends at `limit`, and is then Unavailable.
-  explicit OutgoingCall(RequestContext& request,
-                        Clock::time_point limit = Clock::time_point::max());
-
-  grpc::ClientContext* context() { return &context_; }
-  // Converts the call's result. A call that broke is Unavailable, unless the request has ended.
-  Status Finish(const grpc::Status& status);
-  // After Finish: whether the result is the callee's own.
-  bool answered() const { return answered_; }
-
- private:
-  struct Cancel {
-    grpc::ClientContext* context;
-    void operator()() const { context->TryCancel(); }
-  };
-
-  RequestContext& request_;
-  const bool limited_;
-  grpc::ClientContext context_;
-  std::stop_callback<Cancel> on_cancel_;
-  bool answered_ = false;
-};
+// Gives `request` its callee and its deadline.
+void AddressTo(const Callee& callee, RequestContext::Clock::time_point deadline,
+               internode::Request& request);
+// Also counts the calls that the callee made.
+Status ReadOutcome(RequestContext& context, const internode::Outcome& outcome);
+// The result of a call that ended without an outcome: Unavailable, unless the request has ended.
+Status BrokenCall(const RequestContext& context, std::string_view cause);
 
 }  // namespace hopgraph

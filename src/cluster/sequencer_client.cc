@@ -3,6 +3,7 @@
 #include <set>
 #include <thread>
 
+#include "cluster/exchange.h"
 #include "cluster/hedged_call.h"
 #include "cluster/peers.h"
 #include "cluster/rpc.h"
@@ -16,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = RequestContext::Clock;
-using Stub = internode::Storage::Stub;
+using internode::Reply;
 using internode::SnapshotRequest;
 using internode::WriteRequest;
 
@@ -64,13 +65,11 @@ class GrpcSequencerClient final : public SequencerClient {
   }
 
   StatusOr<Column> Bind(RequestContext& context, const Column& names) override {
-    internode::TranslateRequest request;
-    HG_RETURN_IF_ERROR(Address(context, *request.mutable_header()));
-    request.set_direction(internode::TranslateRequest::BIND);
-    request.set_terms(Pack(names));
-    internode::TranslateReply reply;
-    HG_RETURN_IF_ERROR(Call(context, {}, &Stub::Translate, request, reply));
-    return UnpackColumn(reply.terms());
+    internode::Request call;
+    call.mutable_translate()->set_direction(internode::TranslateRequest::BIND);
+    call.mutable_translate()->set_terms(Pack(names));
+    HG_ASSIGN_OR_RETURN(const Reply reply, CallInCluster(context, {}, call));
+    return UnpackColumn(reply.translate().terms());
   }
 
   StatusOr<Timestamp> Commit(RequestContext& context, const WriteSet& writes, const ReadSet& reads,
@@ -184,16 +183,16 @@ class GrpcSequencerClient final : public SequencerClient {
   // A call to the sequencer that is under way.
   struct OpenCall {
     std::string address;
-    grpc::ClientContext* context;
+    Exchange* exchange;
     Clock::time_point started;
   };
 
   StatusOr<bool> Manage(RequestContext& context, const Policy& policy,
                         internode::ManageRequest& request) {
-    HG_RETURN_IF_ERROR(Address(context, *request.mutable_header()));
-    internode::ManageReply reply;
-    HG_RETURN_IF_ERROR(Call(context, policy, &Stub::Manage, request, reply));
-    return reply.done();
+    internode::Request call;
+    call.mutable_manage()->Swap(&request);
+    HG_ASSIGN_OR_RETURN(const Reply reply, CallInCluster(context, policy, call));
+    return reply.manage().done();
   }
 
   void ReportUsage() {
@@ -211,8 +210,7 @@ class GrpcSequencerClient final : public SequencerClient {
   }
 
   // Asks the sequencer first, unless it has been slow or silent, and then some followers.
-  Status SnapshotFromAny(RequestContext& context, SnapshotRequest& request,
-                         internode::SnapshotReply& reply) {
+  StatusOr<Reply> SnapshotFromAny(RequestContext& context, internode::Request& call) {
     std::unique_lock lock(mutex_);
     const std::string address = last_address_;
     lock.unlock();
@@ -225,20 +223,19 @@ class GrpcSequencerClient final : public SequencerClient {
     }
     std::vector<Callee> callees = connections_.To(catalog_, followers);
     callees.resize(std::min(callees.size(), kFollowersAsked));
-    request.set_from_any_node(true);
+    call.mutable_snapshot()->set_from_any_node(true);
     HedgeOptions options{.persistence = 0s, .limit = Clock::now() + kQuickCallTimeout};
-    const bool begins = request.action() == SnapshotRequest::BEGIN;
+    const bool begins = call.snapshot().action() == SnapshotRequest::BEGIN;
     if (begins) options.patience = kBeginPatience;
     const bool last = !begins && sequencer.connection->shunned() && !callees.empty() &&
                       !callees[0].connection->shunned();
     callees.insert(last ? callees.end() : callees.begin(), sequencer);
-    HG_RETURN_IF_ERROR(AskAny(context, std::move(callees), "Snapshot", request,
-                              *request.mutable_header(), reply, options));
+    HG_ASSIGN_OR_RETURN(Reply reply, AskAny(context, std::move(callees), call, options));
     // A follower may be behind on that, so writes ask etcd.
     lock.lock();
-    if (!reply.sequencer().empty()) last_address_ = reply.sequencer();
+    if (!reply.snapshot().sequencer().empty()) last_address_ = reply.snapshot().sequencer();
     if (address_ != last_address_) address_.clear();
-    return OkStatus();
+    return reply;
   }
 
   static WriteRequest Request(WriteRequest::Action action, StageId stage = 0) {
@@ -263,17 +260,18 @@ class GrpcSequencerClient final : public SequencerClient {
   StatusOr<SnapshotPoint> Snapshot(RequestContext& context, const Policy& policy,
                                    SnapshotRequest::Action action = SnapshotRequest::TAKE,
                                    TransactionId id = 0) {
-    SnapshotRequest request;
+    internode::Request call;
+    SnapshotRequest& request = *call.mutable_snapshot();
     request.set_action(action);
     request.set_transaction(id);
     request.set_catalog_version(catalog_.version());
-    request.mutable_header()->set_space(context.space());
-    request.mutable_header()->set_incarnation(incarnation_);
-    internode::SnapshotReply reply;
-    HG_RETURN_IF_ERROR(
-        policy.any_node && catalog_.replicas() > 1
-            ? Retry(context, policy, [&] { return SnapshotFromAny(context, request, reply); })
-            : Call(context, policy, &Stub::Snapshot, request, reply));
+    call.mutable_header()->set_space(context.space());
+    call.mutable_header()->set_incarnation(incarnation_);
+    HG_ASSIGN_OR_RETURN(const Reply answer,
+                        policy.any_node&& catalog_.replicas() > 1
+                            ? Retry(context, policy, [&] { return SnapshotFromAny(context, call); })
+                            : Call(context, policy, call));
+    const internode::SnapshotReply& reply = answer.snapshot();
     incarnation_ = reply.incarnation();
     HG_RETURN_IF_ERROR(catalog_.Apply(request.catalog_version(), reply.catalog_changes()));
     SnapshotPoint point{reply.timestamp(), reply.id_limit(), reply.catalog_version(),
@@ -286,20 +284,25 @@ class GrpcSequencerClient final : public SequencerClient {
   }
 
   // Ids mean something only within one cluster, so every write names it.
-  Status Address(RequestContext& context, internode::Header& header) {
+  StatusOr<Reply> CallInCluster(RequestContext& context, const Policy& policy,
+                                internode::Request& call) {
     if (incarnation_ == 0) HG_RETURN_IF_ERROR(TakeSnapshot(context).status());
-    header.set_space(context.space());
-    header.set_incarnation(incarnation_);
-    return OkStatus();
+    call.mutable_header()->set_space(context.space());
+    call.mutable_header()->set_incarnation(incarnation_);
+    return Call(context, policy, call);
   }
 
   StatusOr<uint64_t> Write(RequestContext& context, const Policy& policy, WriteRequest& request) {
-    HG_RETURN_IF_ERROR(Address(context, *request.mutable_header()));
-    internode::WriteReply reply;
-    const Status status = Call(context, policy, &Stub::Write, request, reply);
+    internode::Request call;
+    call.mutable_write()->Swap(&request);
+    const StatusOr<Reply> answer = CallInCluster(context, policy, call);
+    call.mutable_write()->Swap(&request);
     // The cause may be a schema that this process has not heard of.
-    if (absl::IsAborted(status)) Snapshot(context, {.quick = true, .wait = false}).IgnoreError();
-    HG_RETURN_IF_ERROR(status);
+    if (absl::IsAborted(answer.status())) {
+      Snapshot(context, {.quick = true, .wait = false}).IgnoreError();
+    }
+    HG_RETURN_IF_ERROR(answer.status());
+    const internode::WriteReply& reply = answer->write();
     if (!reply.catalog_changes().empty()) {
       HG_RETURN_IF_ERROR(catalog_.Apply(request.catalog_version(), reply.catalog_changes()));
     }
@@ -339,51 +342,46 @@ class GrpcSequencerClient final : public SequencerClient {
       lock.lock();
       last_address_ = address_ = *address;
       for (const OpenCall& call : calls_) {
-        if (call.started <= long_ago && call.address != address_) call.context->TryCancel();
+        if (call.started <= long_ago && call.address != address_) call.exchange->Cancel();
       }
     }
   }
 
-  template <class Request, class Reply>
-  Status Call(RequestContext& context, const Policy& policy,
-              grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Reply*),
-              const Request& request, Reply& reply) {
-    const auto send = [&](Stub& stub, grpc::ClientContext* call) {
-      return (stub.*method)(call, request, &reply);
-    };
-    return Retry(context, policy, [&] { return Attempt(context, policy, send); });
+  StatusOr<Reply> Call(RequestContext& context, const Policy& policy, internode::Request& call) {
+    return Retry(context, policy, [&] { return Attempt(context, policy, call); });
   }
 
-  using Send = absl::FunctionRef<grpc::Status(Stub&, grpc::ClientContext*)>;
-
-  Status Retry(RequestContext& context, const Policy& policy, absl::FunctionRef<Status()> attempt) {
+  StatusOr<Reply> Retry(RequestContext& context, const Policy& policy,
+                        absl::FunctionRef<StatusOr<Reply>()> attempt) {
     const Clock::time_point give_up = Clock::now() + kWaitForSequencer;
     while (true) {
       HG_RETURN_IF_ERROR(context.Check());
-      Status status = attempt();
-      if (!absl::IsUnavailable(status)) return status;
+      StatusOr<Reply> reply = attempt();
+      if (!absl::IsUnavailable(reply.status())) return reply;
       SetAddress({});
-      if (!policy.wait || Clock::now() > give_up) return status;
+      if (!policy.wait || Clock::now() > give_up) return reply;
       Pause(context.stop_token(), 50ms);
     }
   }
 
-  Status Attempt(RequestContext& context, const Policy& policy, Send send) {
+  StatusOr<Reply> Attempt(RequestContext& context, const Policy& policy, internode::Request& call) {
     HG_ASSIGN_OR_RETURN(const std::string address, FindSequencer(context));
-    const Connection& connection = connections_.To(address);
-    Status status = connection.Await(context, kSequencerPatience);
+    const Callee sequencer{.address = address, .connection = &connections_.To(address)};
+    Status status = sequencer.connection->Await(context, kSequencerPatience);
     if (status.ok()) {
       context.CountCalls();
-      OutgoingCall call(context,
+      Exchange exchange(context, sequencer, call,
                         policy.quick ? Clock::now() + kQuickCallTimeout : Clock::time_point::max());
       std::unique_lock lock(mutex_);
-      const auto open = calls_.insert(calls_.end(), {address, call.context(), Clock::now()});
+      const auto open = calls_.insert(calls_.end(), {address, &exchange, Clock::now()});
       lock.unlock();
-      status = call.Finish(send(*connection.stub, call.context()));
+      while (!exchange.ended()) exchange.Step();
       lock.lock();
       calls_.erase(open);
       lock.unlock();
-      if (policy.commits && !call.answered()) {
+      status = exchange.outcome();
+      if (status.ok()) return exchange.TakeReply();
+      if (policy.commits && !exchange.answered()) {
         SetAddress({});
         return UnknownOutcome(
             "the sequencer at {} did not confirm the commit, which may or may not have taken "

@@ -6,7 +6,6 @@
 
 #include "cluster/cache_warmer.h"
 #include "cluster/roles.h"
-#include "cluster/rpc.h"
 #include "cluster/seed.h"
 #include "cluster/storage_service.h"
 
@@ -18,10 +17,12 @@ class ListeningNode {
   ListeningNode(DataFolder folder, std::unique_ptr<Etcd> etcd, const StorageServerOptions& options,
                 MemoryBudget& budget)
       : node_(std::move(folder), std::move(etcd), options, budget),
-        service_(MakeStorageService(node_, budget)) {}
+        service_(MakeStorageService(node_)),
+        lines_(LineService::Make(*service_, budget)) {}
   ListeningNode(const ListeningNode&) = delete;
   ListeningNode& operator=(const ListeningNode&) = delete;
   ~ListeningNode() {
+    lines_->HangUp();
     node_.Stop();
     if (server_) server_->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
   }
@@ -30,7 +31,7 @@ class ListeningNode {
     grpc::ServerBuilder builder;
     int port = 0;
     builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
-    builder.RegisterService(service_.get());
+    builder.RegisterService(&lines_->service());
     builder.SetMaxReceiveMessageSize(-1);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 1000);
@@ -51,7 +52,8 @@ class ListeningNode {
 
  private:
   StorageNode node_;
-  const std::unique_ptr<grpc::Service> service_;
+  const std::unique_ptr<CallHandler> service_;
+  const std::unique_ptr<LineService> lines_;
   std::unique_ptr<grpc::Server> server_;
   std::optional<CacheWarmer> warmer_;
 };

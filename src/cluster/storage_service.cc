@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-#include "cluster/cancellation_watch.h"
 #include "cluster/piece_calls.h"
 #include "cluster/placed_names.h"
 #include "cluster/rpc.h"
@@ -12,13 +11,11 @@
 namespace hopgraph {
 namespace {
 
-using internode::HopMessage;
+using internode::Header;
+using internode::Request;
 using internode::TranslateRequest;
 using internode::WriteRequest;
-using HopStream = grpc::ServerReaderWriter<HopMessage, HopMessage>;
 
-// Errors travel in trailers, which gRPC limits to 8 kB, escapes included.
-constexpr size_t kMaxErrorBytes = 2000;
 constexpr std::chrono::milliseconds kWaitForOverdueCommit{750};
 
 struct HopCounters {
@@ -27,40 +24,26 @@ struct HopCounters {
   std::atomic<uint64_t> bytes_out = 0;
 };
 
-class ServedStream final : public MessageStream {
+class CountedStream final : public MessageStream {
  public:
-  ServedStream(HopStream& stream, std::string first, HopCounters& counters)
-      : stream_(stream), counters_(counters) {
-    incoming_.set_payload(std::move(first));
-  }
+  CountedStream(MessageStream& stream, HopCounters& counters)
+      : stream_(stream), counters_(counters) {}
 
   bool Read(std::string& message) override {
-    if (!std::exchange(first_, false) && !stream_.Read(&incoming_)) return false;
-    message.swap(*incoming_.mutable_payload());
+    if (!stream_.Read(message)) return false;
     counters_.bytes_in += message.size();
     return true;
   }
 
-  bool Write(std::string message, bool /*last*/) override {
+  bool Write(std::string message, bool last) override {
     counters_.bytes_out += message.size();
-    HopMessage outgoing;
-    outgoing.set_payload(std::move(message));
-    return stream_.Write(outgoing);
+    return stream_.Write(std::move(message), last);
   }
 
  private:
-  HopStream& stream_;
+  MessageStream& stream_;
   HopCounters& counters_;
-  HopMessage incoming_;
-  bool first_ = true;
 };
-
-RequestContext::Clock::time_point DeadlineOf(const grpc::ServerContext& call) {
-  if (call.deadline() == std::chrono::system_clock::time_point::max()) {
-    return RequestContext::Clock::time_point::max();
-  }
-  return RequestContext::Clock::now() + (call.deadline() - std::chrono::system_clock::now());
-}
 
 StatusOr<uint64_t> Sequence(RequestContext& context, Sequencer& sequencer,
                             const WriteRequest& request) {
@@ -134,171 +117,175 @@ StatusOr<SnapshotPoint> OpenSnapshot(RequestContext& context, StorageNode& node,
   return point;
 }
 
-class StorageService final : public internode::Storage::Service {
+class StorageService final : public CallHandler {
  public:
-  StorageService(StorageNode& node, MemoryBudget& budget) : node_(node), budget_(budget) {}
+  explicit StorageService(StorageNode& node) : node_(node) {}
 
-  grpc::Status Hop(grpc::ServerContext* call, HopStream* stream) override {
-    ++hops_.calls;
-    HopMessage first;
-    if (!stream->Read(&first)) return grpc::Status::CANCELLED;
-    const internode::Header& header = first.header();
-    return Serve(*call, header, [&](RequestContext& context) -> Status {
-      std::shared_ptr<const WriteSet> pending;
-      if (!first.pending_writes().empty()) {
-        hops_.bytes_in += first.pending_writes().size();
-        HG_ASSIGN_OR_RETURN(WriteSet writes, UnpackWrites(first.pending_writes()));
-        pending = std::make_shared<const WriteSet>(std::move(writes));
-      }
-      HG_ASSIGN_OR_RETURN(ViewScope scope, ScopeOf(node_.replica(), header));
-      const std::unique_ptr<StoreView> view = node_.replica().store().View(
-          header.space(), header.timestamp(), std::move(pending), std::move(scope));
-      ServedStream messages(*stream, std::move(*first.mutable_payload()), hops_);
-      return ServeHop(context, *view, node_.names(), header.id_limit(), messages);
-    });
-  }
-
-  grpc::Status Translate(grpc::ServerContext* call, const TranslateRequest* request,
-                         internode::TranslateReply* reply) override {
-    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
-      HG_ASSIGN_OR_RETURN(const Column terms, Translate(context, *request));
-      reply->set_terms(Pack(terms));
-      return OkStatus();
-    });
-  }
-
-  grpc::Status Statistics(grpc::ServerContext* call, const internode::StatisticsRequest* request,
-                          internode::StatisticsReply* reply) override {
-    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
-      for (const NodeId predicate : request->predicates()) {
-        HG_ASSIGN_OR_RETURN(const auto statistics,
-                            node_.replica().store().Statistics(context.space(), predicate));
-        reply->add_tablets(Pack(*statistics));
-      }
-      return OkStatus();
-    });
-  }
-
-  grpc::Status Report(grpc::ServerContext* call, const internode::ReportRequest* request,
-                      internode::ReportReply* reply) override {
-    return Serve(*call, request->header(), [&](RequestContext& context) {
-      reply->set_sequencer(node_.sequencer().ok());
-      reply->set_applied(node_.replica().progress().timestamp);
-      reply->set_hop_calls(hops_.calls);
-      reply->set_hop_bytes_in(hops_.bytes_in);
-      reply->set_hop_bytes_out(hops_.bytes_out);
-      for (const IndexBuild& build : node_.replica().IndexBuilds(context.space())) {
-        internode::IndexBuild& out = *reply->add_index_builds();
-        out.set_predicate(build.predicate);
-        out.set_tokenizer(static_cast<uint32_t>(build.tokenizer));
-        out.set_fraction(build.fraction);
-        out.set_complete(build.complete);
-      }
-      reply->set_damaged(!node_.database().damage().ok());
-      return ReportPieces(node_.replica(), request->measure(), *reply);
-    });
-  }
-
-  grpc::Status Ping(grpc::ServerContext* call, const internode::Header* request,
-                    internode::Header* /*reply*/) override {
-    return Serve(*call, *request, [](RequestContext&) { return OkStatus(); });
-  }
-
-  grpc::Status ReadChunk(grpc::ServerContext* call, const internode::ChunkRequest* request,
-                         internode::ChunkReply* reply) override {
-    return Serve(*call, request->header(), [&](RequestContext&) -> Status {
-      HG_ASSIGN_OR_RETURN(PieceChunk chunk, ReadOwnChunk(node_.replica(), *request));
-      WriteSet writes;
-      writes.tablets[request->subjects().predicate()] = std::move(chunk.statements);
-      reply->set_last(chunk.last);
-      reply->set_writes(Pack(writes));
-      reply->set_names(Pack(chunk.names));
-      return OkStatus();
-    });
-  }
-
-  grpc::Status HashPieces(grpc::ServerContext* call, const internode::Header* request,
-                          internode::HashReply* reply) override {
-    return Serve(*call, *request, [&](RequestContext& context) -> Status {
-      const Replica& replica = node_.replica();
-      for (const TabletPiece& piece : replica.catalog().AllPieces(PlacementOf(*request))) {
-        if (piece.tablet.space != context.space()) continue;
-        if (!replica.catalog().IsMember(piece.holders, replica.id())) continue;
-        const StatusOr<PieceHash> hash = HashOwnPiece(context, replica, *request, piece);
-        if (absl::IsAborted(hash.status())) continue;  // Its names have moved on.
-        HG_RETURN_IF_ERROR(hash.status());
-        internode::HashReply::Hashed& hashed = *reply->add_pieces();
-        SetPiece(piece.tablet, piece.subjects, *hashed.mutable_piece());
-        hashed.set_statements(hash->statements);
-        hashed.set_hash(hash->hash);
-        for (uint32_t i = 0; i < hash->indexes.size(); ++i) {
-          if (const auto index = hash->indexes[i]) (*hashed.mutable_indexes())[i] = *index;
-        }
-      }
-      return node_.database().Scrub();
-    });
-  }
-
-  grpc::Status Manage(grpc::ServerContext* call, const internode::ManageRequest* request,
-                      internode::ManageReply* reply) override {
-    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
-      HG_ASSIGN_OR_RETURN(const std::shared_ptr<Steward> steward, node_.steward());
-      Usage usage;
-      for (const auto& use : request->uses()) {
-        usage[{{use.space(), use.first()}, {use.space(), use.second()}}] = use.queries();
-      }
-      steward->AddUsage(usage);
-      if (!request->has_order()) return OkStatus();
-      const internode::ManageRequest::Order& sent = request->order();
-      const Order order{static_cast<Order::Action>(sent.action()), sent.predicate(),
-                        sent.has_subject() ? std::optional(sent.subject()) : std::nullopt,
-                        sent.node(), sent.from()};
-      HG_ASSIGN_OR_RETURN(const bool done, steward->Advance(context.space(), order));
-      reply->set_done(done);
-      return OkStatus();
-    });
-  }
-
-  grpc::Status Snapshot(grpc::ServerContext* call, const internode::SnapshotRequest* request,
-                        internode::SnapshotReply* reply) override {
-    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
-      HG_ASSIGN_OR_RETURN(const SnapshotPoint now, OpenSnapshot(context, node_, *request));
-      reply->set_sequencer(node_.sequencer_address());
-      reply->set_incarnation(node_.replica().progress().position.incarnation);
-      reply->set_timestamp(now.timestamp);
-      reply->set_id_limit(now.id_limit);
-      reply->set_uid_count(now.uid_count);
-      reply->set_transaction(now.transaction);
-      if (now.writes) reply->set_writes(Pack(*now.writes));
-      reply->set_catalog_version(now.catalog_version);
-      reply->set_catalog_changes(
-          node_.replica().catalog().Changes(request->catalog_version(), now.catalog_version));
-      return OkStatus();
-    });
-  }
-
-  grpc::Status Write(grpc::ServerContext* call, const WriteRequest* request,
-                     internode::WriteReply* reply) override {
-    return Serve(*call, request->header(), [&](RequestContext& context) -> Status {
-      HG_ASSIGN_OR_RETURN(const std::shared_ptr<Sequencer> sequencer, node_.sequencer());
-      HG_ASSIGN_OR_RETURN(const uint64_t result, Sequence(context, *sequencer, *request));
-      reply->set_result(result);
-      if (request->action() == WriteRequest::ALTER) {
-        reply->set_catalog_changes(
-            node_.replica().catalog().Changes(request->catalog_version(), result));
-      }
-      return OkStatus();
-    });
+  Status Answer(RequestContext& context, const Request& request, MessageStream& hop,
+                internode::Reply& reply) override {
+    const Header& header = request.header();
+    HG_RETURN_IF_ERROR(Admit(context, header));
+    switch (request.call_case()) {
+      case Request::kHop:
+        return Hop(context, header, request.hop(), hop);
+      case Request::kTranslate:
+        return Translate(context, header, request.translate(), *reply.mutable_translate());
+      case Request::kStatistics:
+        return Statistics(context, request.statistics(), *reply.mutable_statistics());
+      case Request::kReport:
+        return Report(context, request.report(), *reply.mutable_report());
+      case Request::kChunk:
+        return ReadChunk(header, request.chunk(), *reply.mutable_chunk());
+      case Request::kHash:
+        return HashPieces(context, header, *reply.mutable_hash());
+      case Request::kSnapshot:
+        return Snapshot(context, request.snapshot(), *reply.mutable_snapshot());
+      case Request::kWrite:
+        return Write(context, request.write(), *reply.mutable_write());
+      case Request::kManage:
+        return Manage(context, request.manage(), *reply.mutable_manage());
+      case Request::kPing:
+        return OkStatus();
+      case Request::CALL_NOT_SET:
+        break;
+    }
+    return InvalidArgument("this release of hopgraph does not know that kind of call");
   }
 
  private:
-  StatusOr<Column> Translate(RequestContext& context, const TranslateRequest& request) {
+  Status Hop(RequestContext& context, const Header& header, const internode::HopRequest& request,
+             MessageStream& stream) {
+    ++hops_.calls;
+    std::shared_ptr<const WriteSet> pending;
+    if (!request.pending_writes().empty()) {
+      hops_.bytes_in += request.pending_writes().size();
+      HG_ASSIGN_OR_RETURN(WriteSet writes, UnpackWrites(request.pending_writes()));
+      pending = std::make_shared<const WriteSet>(std::move(writes));
+    }
+    HG_ASSIGN_OR_RETURN(ViewScope scope, ScopeOf(node_.replica(), header));
+    const std::unique_ptr<StoreView> view = node_.replica().store().View(
+        header.space(), header.timestamp(), std::move(pending), std::move(scope));
+    CountedStream counted(stream, hops_);
+    return ServeHop(context, *view, node_.names(), header.id_limit(), counted);
+  }
+
+  Status Translate(RequestContext& context, const Header& header, const TranslateRequest& request,
+                   internode::TranslateReply& reply) {
+    HG_ASSIGN_OR_RETURN(const Column terms, Translated(context, header, request));
+    reply.set_terms(Pack(terms));
+    return OkStatus();
+  }
+
+  Status Statistics(RequestContext& context, const internode::StatisticsRequest& request,
+                    internode::StatisticsReply& reply) {
+    for (const NodeId predicate : request.predicates()) {
+      HG_ASSIGN_OR_RETURN(const auto statistics,
+                          node_.replica().store().Statistics(context.space(), predicate));
+      reply.add_tablets(Pack(*statistics));
+    }
+    return OkStatus();
+  }
+
+  Status Report(RequestContext& context, const internode::ReportRequest& request,
+                internode::ReportReply& reply) {
+    reply.set_sequencer(node_.sequencer().ok());
+    reply.set_applied(node_.replica().progress().timestamp);
+    reply.set_hop_calls(hops_.calls);
+    reply.set_hop_bytes_in(hops_.bytes_in);
+    reply.set_hop_bytes_out(hops_.bytes_out);
+    for (const IndexBuild& build : node_.replica().IndexBuilds(context.space())) {
+      internode::IndexBuild& out = *reply.add_index_builds();
+      out.set_predicate(build.predicate);
+      out.set_tokenizer(static_cast<uint32_t>(build.tokenizer));
+      out.set_fraction(build.fraction);
+      out.set_complete(build.complete);
+    }
+    reply.set_damaged(!node_.database().damage().ok());
+    return ReportPieces(node_.replica(), request.measure(), reply);
+  }
+
+  Status ReadChunk(const Header& header, const internode::ChunkRequest& request,
+                   internode::ChunkReply& reply) {
+    HG_ASSIGN_OR_RETURN(PieceChunk chunk, ReadOwnChunk(node_.replica(), header, request));
+    WriteSet writes;
+    writes.tablets[request.subjects().predicate()] = std::move(chunk.statements);
+    reply.set_last(chunk.last);
+    reply.set_writes(Pack(writes));
+    reply.set_names(Pack(chunk.names));
+    return OkStatus();
+  }
+
+  Status HashPieces(RequestContext& context, const Header& header, internode::HashReply& reply) {
+    const Replica& replica = node_.replica();
+    for (const TabletPiece& piece : replica.catalog().AllPieces(PlacementOf(header))) {
+      if (piece.tablet.space != context.space()) continue;
+      if (!replica.catalog().IsMember(piece.holders, replica.id())) continue;
+      const StatusOr<PieceHash> hash = HashOwnPiece(context, replica, header, piece);
+      if (absl::IsAborted(hash.status())) continue;  // Its names have moved on.
+      HG_RETURN_IF_ERROR(hash.status());
+      internode::HashReply::Hashed& hashed = *reply.add_pieces();
+      SetPiece(piece.tablet, piece.subjects, *hashed.mutable_piece());
+      hashed.set_statements(hash->statements);
+      hashed.set_hash(hash->hash);
+      for (uint32_t i = 0; i < hash->indexes.size(); ++i) {
+        if (const auto index = hash->indexes[i]) (*hashed.mutable_indexes())[i] = *index;
+      }
+    }
+    return node_.database().Scrub();
+  }
+
+  Status Manage(RequestContext& context, const internode::ManageRequest& request,
+                internode::ManageReply& reply) {
+    HG_ASSIGN_OR_RETURN(const std::shared_ptr<Steward> steward, node_.steward());
+    Usage usage;
+    for (const auto& use : request.uses()) {
+      usage[{{use.space(), use.first()}, {use.space(), use.second()}}] = use.queries();
+    }
+    steward->AddUsage(usage);
+    if (!request.has_order()) return OkStatus();
+    const internode::ManageRequest::Order& sent = request.order();
+    const Order order{static_cast<Order::Action>(sent.action()), sent.predicate(),
+                      sent.has_subject() ? std::optional(sent.subject()) : std::nullopt,
+                      sent.node(), sent.from()};
+    HG_ASSIGN_OR_RETURN(const bool done, steward->Advance(context.space(), order));
+    reply.set_done(done);
+    return OkStatus();
+  }
+
+  Status Snapshot(RequestContext& context, const internode::SnapshotRequest& request,
+                  internode::SnapshotReply& reply) {
+    HG_ASSIGN_OR_RETURN(const SnapshotPoint now, OpenSnapshot(context, node_, request));
+    reply.set_sequencer(node_.sequencer_address());
+    reply.set_incarnation(node_.replica().progress().position.incarnation);
+    reply.set_timestamp(now.timestamp);
+    reply.set_id_limit(now.id_limit);
+    reply.set_uid_count(now.uid_count);
+    reply.set_transaction(now.transaction);
+    if (now.writes) reply.set_writes(Pack(*now.writes));
+    reply.set_catalog_version(now.catalog_version);
+    reply.set_catalog_changes(
+        node_.replica().catalog().Changes(request.catalog_version(), now.catalog_version));
+    return OkStatus();
+  }
+
+  Status Write(RequestContext& context, const WriteRequest& request, internode::WriteReply& reply) {
+    HG_ASSIGN_OR_RETURN(const std::shared_ptr<Sequencer> sequencer, node_.sequencer());
+    HG_ASSIGN_OR_RETURN(const uint64_t result, Sequence(context, *sequencer, request));
+    reply.set_result(result);
+    if (request.action() == WriteRequest::ALTER) {
+      reply.set_catalog_changes(
+          node_.replica().catalog().Changes(request.catalog_version(), result));
+    }
+    return OkStatus();
+  }
+
+  StatusOr<Column> Translated(RequestContext& context, const Header& header,
+                              const TranslateRequest& request) {
     HG_ASSIGN_OR_RETURN(const Column terms, UnpackColumn(request.terms()));
     if (request.direction() == TranslateRequest::BIND) {
       HG_ASSIGN_OR_RETURN(const std::shared_ptr<Sequencer> sequencer, node_.sequencer());
       return sequencer->Bind(context, terms);
     }
-    const internode::Header& header = request.header();
     const SubjectRanges ids = node_.replica().catalog().SubjectsOf(
         {context.space(), kDictionary}, header.replica_set(), {header.catalog_version()});
     StatusOr<Column> result;
@@ -311,20 +298,7 @@ class StorageService final : public internode::Storage::Service {
     return result;
   }
 
-  grpc::Status Serve(grpc::ServerContext& call, const internode::Header& header,
-                     absl::FunctionRef<Status(RequestContext&)> handle) {
-    RequestContext context(budget_, DeadlineOf(call), header.space());
-    const CancellationWatch::Scope watched(watch_, context, [&] { return call.IsCancelled(); });
-    Status status = Admit(context, header);
-    if (status.ok()) status = handle(context);
-    if (!status.ok() || context.total_calls() > 0) {
-      call.AddTrailingMetadata(kCallsTrailer, std::to_string(context.total_calls()));
-    }
-    return {static_cast<grpc::StatusCode>(status.code()),
-            std::string(Message(status).substr(0, kMaxErrorBytes))};
-  }
-
-  Status Admit(const RequestContext& context, const internode::Header& header) const {
+  Status Admit(const RequestContext& context, const Header& header) const {
     if (const Status health = node_.health(); !health.ok()) {
       return Unavailable("{}", Message(health));
     }
@@ -342,15 +316,13 @@ class StorageService final : public internode::Storage::Service {
   }
 
   StorageNode& node_;
-  MemoryBudget& budget_;
-  CancellationWatch watch_;
   HopCounters hops_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeStorageService(StorageNode& node, MemoryBudget& budget) {
-  return std::make_unique<StorageService>(node, budget);
+std::unique_ptr<CallHandler> MakeStorageService(StorageNode& node) {
+  return std::make_unique<StorageService>(node);
 }
 
 }  // namespace hopgraph

@@ -1,17 +1,14 @@
-// The answering side of proto/internode.proto.
+// What a storage node answers to each call of proto/internode.proto.
 #pragma once
 
 #include <memory>
 
+#include "cluster/line_service.h"
 #include "cluster/storage_node.h"
-
-namespace grpc {
-class Service;
-}
 
 namespace hopgraph {
 
-// Both arguments must outlive the result.
-std::unique_ptr<grpc::Service> MakeStorageService(StorageNode& node, MemoryBudget& budget);
+// `node` must outlive the result.
+std::unique_ptr<CallHandler> MakeStorageService(StorageNode& node);
 
 }  // namespace hopgraph

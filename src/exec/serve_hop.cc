@@ -15,17 +15,17 @@ class ReplySink final : public Sink {
     PutBatchFrame(batch, frame);
     const std::lock_guard lock(mutex_);
     message_ += frame;
-    return message_.size() < kHopMessageBytes ? OkStatus() : Send();
+    return message_.size() < kHopMessageBytes ? OkStatus() : Send(/*last=*/false);
   }
 
   Status Finish(Profile* profile) {
     if (profile != nullptr) PutProfileFrame(*profile, message_);
-    return message_.empty() ? OkStatus() : Send();
+    return message_.empty() ? OkStatus() : Send(/*last=*/true);
   }
 
  private:
-  Status Send() {
-    if (stream_.Write(std::exchange(message_, {}), /*last=*/false)) return OkStatus();
+  Status Send(bool last) {
+    if (stream_.Write(std::exchange(message_, {}), last)) return OkStatus();
     return Cancelled("the caller of the hop has left");
   }
 

@@ -1,5 +1,6 @@
 // Storage nodes and a coordinator in this process, over gRPC, beside a real etcd.
 #include <random>
+#include <thread>
 
 #include "cluster/roles.h"
 #include "log/etcd_process.h"
@@ -125,6 +126,20 @@ TEST_F(RemoteClusterTest, AHopEndsWithItsCaller) {
   RequestContext late(budget_, RequestContext::Clock::now() + 500ms);
   EXPECT_EQ(hop_ends_as(late, false), absl::StatusCode::kDeadlineExceeded);
   EXPECT_OK(Unwrap(cluster_->TakeSnapshot(context_))->StartHop(1, {})) << "and is never used";
+}
+
+TEST_F(RemoteClusterTest, LinesThatBrokeWhileIdleFailNoCall) {
+  Start(0);
+  ASSERT_OK(Commit(Insert({{19, 16, 20}})));
+  const auto other = Unwrap(ConnectToCluster({etcd_.address()}, budget_));
+  const auto commit = [&] { return other->Commit(context_, Insert({{19, 16, 21}}), {}, 0); };
+  std::vector<std::jthread> callers;
+  for (int i = 0; i < 8; ++i) callers.emplace_back([&] { EXPECT_OK(commit()); });
+  callers.clear();
+
+  nodes_[0].reset();
+  Start(0);
+  for (int i = 0; i < 8; ++i) EXPECT_OK(commit()) << "a commit is never sent twice";
 }
 
 TEST_F(RemoteClusterTest, StopsWhenEtcdIsEmptied) {
