@@ -12,11 +12,11 @@
 namespace hopgraph {
 
 Status Run(const ClusterCommand& command) {
-  HG_ASSIGN_OR_RETURN(const Address address, ParseAddressWithPort(command.server));
+  HG_ASSIGN_OR_RETURN(const Remote remote, RemoteOf(command.server, command.client));
   MemoryBudget budget(UsableMemory() / 2);
   RequestContext context(budget);
   HG_ASSIGN_OR_RETURN(const ClusterReply reply,
-                      CallClusterCommand(context, address, command.request));
+                      CallClusterCommand(context, remote, command.request));
   HG_ASSIGN_OR_RETURN(const auto output, Output::Open("-"));
   HG_RETURN_IF_ERROR(output->Write(reply.text));
   HG_RETURN_IF_ERROR(output->Commit());
@@ -25,6 +25,7 @@ Status Run(const ClusterCommand& command) {
 
 Status Run(const RecoverCommand& command) {
   HG_RETURN_IF_ERROR(CheckAddresses(command.etcd));
+  HG_RETURN_IF_ERROR(AssumeNodeIdentity(command.node_tls));
   MemoryBudget budget(UsableMemory() / 2);
   const std::set<ServerId> lost(command.without.begin(), command.without.end());
   std::set<ServerId> awaited;

@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/process.h"
+#include "cli/security_options.h"
 #include "cli/terminal.h"
 #include "server/text.h"
 
@@ -82,32 +83,9 @@ CLI::Option* AddDataOrServer(CLI::App& app, DatabaseOptions& database) {
   place.require_option(1);
   AddData(place, database.data);
   AddMemory(app, database.memory);
+  AddClientOptions(app, database.client);
   return place.add_option("--server", database.server, "gRPC address of a running server")
       ->type_name("HOST:PORT");
-}
-
-void AddListeners(CLI::App& app, ServeCommand& command) {
-  app.add_option("--http", command.http, "HTTP address")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
-  app.add_option("--grpc", command.grpc, "gRPC address")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
-  AddMemory(app, command.database.memory);
-  AddTimeout(app, command.timeout_seconds,
-             fmt::format("Deadline of a query that brings none (default: {}; 0: none)",
-                         command.timeout_seconds));
-  AddAllowedHosts(app, command.database);
-}
-
-void DefineServe(CLI::App& app, ServeCommand& command) {
-  AddData(app, command.database.data)->required();
-  AddListeners(app, command);
-}
-
-void DefineCoordinator(CLI::App& app, ServeCommand& command) {
-  AddEtcd(app, command.database.etcd);
-  AddListeners(app, command);
 }
 
 void AddDuration(CLI::App& app, const std::string& name, std::chrono::milliseconds& duration,
@@ -126,6 +104,37 @@ void AddDuration(CLI::App& app, const std::string& name, std::chrono::millisecon
       })
       ->type_name("SECONDS")
       ->default_str(fmt::format("{}", FractionalSeconds(duration).count()));
+}
+
+void AddListeners(CLI::App& app, ServeCommand& command) {
+  app.add_option("--http", command.http, "HTTP address")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  app.add_option("--grpc", command.grpc, "gRPC address")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  AddMemory(app, command.database.memory);
+  AddTimeout(app, command.timeout_seconds,
+             fmt::format("Deadline of a query that brings none (default: {}; 0: none)",
+                         command.timeout_seconds));
+  AddAllowedHosts(app, command.database);
+  app.add_option("--max-requests", command.most_requests, "Refuse more than this many at once")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1 << 20).description(""))
+      ->capture_default_str();
+  AddDuration(app, "--drain-time", command.drain_time, 0, "How long SIGTERM waits for requests");
+  AddServerSecurity(app, command);
+}
+
+void DefineServe(CLI::App& app, ServeCommand& command) {
+  AddData(app, command.database.data)->required();
+  AddListeners(app, command);
+}
+
+void DefineCoordinator(CLI::App& app, ServeCommand& command) {
+  AddEtcd(app, command.database.etcd);
+  AddListeners(app, command);
+  AddNodeOptions(app, command.database.node_tls);
 }
 
 void DefineStorage(CLI::App& app, StorageCommand& command) {
@@ -150,6 +159,8 @@ void DefineStorage(CLI::App& app, StorageCommand& command) {
   AddDuration(app, "--balance-every", node.placement.balance_every, 0,
               "How often the balancer runs; 0: never");
   AddMemory(app, command.memory);
+  AddNodeOptions(app, command.node_tls);
+  AddInsecure(app, command.insecure, "Listen beyond loopback without TLS");
 }
 
 void DefineRecover(CLI::App& app, RecoverCommand& command) {
@@ -159,6 +170,17 @@ void DefineRecover(CLI::App& app, RecoverCommand& command) {
       ->allow_extra_args(false)
       ->required();
   AddList(app, "--without", command.without, "A node whose folder is lost")->type_name("ID");
+  AddNodeOptions(app, command.node_tls);
+}
+
+void DefineRequests(CLI::App& app, RequestsCommand& command) {
+  app.add_option("--server", command.server, "gRPC address of a running server")
+      ->type_name("HOST:PORT")
+      ->required();
+  app.add_option("--kill", command.kill, "Cancel this request")
+      ->type_name("ID")
+      ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
+  AddClientOptions(app, command.client);
 }
 
 void AddTableOptions(CLI::App& app, TableOptions& table) {
@@ -279,6 +301,7 @@ void AddClusterCommands(CLI::App& app, std::function<Status()>& run) {
   cluster.require_subcommand(1);
   cluster.add_option("--server", command->server, "gRPC address of a coordinator")
       ->type_name("HOST:PORT");
+  AddClientOptions(cluster, command->client);
   const auto add = [&](const std::string& name, Action action, const std::string& description) {
     CLI::App* subcommand = cluster.add_subcommand(name, description)->fallthrough();
     subcommand->preparse_callback([command, action](size_t) { command->request.action = action; });
@@ -331,6 +354,8 @@ int RunCommandLine(int argc, char** argv) {
   AddCommand(app, run, "query", DefineQuery, "Run a request in SPARQL or DQL");
   AddCommand(app, run, "export", DefineExport, "Write out one snapshot");
   AddClusterCommands(app, run);
+  AddAccessCommands(app, run);
+  AddCommand(app, run, "requests", DefineRequests, "List a server's running requests, or kill one");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

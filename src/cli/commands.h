@@ -6,10 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "access/access_commands.h"
 #include "base/status.h"
+#include "cli/security.h"
 #include "cluster/roles.h"
 #include "formats/table_options.h"
 #include "server/cluster_commands.h"
+#include "server/limits.h"
 
 namespace hopgraph {
 
@@ -20,6 +23,8 @@ struct DatabaseOptions {
   std::vector<std::string> etcd;
   size_t memory = 0;
   std::vector<std::string> allowed_hosts;
+  ClientOptions client;  // For `server`.
+  TlsFiles node_tls;     // For `etcd`.
 };
 
 struct ServeCommand {
@@ -27,22 +32,46 @@ struct ServeCommand {
   std::string http = "127.0.0.1:8080";
   std::string grpc = "127.0.0.1:9080";
   double timeout_seconds = 300;
+  size_t most_requests = limits::kRunningRequests;
+  std::chrono::milliseconds drain_time = std::chrono::seconds(5);
+  std::string access_key_file;
+  std::string root_password_file;
+  uint32_t token_seconds = 6 * 3600;
+  TlsFiles tls;
+  std::vector<std::string> origins;
+  bool insecure = false;
 };
 
 struct StorageCommand {
   StorageServerOptions node;
   size_t memory = 0;
+  TlsFiles node_tls;
+  bool insecure = false;
 };
 
 struct ClusterCommand {
   std::string server;
+  ClientOptions client;
   ClusterRequest request;
+};
+
+struct AccessCommand {
+  DatabaseOptions database;
+  AccessRequest request;
+  std::string new_password_file;
+};
+
+struct RequestsCommand {
+  std::string server;
+  ClientOptions client;
+  uint64_t kill = 0;
 };
 
 struct RecoverCommand {
   std::vector<std::string> etcd;
   std::vector<std::string> data;
   std::vector<ServerId> without;
+  TlsFiles node_tls;
 };
 
 struct LoadCommand {
@@ -87,5 +116,7 @@ Status Run(const QueryCommand& command);
 Status Run(const ExportCommand& command);
 Status Run(const ClusterCommand& command);
 Status Run(const RecoverCommand& command);
+Status Run(const AccessCommand& command);
+Status Run(const RequestsCommand& command);
 
 }  // namespace hopgraph

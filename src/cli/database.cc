@@ -14,9 +14,9 @@ StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& bu
                                 Caches caches) {
   Database database;
   if (options.data.empty() && options.etcd.empty()) {
-    HG_ASSIGN_OR_RETURN(const Address address, ParseAddressWithPort(options.server));
-    database.coordinator = MakeRemoteCoordinator(address);
-    database.dql = MakeRemoteDqlCommands(address);
+    HG_ASSIGN_OR_RETURN(const Remote remote, RemoteOf(options.server, options.client));
+    database.coordinator = MakeRemoteCoordinator(remote);
+    database.dql = MakeRemoteDqlCommands(remote);
     return database;
   }
   if (!options.data.empty()) SetScratchFolder(ScratchFolder(options.data));
@@ -25,6 +25,7 @@ StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& bu
     HG_ASSIGN_OR_RETURN(allowed.emplace_back(), ParseAddress(host));
   }
   HG_RETURN_IF_ERROR(CheckAddresses(options.etcd));
+  HG_RETURN_IF_ERROR(AssumeNodeIdentity(options.node_tls));
   HG_ASSIGN_OR_RETURN(database.cluster, options.etcd.empty()
                                             ? OpenLocalCluster(options.data, budget, caches)
                                             : ConnectToCluster(options.etcd, budget, caches));

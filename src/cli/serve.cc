@@ -1,6 +1,7 @@
 // The commands that run until they are told to stop.
 #include <spdlog/spdlog.h>
 
+#include "access/authenticator.h"
 #include "base/scratch_file.h"
 #include "cli/commands.h"
 #include "cli/database.h"
@@ -14,12 +15,60 @@ namespace {
 
 constexpr std::chrono::seconds kHealthInterval{1};
 
+Status CheckReach(const ServeCommand& command, const Address& address) {
+  const bool has_users = !command.access_key_file.empty();
+  const bool has_tls = !command.tls.certificate.empty();
+  if (address.IsLoopback() || (has_users && has_tls)) return OkStatus();
+  if (!command.insecure) {
+    return InvalidArgument(
+        "{} is not a loopback address, so it needs --access-key-file, --tls-cert and --tls-key, or "
+        "else --insecure",
+        address.ToString());
+  }
+  spdlog::warn("whoever can {} {} can read and change all data",
+               has_users ? "see the traffic to" : "reach", address.ToString());
+  return OkStatus();
+}
+
+Status CheckReach(const StorageCommand& command) {
+  HG_ASSIGN_OR_RETURN(const Address address, ParseAddressWithPort(command.node.listen));
+  if (address.IsLoopback() || !command.node_tls.certificate.empty()) return OkStatus();
+  if (!command.insecure) {
+    return InvalidArgument(
+        "{} is not a loopback address, so it needs --node-cert, --node-key and --node-ca, or else "
+        "--insecure",
+        address.ToString());
+  }
+  spdlog::warn("whoever can reach {} can read and change all data", address.ToString());
+  return OkStatus();
+}
+
+// Null without access control.
+StatusOr<std::unique_ptr<Authenticator>> AuthenticatorOf(const ServeCommand& command,
+                                                         Cluster& cluster, MemoryBudget& budget) {
+  if (command.access_key_file.empty()) return std::unique_ptr<Authenticator>();
+  AccessOptions options{.token_lifetime = std::chrono::seconds(command.token_seconds)};
+  HG_ASSIGN_OR_RETURN(options.key, ReadSecret(command.access_key_file));
+  if (!command.root_password_file.empty()) {
+    HG_ASSIGN_OR_RETURN(options.root_password, ReadSecret(command.root_password_file));
+  }
+  HG_ASSIGN_OR_RETURN(auto authenticator, Authenticator::Make(cluster, budget, options));
+  // If the cluster is not up yet, the first login does this.
+  const Status refreshed = authenticator->Refresh();
+  if (absl::IsFailedPrecondition(refreshed)) return refreshed;
+  return authenticator;
+}
+
+// A forgotten option must not open a store that has been closed.
+Status CheckUsersAreHonoured(const ServeCommand& command, Cluster& cluster) {
+  if (!command.access_key_file.empty() || command.insecure || !HasUsers(cluster)) return OkStatus();
+  return FailedPrecondition(
+      "the store has users, so it needs --access-key-file, or else --insecure");
+}
+
 void LogListener(std::string_view protocol, Address address, uint16_t port) {
   address.port = port;
   spdlog::info("serving {} on {}", protocol, address.ToString());
-  if (!address.IsLoopback()) {
-    spdlog::warn("whoever can reach {} can read and change all data", address.ToString());
-  }
 }
 
 }  // namespace
@@ -27,26 +76,37 @@ void LogListener(std::string_view protocol, Address address, uint16_t port) {
 Status Run(const ServeCommand& command) {
   HG_ASSIGN_OR_RETURN(const Address http_address, ParseAddressWithPort(command.http));
   HG_ASSIGN_OR_RETURN(const Address grpc_address, ParseAddressWithPort(command.grpc));
+  HG_RETURN_IF_ERROR(CheckReach(command, http_address));
+  HG_RETURN_IF_ERROR(CheckReach(command, grpc_address));
+  HG_ASSIGN_OR_RETURN(const std::optional<Tls> identity, ReadTls(command.tls));
+  const Tls* const tls = identity ? &*identity : nullptr;
   ShutdownSignal shutdown;
   MemoryBudget budget(command.database.memory);
   HG_ASSIGN_OR_RETURN(const Database database,
                       OpenDatabase(command.database, budget, Caches::kWarm));
-  const Backend backend{*database.coordinator, *database.cluster, budget,
-                        Seconds(command.timeout_seconds)};
+  Cluster& cluster = *database.cluster;
+  HG_ASSIGN_OR_RETURN(const auto authenticator, AuthenticatorOf(command, cluster, budget));
+  if (!authenticator) cluster.Ready().IgnoreError();  // Fetches the catalog, if there is one yet.
+  HG_RETURN_IF_ERROR(CheckUsersAreHonoured(command, cluster));
+  Gate gate({*database.coordinator, cluster, budget, Seconds(command.timeout_seconds)},
+            authenticator.get(), command.most_requests);
   // gRPC comes first, so that /health speaks for both.
-  HG_ASSIGN_OR_RETURN(const auto grpc, GrpcApi::Start(grpc_address, backend));
-  HG_ASSIGN_OR_RETURN(const auto http, StartHttpApi(http_address, backend));
+  HG_ASSIGN_OR_RETURN(const auto grpc, GrpcApi::Start(grpc_address, gate, tls));
+  HG_ASSIGN_OR_RETURN(const auto http, StartHttpApi(http_address, gate, {tls, command.origins}));
   spdlog::info("the memory budget is {} MiB", budget.limit() >> 20);
   LogListener("gRPC", grpc_address, grpc->port());
-  LogListener("HTTP", http_address, http->port());
-  while (!shutdown.Wait(std::chrono::hours(1))) {
+  LogListener(tls != nullptr ? "HTTPS" : "HTTP", http_address, http->port());
+  while (!shutdown.Wait(kHealthInterval)) {
+    HG_RETURN_IF_ERROR(CheckUsersAreHonoured(command, cluster));
   }
+  gate.requests().Drain(command.drain_time);
   return OkStatus();
 }
 
 Status Run(const StorageCommand& command) {
   HG_RETURN_IF_ERROR(CheckAddresses(command.node.etcd));
-  HG_RETURN_IF_ERROR(CheckAddresses({command.node.listen}));
+  HG_RETURN_IF_ERROR(CheckReach(command));
+  HG_RETURN_IF_ERROR(AssumeNodeIdentity(command.node_tls));
   ShutdownSignal shutdown;
   MemoryBudget budget(command.memory);
   SetScratchFolder(ScratchFolder(command.node.data));

@@ -3,10 +3,10 @@
 
 #include <grpcpp/channel.h>
 
+#include "client/remote.h"
 #include "formats/lexical.h"
-#include "log/dial.h"
+#include "log/dial_tls.h"
 #include "proto/hopgraph.grpc.pb.h"
-#include "server/address.h"
 #include "server/limits.h"
 #include "server/wire.h"
 
@@ -14,11 +14,44 @@ namespace hopgraph {
 
 using WallClock = std::chrono::system_clock;
 
+class Connection {
+ public:
+  explicit Connection(const Remote& remote)
+      : remote_(remote),
+        channel_(DialWith(remote.address.ToString(), remote.tls ? &*remote.tls : nullptr)),
+        stub_(channel_) {}
+
+  const Remote& remote() const { return remote_; }
+  v1::Hopgraph::Stub& stub() { return stub_; }
+
+  // Every call starts here, so that an absent server is never taken for an unknown outcome.
+  Status Reach() {
+    const auto deadline = WallClock::now() + limits::kConnectTime;
+    while (true) {
+      const grpc_connectivity_state state = channel_->GetState(true);
+      if (state == GRPC_CHANNEL_READY) return OkStatus();
+      if (state == GRPC_CHANNEL_TRANSIENT_FAILURE ||
+          !channel_->WaitForStateChange(state, deadline)) {
+        return Unavailable("no server answers gRPC at {} {}", remote_.address.ToString(),
+                           remote_.tls ? "under TLS with these certificates" : "without TLS");
+      }
+    }
+  }
+
+ private:
+  const Remote remote_;
+  const std::shared_ptr<grpc::Channel> channel_;
+  v1::Hopgraph::Stub stub_;
+};
+
 // One call, tied to its request's deadline and cancellation.
 class Call {
  public:
-  explicit Call(RequestContext& context)
+  Call(RequestContext& context, const Connection& connection)
       : context_(context), on_cancel_(context.stop_token(), [this] { call_.TryCancel(); }) {
+    if (const std::string& credentials = connection.remote().authorization; !credentials.empty()) {
+      call_.AddMetadata("authorization", credentials);
+    }
     if (context.deadline() != RequestContext::Clock::time_point::max()) {
       call_.set_deadline(WallClock::now() + (context.deadline() - RequestContext::Clock::now()));
     }
@@ -45,32 +78,6 @@ class Call {
   RequestContext& context_;
   grpc::ClientContext call_;
   std::stop_callback<std::function<void()>> on_cancel_;
-};
-
-class Connection {
- public:
-  explicit Connection(const Address& address)
-      : address_(address.ToString()), channel_(Dial(address_)), stub_(channel_) {}
-
-  v1::Hopgraph::Stub& stub() { return stub_; }
-
-  // Every call starts here, so that an absent server is never taken for an unknown outcome.
-  Status Reach() {
-    const auto deadline = WallClock::now() + limits::kConnectTime;
-    while (true) {
-      const grpc_connectivity_state state = channel_->GetState(true);
-      if (state == GRPC_CHANNEL_READY) return OkStatus();
-      if (state == GRPC_CHANNEL_TRANSIENT_FAILURE ||
-          !channel_->WaitForStateChange(state, deadline)) {
-        return Unavailable("no server answers gRPC at {}", address_);
-      }
-    }
-  }
-
- private:
-  const std::string address_;
-  const std::shared_ptr<grpc::Channel> channel_;
-  v1::Hopgraph::Stub stub_;
 };
 
 // Protobuf's strings take nothing else.

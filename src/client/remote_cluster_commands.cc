@@ -4,7 +4,7 @@
 
 namespace hopgraph {
 
-StatusOr<ClusterReply> CallClusterCommand(RequestContext& context, const Address& address,
+StatusOr<ClusterReply> CallClusterCommand(RequestContext& context, const Remote& remote,
                                           const ClusterRequest& request) {
   for (const auto* text : {&request.predicate, &request.subject, &request.node, &request.from}) {
     HG_RETURN_IF_ERROR(CheckUtf8(*text));
@@ -17,9 +17,9 @@ StatusOr<ClusterReply> CallClusterCommand(RequestContext& context, const Address
   message.set_from(request.from);
   message.set_json(request.json);
 
-  Connection connection(address);
+  Connection connection(remote);
   HG_RETURN_IF_ERROR(connection.Reach());
-  Call call(context);
+  Call call(context, connection);
   v1::AdministerReply reply;
   HG_RETURN_IF_ERROR(call.Outcome(connection.stub().Administer(call.get(), message, &reply),
                                   /*may_have_written=*/false));

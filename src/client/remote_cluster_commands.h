@@ -1,12 +1,12 @@
 #pragma once
 
-#include "server/address.h"
+#include "client/remote.h"
 #include "server/cluster_commands.h"
 
 namespace hopgraph {
 
-// As RunClusterCommand, at the coordinator with this gRPC address.
-StatusOr<ClusterReply> CallClusterCommand(RequestContext& context, const Address& address,
+// As RunClusterCommand, at a coordinator.
+StatusOr<ClusterReply> CallClusterCommand(RequestContext& context, const Remote& remote,
                                           const ClusterRequest& request);
 
 }  // namespace hopgraph

@@ -71,8 +71,8 @@ StatusOr<SparqlOutcome> Receive(Call& call, grpc::ClientReader<v1::Result>& read
 
 class RemoteLoad final : public Load {
  public:
-  RemoteLoad(RequestContext& context, v1::Hopgraph::Stub& stub)
-      : call_(context), writer_(stub.Load(call_.get(), &summary_)) {}
+  RemoteLoad(RequestContext& context, Connection& server)
+      : call_(context, server), writer_(server.stub().Load(call_.get(), &summary_)) {}
   ~RemoteLoad() override { call_.get()->TryCancel(); }
 
   Status Send(const v1::LoadRequest& step) {
@@ -112,7 +112,7 @@ class RemoteLoad final : public Load {
 
 class RemoteCoordinator final : public Coordinator {
  public:
-  explicit RemoteCoordinator(const Address& address) : server_(address) {}
+  explicit RemoteCoordinator(const Remote& remote) : server_(remote) {}
 
   Status Ready() override { return server_.Reach(); }
 
@@ -122,7 +122,7 @@ class RemoteCoordinator final : public Coordinator {
     HG_RETURN_IF_ERROR(Ready());
     v1::SparqlRequest message;
     ToWire(request, message);
-    Call call(context);
+    Call call(context, server_);
     const bool may_write =
         request.allow != SparqlRequest::Allow::kQuery && request.explain != Explain::kPlan;
     return Receive(call, *server_.stub().Sparql(call.get(), message), may_write, sink);
@@ -134,7 +134,7 @@ class RemoteCoordinator final : public Coordinator {
     v1::LoadRequest step;
     ToWire(target, *step.mutable_begin()->mutable_target());
     step.mutable_begin()->set_replace(replace);
-    auto load = std::make_unique<RemoteLoad>(context, server_.stub());
+    auto load = std::make_unique<RemoteLoad>(context, server_);
     HG_RETURN_IF_ERROR(load->Send(step));
     return load;
   }
@@ -143,7 +143,7 @@ class RemoteCoordinator final : public Coordinator {
     HG_RETURN_IF_ERROR(Ready());
     v1::ExportRequest message;
     ToWire(target, *message.mutable_target());
-    Call call(context);
+    Call call(context, server_);
     return Receive(call, *server_.stub().Export(call.get(), message), false, sink).status();
   }
 
@@ -153,8 +153,8 @@ class RemoteCoordinator final : public Coordinator {
 
 }  // namespace
 
-std::unique_ptr<Coordinator> MakeRemoteCoordinator(const Address& address) {
-  return std::make_unique<RemoteCoordinator>(address);
+std::unique_ptr<Coordinator> MakeRemoteCoordinator(const Remote& remote) {
+  return std::make_unique<RemoteCoordinator>(remote);
 }
 
 }  // namespace hopgraph

@@ -26,8 +26,8 @@ StatusOr<v1::Summary> ReceiveText(Call& call, grpc::ClientReader<v1::Result>& re
 
 class RemoteDgraphLoad final : public DgraphLoad {
  public:
-  RemoteDgraphLoad(RequestContext& context, v1::Hopgraph::Stub& stub)
-      : call_(context), stream_(stub.LoadDgraph(call_.get())) {}
+  RemoteDgraphLoad(RequestContext& context, Connection& server)
+      : call_(context, server), stream_(server.stub().LoadDgraph(call_.get())) {}
   ~RemoteDgraphLoad() override { call_.get()->TryCancel(); }
 
   Status Send(const v1::LoadDgraphRequest& step) {
@@ -100,7 +100,7 @@ class RemoteDgraphLoad final : public DgraphLoad {
 
 class RemoteDqlCommands final : public DqlCommands {
  public:
-  explicit RemoteDqlCommands(const Address& address) : server_(address) {}
+  explicit RemoteDqlCommands(const Remote& remote) : server_(remote) {}
 
   StatusOr<std::string> Run(RequestContext& context, const DqlText& request,
                             const WriteText& write) override {
@@ -113,7 +113,7 @@ class RemoteDqlCommands final : public DqlCommands {
     }
     message.set_explain(static_cast<v1::SparqlRequest::Explain>(request.explain));
     HG_RETURN_IF_ERROR(server_.Reach());
-    Call call(context);
+    Call call(context, server_);
     HG_ASSIGN_OR_RETURN(const v1::Summary summary,
                         ReceiveText(call, *server_.stub().Dql(call.get(), message),
                                     request.explain != Explain::kPlan, write));
@@ -127,7 +127,7 @@ class RemoteDqlCommands final : public DqlCommands {
     step.mutable_begin()->set_schema(options.schema);
     step.mutable_begin()->set_schema_name(options.schema_name);
     step.mutable_begin()->set_new_uids(options.new_uids);
-    auto load = std::make_unique<RemoteDgraphLoad>(context, server_.stub());
+    auto load = std::make_unique<RemoteDgraphLoad>(context, server_);
     HG_RETURN_IF_ERROR(load->Send(step));
     return load;
   }
@@ -137,7 +137,7 @@ class RemoteDqlCommands final : public DqlCommands {
     HG_RETURN_IF_ERROR(server_.Reach());
     v1::ExportDgraphRequest message;
     message.set_json(format == DgraphFormat::kJson);
-    Call call(context);
+    Call call(context, server_);
     HG_ASSIGN_OR_RETURN(
         const v1::Summary summary,
         ReceiveText(call, *server_.stub().ExportDgraph(call.get(), message), false, write));
@@ -150,8 +150,8 @@ class RemoteDqlCommands final : public DqlCommands {
 
 }  // namespace
 
-std::unique_ptr<DqlCommands> MakeRemoteDqlCommands(const Address& address) {
-  return std::make_unique<RemoteDqlCommands>(address);
+std::unique_ptr<DqlCommands> MakeRemoteDqlCommands(const Remote& remote) {
+  return std::make_unique<RemoteDqlCommands>(remote);
 }
 
 }  // namespace hopgraph

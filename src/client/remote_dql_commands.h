@@ -2,12 +2,12 @@
 
 #include <memory>
 
+#include "client/remote.h"
 #include "coordinator/dql_commands.h"
-#include "server/address.h"
 
 namespace hopgraph {
 
-// Runs the commands on the server whose gRPC address is `address`.
-std::unique_ptr<DqlCommands> MakeRemoteDqlCommands(const Address& address);
+// Runs the commands on the server.
+std::unique_ptr<DqlCommands> MakeRemoteDqlCommands(const Remote& remote);
 
 }  // namespace hopgraph

@@ -85,6 +85,11 @@ class Cluster {
   // Replaces each kName with its kNode, binding those that have no id yet, for good. The
   // reserved IRI of a uid node reserves that uid.
   virtual StatusOr<Column> Bind(RequestContext& context, const Column& terms) = 0;
+  // Refuses a predicate that a commit would refuse for the caller's rights. It is for a write that
+  // would otherwise be dropped, because a predicate that the caller cannot read looks empty.
+  virtual Status CheckWritable(RequestContext& /*context*/, NodeId /*predicate*/) {
+    return OkStatus();
+  }
   // Returns once the writes are durable. Fails with Aborted if a commit after `read_at` wrote to
   // `reads`, or if the schema of a written predicate changed after reads.schema_epoch.
   virtual StatusOr<Timestamp> Commit(RequestContext& context, const WriteSet& writes,

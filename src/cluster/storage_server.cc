@@ -8,6 +8,7 @@
 #include "cluster/roles.h"
 #include "cluster/seed.h"
 #include "cluster/storage_service.h"
+#include "log/dial_tls.h"
 
 namespace hopgraph {
 namespace {
@@ -30,7 +31,7 @@ class ListeningNode {
   Status Listen(const std::string& address) {
     grpc::ServerBuilder builder;
     int port = 0;
-    builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+    builder.AddListeningPort(address, ClusterServerCredentials(), &port);
     builder.RegisterService(&lines_->service());
     builder.SetMaxReceiveMessageSize(-1);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);

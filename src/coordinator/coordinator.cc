@@ -24,11 +24,16 @@ StatusOr<OwnedTerm> NameOf(const GraphTarget& target) {
 
 class ClusterCoordinator final : public Coordinator {
  public:
-  ClusterCoordinator(Cluster& cluster, RemoteSources* remote)
-      : cluster_(cluster), remote_(remote) {}
+  ClusterCoordinator(Cluster& cluster, RemoteSources* remote, WriteTurns* turns = nullptr)
+      : cluster_(cluster),
+        remote_(remote),
+        turns_(turns != nullptr ? *turns : own_turns_.emplace()) {}
 
   Status Ready() override { return cluster_.Ready(); }
   DqlService* dql() override { return &dql_; }
+  std::unique_ptr<Coordinator> Through(Cluster& view) override {
+    return std::make_unique<ClusterCoordinator>(view, remote_, &turns_);
+  }
 
   StatusOr<SparqlOutcome> Sparql(RequestContext& context, const SparqlRequest& request,
                                  ResultSink& sink) override {
@@ -103,7 +108,8 @@ class ClusterCoordinator final : public Coordinator {
 
   Cluster& cluster_;
   RemoteSources* remote_;
-  WriteTurns turns_;
+  std::optional<WriteTurns> own_turns_;
+  WriteTurns& turns_;
   DqlService dql_{cluster_, turns_};
 };
 

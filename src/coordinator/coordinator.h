@@ -75,6 +75,9 @@ class Coordinator {
   virtual Status Ready() = 0;
   // Null for a coordinator in another process.
   virtual DqlService* dql() { return nullptr; }
+  // This coordinator, as it is for one request that reaches its cluster through `view`. Both must
+  // outlive the result. Null for a coordinator in another process.
+  virtual std::unique_ptr<Coordinator> Through(Cluster& /*view*/) { return nullptr; }
 
   // Runs a query, whose result goes to `sink`, or an update, which leaves `sink` alone, as does
   // Explain::kPlan. An update is atomic and serializable, and is retried on conflict.

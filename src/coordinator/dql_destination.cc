@@ -16,6 +16,7 @@ Status ClusterDestination::OpenSnapshot() {
 
 StatusOr<bool> ClusterDestination::IsOpen(NodeId predicate) {
   HG_RETURN_IF_ERROR(OpenSnapshot());
+  HG_RETURN_IF_ERROR(cluster_.CheckWritable(context_, predicate));
   HG_ASSIGN_OR_RETURN(const auto tablets, snapshot_->Describe(std::array{predicate}));
   if (tablets[0].server == 0) return false;
   SnapshotEngine engine(context_, *snapshot_);

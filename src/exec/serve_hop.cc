@@ -2,6 +2,7 @@
 
 #include "exec/chain.h"
 #include "exec/hop_frames.h"
+#include "exec/restricted_view.h"
 
 namespace hopgraph {
 namespace {
@@ -36,11 +37,13 @@ class ReplySink final : public Sink {
 
 }  // namespace
 
-Status ServeHop(RequestContext& context, const StoreView& view, Names& names, NodeId id_limit,
+Status ServeHop(RequestContext& context, const StoreView& whole, Names& names, NodeId id_limit,
                 MessageStream& stream) {
   std::string message;
   if (!stream.Read(message)) return Cancelled("the caller of the hop has left");
   ByteReader in(message);
+  const std::unique_ptr<StoreView> restricted = TakeRestriction(in, whole);
+  const StoreView& view = restricted ? *restricted : whole;
   HG_ASSIGN_OR_RETURN(const HopOpening opening, ReadOpening(in));
 
   Profile profile;

@@ -2,14 +2,48 @@
 
 #include <grpcpp/channel.h>
 #include <grpcpp/create_channel.h>
+#include <grpcpp/security/server_credentials.h>
 
 #include <condition_variable>
 #include <ctime>
 #include <mutex>
 
+#include "log/dial_tls.h"
+
 namespace hopgraph {
+namespace {
+
+// Like its user id, this belongs to the whole process.
+std::unique_ptr<const Tls>& ClusterIdentity() {
+  static std::unique_ptr<const Tls> identity;
+  return identity;
+}
+
+}  // namespace
+
+void SetClusterIdentity(Tls tls) {
+  ClusterIdentity() = std::make_unique<const Tls>(std::move(tls));
+}
+
+std::shared_ptr<grpc::ServerCredentials> ServerCredentialsOf(const Tls* tls) {
+  if (tls == nullptr) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options(
+      tls->authority.empty() ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+                             : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = tls->authority;
+  options.pem_key_cert_pairs.push_back({tls->key, tls->certificate});
+  return grpc::SslServerCredentials(options);
+}
+
+std::shared_ptr<grpc::ServerCredentials> ClusterServerCredentials() {
+  return ServerCredentialsOf(ClusterIdentity().get());
+}
 
 std::shared_ptr<grpc::Channel> Dial(const std::string& address) {
+  return DialWith(address, ClusterIdentity().get());
+}
+
+std::shared_ptr<grpc::Channel> DialWith(const std::string& address, const Tls* tls) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
@@ -22,7 +56,10 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address) {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  const auto credentials = tls != nullptr
+                               ? grpc::SslCredentials({tls->authority, tls->key, tls->certificate})
+                               : grpc::InsecureChannelCredentials();
+  return grpc::CreateCustomChannel(address, credentials, arguments);
 }
 
 bool AwaitConnection(grpc::Channel& channel, std::chrono::milliseconds patience) {

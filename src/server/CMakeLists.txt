@@ -1,8 +1,9 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(simdjson REQUIRED)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 
 hopgraph_library(server
-  PUBLIC hopgraph::coordinator hopgraph::cluster hopgraph::formats
+  PUBLIC hopgraph::access hopgraph::coordinator hopgraph::cluster hopgraph::formats
   PRIVATE hopgraph::proto_dgraph hopgraph::proto_hopgraph absl::cord absl::time Boost::headers
-          PkgConfig::CURL simdjson::simdjson)
+          hopgraph::log OpenSSL::SSL PkgConfig::CURL simdjson::simdjson)

@@ -87,8 +87,12 @@ StatusOr<dql::Request> ParseMutationBody(std::string_view type, std::string_view
   return InvalidArgument("the Content-Type must be application/rdf or application/json");
 }
 
-void AppendTransaction(TransactionId transaction, uint64_t committed_at, std::string& out) {
+void AppendTransaction(const Visit& visit, TransactionId transaction, uint64_t committed_at,
+                       std::string& out) {
   fmt::format_to(std::back_inserter(out), R"("txn":{{"start_ts":{})", transaction);
+  if (const std::string ticket = visit.TicketFor(transaction); !ticket.empty()) {
+    fmt::format_to(std::back_inserter(out), R"(,"hash":"{}")", ticket);
+  }
   if (committed_at != 0)
     fmt::format_to(std::back_inserter(out), R"(,"commit_ts":{})", committed_at);
 }
@@ -104,6 +108,7 @@ class DqlCall {
     HG_RETURN_IF_ERROR(call_.RequireUtf8());
     HG_ASSIGN_OR_RETURN(const std::string body, call_.ReadBody());
     HG_RETURN_IF_ERROR(call_.Start(call_.backend().query_timeout));
+    call_.visit().Describe(body);
     HG_RETURN_IF_ERROR(ReserveForParsing(body.size(), memory_));
     HG_ASSIGN_OR_RETURN(const dql::Request request, parse(call_.BodyType(), body));
     latency_.EndParsing();
@@ -161,7 +166,7 @@ class DqlCall {
                    R"(,"extensions":{{"server_latency":{{"parsing_ns":{},"processing_ns":{},)"
                    R"("encoding_ns":0,"assign_timestamp_ns":0,"total_ns":{}}},)",
                    latency_.parsing_ns(), total - latency_.parsing_ns(), total);
-    AppendTransaction(outcome_.transaction, outcome_.committed_at, out);
+    AppendTransaction(call_.visit(), outcome_.transaction, outcome_.committed_at, out);
   }
 
   HttpCall& call_;
@@ -170,9 +175,10 @@ class DqlCall {
   DqlOutcome outcome_;
 };
 
-// As with Dgraph, an error has the code 200 unless it is HTTP's own.
+// As with Dgraph, an error has the code 200 unless it is HTTP's own or refuses the caller.
 std::string WriteDgraphError(const Status& error, HttpCode& code) {
-  if (!IsHttpError(error)) code = HttpCode::kOk;
+  const bool refusal = code == HttpCode::kUnauthorized || code == HttpCode::kForbidden;
+  if (!IsHttpError(error) && !refusal) code = HttpCode::kOk;
   std::string text = R"({"errors":[{"message":)";
   AppendQuoted(Message(AsDgraphError(error)), text);
   return fmt::format(R"({},"extensions":{{"code":"{}"}}}}],"data":null}})", text,
@@ -181,11 +187,14 @@ std::string WriteDgraphError(const Status& error, HttpCode& code) {
 
 Status BeginDgraphCall(HttpCall& call) {
   call.reply().SetContentType(kJson);
-  call.reply().SetErrorForm(kJson, WriteDgraphError);
+  HG_ASSIGN_OR_RETURN(const auto ticket, call.parameters().One("hash"));
+  call.visit().PresentTicket(ticket.value_or(""));
   return call.AllowMethods({"POST", "PUT"});
 }
 
 }  // namespace
+
+void UseDgraphErrors(Reply& reply) { reply.SetErrorForm(kJson, WriteDgraphError); }
 
 Status ServeDqlQuery(HttpCall& call) {
   HG_RETURN_IF_ERROR(BeginDgraphCall(call));
@@ -223,7 +232,7 @@ Status ServeDqlCommit(HttpCall& call) {
   }
   HG_ASSIGN_OR_RETURN(const uint64_t committed_at, service.Commit(call.context(), transaction));
   std::string text = fmt::format(R"({{"data":{{{}}},"extensions":{{)", kDone);
-  AppendTransaction(transaction, committed_at, text);
+  AppendTransaction(call.visit(), transaction, committed_at, text);
   return call.reply().Write(text += "}}}");
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "access/authenticator.h"
 #include "dql/parser.h"
 #include "proto/dgraph.grpc.pb.h"
+#include "server/access_call.h"
 #include "server/dgraph_nquads.h"
 #include "server/dgraph_protocol.h"
 #include "term/uid.h"
@@ -76,43 +78,48 @@ void FillResponse(DqlOutcome outcome, dql::ReplyFormat format, api::Response& re
                                                          outcome.touched.end());
 }
 
-grpc::Status Refusal(std::string_view what) {
-  return {grpc::StatusCode::UNIMPLEMENTED, fmt::format("hopgraph has no {}", what)};
-}
+DqlService& DqlOf(const Visit& visit) { return *visit.backend().coordinator.dql(); }
 
 class DgraphService final : public api::Dgraph::Service {
  public:
-  explicit DgraphService(GrpcCalls& calls)
-      : calls_(calls), backend_(calls.backend()), dql_(*backend_.coordinator.dql()) {}
+  explicit DgraphService(GrpcCalls& calls) : calls_(calls) {}
 
   grpc::Status Query(grpc::ServerContext* call, const api::Request* message,
                      api::Response* response) override {
     DqlOptions options = OptionsOf(*call, *message);
     options.transaction = message->start_ts();
     options.commit = message->commit_now();
-    return Run(*call, message->ByteSizeLong(), options, *response,
-               [&] { return RequestOf(*message); });
+    return Run(*call, message->ByteSizeLong(), options, *response, [&](Visit& visit) {
+      visit.Describe(message->query().empty() ? std::string_view("Query") : message->query());
+      visit.PresentTicket(message->hash());
+      return RequestOf(*message);
+    });
   }
 
   grpc::Status RunDQL(grpc::ServerContext* call, const api::RunDQLRequest* message,
                       api::Response* response) override {
     DqlOptions options = OptionsOf(*call, *message);
     options.commit = true;
-    return Run(*call, message->ByteSizeLong(), options, *response,
-               [&] { return dql::ParseAnyRequest(message->dql_query(), ParametersOf(*message)); });
+    return Run(*call, message->ByteSizeLong(), options, *response, [&](Visit& visit) {
+      visit.Describe(message->dql_query());
+      return dql::ParseAnyRequest(message->dql_query(), ParametersOf(*message));
+    });
   }
 
   grpc::Status CommitOrAbort(grpc::ServerContext* call, const api::TxnContext* message,
                              api::TxnContext* reply) override {
-    return Handle(*call, backend_.query_timeout, [&](RequestContext& context) -> Status {
+    return Handle(*call, calls_.query_timeout(), [&](Visit& visit) -> Status {
+      RequestContext& context = visit.context();
+      visit.Describe("CommitOrAbort");
+      visit.PresentTicket(message->hash());
       const TransactionId transaction = message->start_ts();
       reply->set_start_ts(transaction);
       reply->set_aborted(message->aborted());
       // Clients also discard a transaction whose first request failed, and that never began.
       if (message->aborted())
-        return transaction == 0 ? OkStatus() : dql_.Abort(context, transaction);
+        return transaction == 0 ? OkStatus() : DqlOf(visit).Abort(context, transaction);
       if (transaction == 0) return InvalidArgument("a commit needs its transaction's start_ts");
-      HG_ASSIGN_OR_RETURN(const uint64_t committed_at, dql_.Commit(context, transaction));
+      HG_ASSIGN_OR_RETURN(const uint64_t committed_at, DqlOf(visit).Commit(context, transaction));
       reply->set_commit_ts(committed_at);
       return OkStatus();
     });
@@ -120,23 +127,29 @@ class DgraphService final : public api::Dgraph::Service {
 
   grpc::Status Alter(grpc::ServerContext* call, const api::Operation* message,
                      api::Payload* /*reply*/) override {
-    return Handle(*call, Seconds::zero(), [&](RequestContext& context) -> Status {
+    return Handle(*call, Seconds::zero(), [&](Visit& visit) -> Status {
+      RequestContext& context = visit.context();
+      visit.Describe("Alter");
       Reservation memory(context.budget());
       HG_RETURN_IF_ERROR(ReserveForParsing(message->ByteSizeLong(), memory));
       HG_ASSIGN_OR_RETURN(const DqlAlteration alteration, AlterationOf(*message));
-      return dql_.Alter(context, alteration);
+      return DqlOf(visit).Alter(context, alteration);
     });
   }
 
   grpc::Status AllocateIDs(grpc::ServerContext* call, const api::AllocateIDsRequest* message,
                            api::AllocateIDsResponse* reply) override {
-    if (message->lease_type() != api::UID) return Refusal("leases of timestamps or namespaces");
-    return Handle(*call, backend_.query_timeout, [&](RequestContext& context) -> Status {
+    return Handle(*call, calls_.query_timeout(), [&](Visit& visit) -> Status {
+      if (message->lease_type() != api::UID) {
+        return {absl::StatusCode::kUnimplemented,
+                "hopgraph has no leases of timestamps or namespaces"};
+      }
       const uint64_t count = message->how_many();
       if (count == 0 || count > kMostAllocatedUids) {
         return InvalidArgument("how_many is from 1 to {}, not {}", kMostAllocatedUids, count);
       }
-      HG_ASSIGN_OR_RETURN(const NodeId first, backend_.cluster.AllocateNodes(context, count, {}));
+      HG_ASSIGN_OR_RETURN(const NodeId first,
+                          visit.backend().cluster.AllocateNodes(visit.context(), count, {}));
       reply->set_start(UidOfNode(first));
       reply->set_end(UidOfNode(first) + count - 1);
       return OkStatus();
@@ -145,42 +158,71 @@ class DgraphService final : public api::Dgraph::Service {
 
   grpc::Status CheckVersion(grpc::ServerContext* call, const api::Check* /*message*/,
                             api::Version* reply) override {
-    return Handle(*call, backend_.query_timeout, [&](RequestContext& /*context*/) {
+    return calls_.Handle(*call, Role::kAnyone, calls_.query_timeout(), [&](Visit& visit) {
       reply->set_tag(std::string(kDgraphVersion));
-      const Status ready = backend_.coordinator.Ready();
+      const Status ready = visit.backend().coordinator.Ready();
       return ready.ok() ? ready : Unavailable("{}", Message(ready));
     });
   }
 
-  grpc::Status Login(grpc::ServerContext*, const api::Unread*, api::Unread*) override {
-    return Refusal("access control; connect without a user name and password");
+  grpc::Status Login(grpc::ServerContext* call, const api::LoginRequest* message,
+                     api::Response* response) override {
+    const StatusOr<Tokens> tokens = calls_.gate().Login(
+        {message->namespace_(), message->userid(), message->password(), message->refresh_token()});
+    if (!tokens.ok()) return Verdict(*call, AsDgraphError(tokens.status()));
+    api::Jwt jwt;
+    jwt.set_access_jwt(tokens->access);
+    jwt.set_refresh_jwt(tokens->refresh);
+    response->set_json(jwt.SerializeAsString());
+    return grpc::Status::OK;
   }
-  grpc::Status CreateNamespace(grpc::ServerContext*, const api::Unread*, api::Unread*) override {
-    return Refusal("namespaces");
+
+  grpc::Status CreateNamespace(grpc::ServerContext* call, const api::CreateNamespaceRequest*,
+                               api::CreateNamespaceResponse* reply) override {
+    return Manage(*call, {AccessRequest::Action::kAddNamespace},
+                  [&](Namespace space) { reply->set_namespace_(space); });
   }
-  grpc::Status DropNamespace(grpc::ServerContext*, const api::Unread*, api::Unread*) override {
-    return Refusal("namespaces");
+
+  grpc::Status DropNamespace(grpc::ServerContext* call, const api::DropNamespaceRequest* message,
+                             api::DropNamespaceResponse* /*reply*/) override {
+    return Manage(*call, {AccessRequest::Action::kRemoveNamespace, message->namespace_()},
+                  [](Namespace) {});
   }
-  grpc::Status ListNamespaces(grpc::ServerContext*, const api::Unread*, api::Unread*) override {
-    return Refusal("namespaces");
+
+  grpc::Status ListNamespaces(grpc::ServerContext* call, const api::ListNamespacesRequest*,
+                              api::ListNamespacesResponse* reply) override {
+    return Manage(*call, {AccessRequest::Action::kListNamespaces},
+                  [&](Namespace space) { (*reply->mutable_namespaces())[space].set_id(space); });
   }
 
  private:
   grpc::Status Handle(grpc::ServerContext& call, Seconds timeout,
-                      absl::FunctionRef<Status(RequestContext&)> body) {
-    return calls_.Handle(call, timeout,
-                         [&](RequestContext& context) { return AsDgraphError(body(context)); });
+                      absl::FunctionRef<Status(Visit&)> body) {
+    return calls_.Handle(call, Role::kUser, timeout,
+                         [&](Visit& visit) { return AsDgraphError(body(visit)); });
+  }
+
+  grpc::Status Manage(grpc::ServerContext& call, const AccessRequest& request,
+                      absl::FunctionRef<void(Namespace)> report) {
+    return Handle(call, calls_.query_timeout(), [&](Visit& visit) -> Status {
+      HG_ASSIGN_OR_RETURN(const AccessReply reply, ServeAccessCommand(visit, request));
+      for (const Namespace space : reply.spaces) report(space);
+      return OkStatus();
+    });
   }
 
   grpc::Status Run(grpc::ServerContext& call, size_t bytes, const DqlOptions& options,
-                   api::Response& response, absl::FunctionRef<StatusOr<dql::Request>()> parse) {
-    return Handle(call, backend_.query_timeout, [&](RequestContext& context) -> Status {
+                   api::Response& response,
+                   absl::FunctionRef<StatusOr<dql::Request>(Visit&)> parse) {
+    return Handle(call, calls_.query_timeout(), [&](Visit& visit) -> Status {
+      RequestContext& context = visit.context();
       DgraphLatency latency;
       Reservation memory(context.budget());
       HG_RETURN_IF_ERROR(ReserveForParsing(bytes, memory));
-      HG_ASSIGN_OR_RETURN(const dql::Request request, parse());
+      HG_ASSIGN_OR_RETURN(const dql::Request request, parse(visit));
       latency.EndParsing();
-      HG_ASSIGN_OR_RETURN(DqlOutcome outcome, dql_.Run(context, request, options, memory));
+      HG_ASSIGN_OR_RETURN(DqlOutcome outcome, DqlOf(visit).Run(context, request, options, memory));
+      response.mutable_txn()->set_hash(visit.TicketFor(outcome.transaction));
       FillResponse(std::move(outcome), options.answer.format, response);
       api::Latency& reported = *response.mutable_latency();
       reported.set_total_ns(latency.total_ns());
@@ -192,8 +234,6 @@ class DgraphService final : public api::Dgraph::Service {
   }
 
   GrpcCalls& calls_;
-  const Backend& backend_;
-  DqlService& dql_;
 };
 
 }  // namespace

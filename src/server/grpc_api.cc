@@ -1,14 +1,15 @@
 #include "server/grpc_api.h"
 
 #include <grpcpp/resource_quota.h>
-#include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
 #include <mutex>
 
 #include "base/parallel.h"
+#include "log/dial_tls.h"
 #include "proto/hopgraph.grpc.pb.h"
+#include "server/access_call.h"
 #include "server/cluster_commands.h"
 #include "server/dgraph_grpc.h"
 #include "server/dgraph_load_call.h"
@@ -122,18 +123,22 @@ Status ReceiveBatches(grpc::ServerReader<v1::LoadRequest>& reader, Load& load) {
   return helpers.Wait();
 }
 
+std::unique_ptr<DqlCommands> DqlCommandsOf(const Visit& visit) {
+  return DqlCommands::Make(visit.backend().cluster, *visit.backend().coordinator.dql());
+}
+
 class Api final : public GrpcApi, private v1::Hopgraph::Service {
  public:
-  explicit Api(const Backend& backend) : calls_(backend) {}
+  explicit Api(Gate& gate) : calls_(gate) {}
   ~Api() override {
     calls_.Stop();
     if (server_) server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
   }
 
-  Status Listen(const Address& address) {
+  Status Listen(const Address& address, const Tls* tls) {
     constexpr int kSilenceMilliseconds = std::chrono::milliseconds(limits::kSilence).count();
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &port_);
+    builder.AddListeningPort(address.ToString(), ServerCredentialsOf(tls), &port_);
     // Or a second server on the same port would silently take half of the calls.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kSilenceMilliseconds);
@@ -154,14 +159,17 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
  private:
   grpc::Status Sparql(grpc::ServerContext* call, const v1::SparqlRequest* message,
                       ResultWriter* writer) override {
-    return calls_.Handle(*call, backend_.query_timeout, [&](RequestContext& context) -> Status {
+    return calls_.Handle(*call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) -> Status {
+      RequestContext& context = visit.context();
+      visit.Describe(message->text());
       if (message->text().size() > limits::kRequestBytes) {
         return InvalidArgument("the request passes {} MiB", limits::kRequestBytes >> 20);
       }
       HG_ASSIGN_OR_RETURN(const SparqlRequest request, FromWire(*message));
       ResultStream stream(*writer);
       HG_ASSIGN_OR_RETURN(ResultSink* const sink, stream.SinkFor(message->format()));
-      HG_ASSIGN_OR_RETURN(const auto outcome, backend_.coordinator.Sparql(context, request, *sink));
+      HG_ASSIGN_OR_RETURN(const auto outcome,
+                          visit.backend().coordinator.Sparql(context, request, *sink));
       stream.Finish(Summarize(context, outcome));
       return OkStatus();
     });
@@ -169,11 +177,13 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
 
   grpc::Status Export(grpc::ServerContext* call, const v1::ExportRequest* message,
                       ResultWriter* writer) override {
-    return calls_.Handle(*call, Seconds::zero(), [&](RequestContext& context) -> Status {
+    return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) -> Status {
+      RequestContext& context = visit.context();
+      visit.Describe("Export");
       HG_ASSIGN_OR_RETURN(const GraphTarget target, FromWire(message->target()));
       ResultStream stream(*writer);
       HG_ASSIGN_OR_RETURN(ResultSink* const sink, stream.SinkFor(message->format()));
-      HG_RETURN_IF_ERROR(backend_.coordinator.Export(context, target, *sink));
+      HG_RETURN_IF_ERROR(visit.backend().coordinator.Export(context, target, *sink));
       stream.Finish(Summarize(context, {}));
       return OkStatus();
     });
@@ -181,14 +191,16 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
 
   grpc::Status Load(grpc::ServerContext* call, grpc::ServerReader<v1::LoadRequest>* reader,
                     v1::Summary* summary) override {
-    return calls_.Handle(*call, Seconds::zero(), [&](RequestContext& context) -> Status {
+    return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) -> Status {
+      RequestContext& context = visit.context();
+      visit.Describe("Load");
       v1::LoadRequest first;
       if (!reader->Read(&first) || !first.has_begin()) {
         return InvalidArgument("a load starts with 'begin'");
       }
       HG_ASSIGN_OR_RETURN(const GraphTarget target, FromWire(first.begin().target()));
-      HG_ASSIGN_OR_RETURN(const auto load,
-                          backend_.coordinator.BeginLoad(context, target, first.begin().replace()));
+      HG_ASSIGN_OR_RETURN(const auto load, visit.backend().coordinator.BeginLoad(
+                                               context, target, first.begin().replace()));
       HG_RETURN_IF_ERROR(ReceiveBatches(*reader, *load));
       HG_RETURN_IF_ERROR(load->Commit());
       *summary = Summarize(context, {.was_update = true});
@@ -198,7 +210,9 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
 
   grpc::Status Dql(grpc::ServerContext* call, const v1::DqlRequest* message,
                    ResultWriter* writer) override {
-    return calls_.Handle(*call, backend_.query_timeout, [&](RequestContext& context) -> Status {
+    return calls_.Handle(*call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) -> Status {
+      RequestContext& context = visit.context();
+      visit.Describe(message->text());
       Reservation memory(context.budget());
       HG_RETURN_IF_ERROR(ReserveForParsing(message->ByteSizeLong(), memory));
       if (!v1::SparqlRequest::Explain_IsValid(message->explain())) {
@@ -207,9 +221,9 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       DqlText request{.text = message->text(), .explain = static_cast<Explain>(message->explain())};
       for (const auto& [name, value] : message->parameters()) request.parameters[name] = value;
       ResultStream stream(*writer);
-      HG_ASSIGN_OR_RETURN(
-          std::string plans,
-          dql_->Run(context, request, std::bind_front(&ResultStream::SendText, &stream)));
+      HG_ASSIGN_OR_RETURN(std::string plans,
+                          DqlCommandsOf(visit)->Run(
+                              context, request, std::bind_front(&ResultStream::SendText, &stream)));
       stream.Finish(Summarize(context, {.plan = std::move(plans)}));
       return OkStatus();
     });
@@ -218,21 +232,26 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
   grpc::Status LoadDgraph(
       grpc::ServerContext* call,
       grpc::ServerReaderWriter<v1::LoadDgraphReply, v1::LoadDgraphRequest>* stream) override {
-    return calls_.Handle(*call, Seconds::zero(), [&](RequestContext& context) {
-      return ServeDgraphLoad(context, *dql_,
+    return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) -> Status {
+      RequestContext& context = visit.context();
+      visit.Describe("LoadDgraph");
+      return ServeDgraphLoad(context, *DqlCommandsOf(visit),
                              {[&](auto& step) { return stream->Read(&step); },
                               [&](const auto& reply) { return stream->Write(reply); }});
     });
   }
 
+  // For guardians, as it holds the hashes of password predicates.
   grpc::Status ExportDgraph(grpc::ServerContext* call, const v1::ExportDgraphRequest* message,
                             ResultWriter* writer) override {
-    return calls_.Handle(*call, Seconds::zero(), [&](RequestContext& context) -> Status {
+    return calls_.Handle(*call, Role::kGuardian, Seconds::zero(), [&](Visit& visit) -> Status {
+      RequestContext& context = visit.context();
+      visit.Describe("ExportDgraph");
       ResultStream stream(*writer);
-      HG_ASSIGN_OR_RETURN(
-          DgraphExport exported,
-          dql_->Export(context, message->json() ? DgraphFormat::kJson : DgraphFormat::kRdf,
-                       std::bind_front(&ResultStream::SendText, &stream)));
+      HG_ASSIGN_OR_RETURN(DgraphExport exported,
+                          DqlCommandsOf(visit)->Export(
+                              context, message->json() ? DgraphFormat::kJson : DgraphFormat::kRdf,
+                              std::bind_front(&ResultStream::SendText, &stream)));
       v1::Summary summary = Summarize(context, {});
       summary.set_schema(std::move(exported.schema));
       summary.set_inexact_values(exported.inexact_values);
@@ -243,7 +262,9 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
 
   grpc::Status Administer(grpc::ServerContext* call, const v1::AdministerRequest* message,
                           v1::AdministerReply* reply) override {
-    return calls_.Handle(*call, Seconds::zero(), [&](RequestContext& context) -> Status {
+    return calls_.Handle(*call, Role::kOperator, Seconds::zero(), [&](Visit& visit) -> Status {
+      RequestContext& context = visit.context();
+      visit.Describe("Administer");
       if (!v1::AdministerRequest::Action_IsValid(message->action())) {
         return InvalidArgument("'action' has a value that this server does not know");
       }
@@ -254,27 +275,48 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
                                    message->from(),
                                    message->json()};
       HG_ASSIGN_OR_RETURN(ClusterReply answer,
-                          RunClusterCommand(context, backend_.cluster, request));
+                          RunClusterCommand(context, visit.backend().cluster, request));
       reply->set_text(std::move(answer.text));
       reply->set_finding(std::move(answer.finding));
       return OkStatus();
     });
   }
 
+  grpc::Status Access(grpc::ServerContext* call, const v1::AccessRequest* message,
+                      v1::Listing* reply) override {
+    return calls_.Handle(*call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) -> Status {
+      visit.Describe("Access");
+      HG_ASSIGN_OR_RETURN(const AccessRequest request, FromWire(*message));
+      HG_ASSIGN_OR_RETURN(AccessReply answer, ServeAccessCommand(visit, request));
+      reply->set_text(std::move(answer.text));
+      return OkStatus();
+    });
+  }
+
+  grpc::Status Requests(grpc::ServerContext* call, const v1::RequestsRequest* message,
+                        v1::Listing* reply) override {
+    return calls_.Handle(*call, Role::kGuardian, calls_.query_timeout(), [&](Visit& visit) {
+      std::optional<Namespace> space = visit.context().space();
+      if (space == kDefaultNamespace) space.reset();  // Its guardians look after all.
+      RunningRequests& requests = calls_.gate().requests();
+      if (message->kill() != 0) return requests.Kill(space, message->kill());
+      reply->set_text(requests.List(space, visit.context()));
+      return OkStatus();
+    });
+  }
+
   GrpcCalls calls_;
-  const Backend& backend_ = calls_.backend();
   const std::unique_ptr<grpc::Service> dgraph_ = MakeDgraphService(calls_);
-  const std::unique_ptr<DqlCommands> dql_ =
-      DqlCommands::Make(backend_.cluster, *backend_.coordinator.dql());
   int port_ = 0;
   std::unique_ptr<grpc::Server> server_;
 };
 
 }  // namespace
 
-StatusOr<std::unique_ptr<GrpcApi>> GrpcApi::Start(const Address& address, const Backend& backend) {
-  auto api = std::make_unique<Api>(backend);
-  HG_RETURN_IF_ERROR(api->Listen(address));
+StatusOr<std::unique_ptr<GrpcApi>> GrpcApi::Start(const Address& address, Gate& gate,
+                                                  const Tls* tls) {
+  auto api = std::make_unique<Api>(gate);
+  HG_RETURN_IF_ERROR(api->Listen(address, tls));
   return api;
 }
 

@@ -4,8 +4,9 @@
 #include <memory>
 
 #include "base/status.h"
+#include "base/tls.h"
 #include "server/address.h"
-#include "server/backend.h"
+#include "server/gate.h"
 
 namespace hopgraph {
 
@@ -13,8 +14,9 @@ namespace hopgraph {
 // waits for them.
 class GrpcApi {
  public:
-  // Port 0 picks a free one.
-  static StatusOr<std::unique_ptr<GrpcApi>> Start(const Address& address, const Backend& backend);
+  // Port 0 picks a free one. `gate` must outlive the result.
+  static StatusOr<std::unique_ptr<GrpcApi>> Start(const Address& address, Gate& gate,
+                                                  const Tls* tls = nullptr);
   virtual ~GrpcApi() = default;
 
   virtual uint16_t port() const = 0;

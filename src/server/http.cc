@@ -27,6 +27,8 @@ HttpCode HttpCodeOf(const Status& error) {
     case absl::StatusCode::kInvalidArgument:
     case absl::StatusCode::kOutOfRange:
       return HttpCode::kBadRequest;
+    case absl::StatusCode::kUnauthenticated:
+      return HttpCode::kUnauthorized;
     case absl::StatusCode::kPermissionDenied:
       return HttpCode::kForbidden;
     case absl::StatusCode::kNotFound:

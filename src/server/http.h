@@ -20,6 +20,7 @@ enum class HttpCode : uint16_t {
   kCreated = 201,
   kNoContent = 204,
   kBadRequest = 400,
+  kUnauthorized = 401,
   kForbidden = 403,
   kNotFound = 404,
   kMethodNotAllowed = 405,

@@ -1,7 +1,7 @@
 #include "server/http_api.h"
 
+#include "server/browser_policy.h"
 #include "server/http_call.h"
-#include "server/text.h"
 
 namespace hopgraph {
 namespace {
@@ -9,55 +9,68 @@ namespace {
 struct Endpoint {
   std::string_view path;
   Status (*serve)(HttpCall&);
+  Role role = Role::kUser;
+  bool dgraph_errors = false;
 };
 
 constexpr Endpoint kEndpoints[] = {
-    {"/sparql", ServeSparql},      {"/store", ServeGraphStore},  {"/query", ServeDqlQuery},
-    {"/mutate", ServeDqlMutation}, {"/commit", ServeDqlCommit},  {"/alter", ServeDqlAlter},
-    {"/health", ServeHealth},      {"/state", ServeDgraphState}, {"/cluster", ServeClusterStatus}};
+    {"/sparql", ServeSparql},
+    {"/store", ServeGraphStore},
+    {"/query", ServeDqlQuery, Role::kUser, true},
+    {"/mutate", ServeDqlMutation, Role::kUser, true},
+    {"/commit", ServeDqlCommit, Role::kUser, true},
+    {"/alter", ServeDqlAlter, Role::kUser, true},
+    {"/login", ServeLogin, Role::kAnyone, true},
+    {"/health", ServeHealth, Role::kAnyone},
+    {"/state", ServeDgraphState, Role::kOperator},
+    {"/cluster", ServeClusterStatus, Role::kOperator},
+};
 
-// Keeps web pages from using the server through their visitor's browser, whether openly from
-// another origin or under a name of theirs that resolves to loopback.
-Status CheckCaller(const HttpRequest& request, bool loopback) {
-  const std::string_view host = request.Field("Host");
-  if (!host.empty()) {
-    const StatusOr<Address> address = ParseAddress(host);
-    if (!address.ok()) return WithContext(address.status(), "Host");
-    if (loopback && !address->IsLoopback()) {
-      return PermissionDenied(
-          "this server listens on loopback, so the Host must be localhost or a loopback address, "
-          "not {}",
-          host);
-    }
-  }
-  const std::string_view origin = request.Field("Origin");
-  if (origin.empty() || EqualsIgnoringCase(origin, fmt::format("http://{}", host)) ||
-      EqualsIgnoringCase(origin, fmt::format("https://{}", host))) {
-    return OkStatus();
-  }
-  return PermissionDenied("pages of another origin, {}, may not use this server", origin);
+Status Enter(HttpCall& call, const Endpoint& endpoint) {
+  const HttpRequest& request = call.request();
+  Credentials credentials{request.Field("Authorization"), request.Field("X-Dgraph-AccessToken")};
+  if (endpoint.serve == ServeLogin) credentials = {};  // They may be what has expired.
+  HG_RETURN_IF_ERROR(call.visit().Enter(credentials, endpoint.role));
+  call.visit().Describe(endpoint.path);
+  return OkStatus();
 }
 
-Status Route(HttpCall& call, bool loopback) {
+Status Route(HttpCall& call, const BrowserPolicy& browsers) {
   const HttpRequest& request = call.request();
-  HG_RETURN_IF_ERROR(CheckCaller(request, loopback));
+  HG_RETURN_IF_ERROR(browsers.Check(request, call.reply().head()));
+  if (BrowserPolicy::AnswerPreflight(request, call.reply().head())) return OkStatus();
   HG_RETURN_IF_ERROR(call.parameters().Parse(request.query));
   const auto* endpoint = std::ranges::find(kEndpoints, request.path, &Endpoint::path);
-  if (endpoint != std::end(kEndpoints)) return endpoint->serve(call);
-  std::string paths;
-  for (const Endpoint& other : kEndpoints) paths.append(" ").append(other.path);
-  return NotFound("the paths here are:{}", paths);
+  if (endpoint == std::end(kEndpoints)) {
+    std::string paths;
+    for (const Endpoint& other : kEndpoints) paths.append(" ").append(other.path);
+    return NotFound("the paths here are:{}", paths);
+  }
+  if (endpoint->dgraph_errors) UseDgraphErrors(call.reply());
+  if (const Status entered = Enter(call, *endpoint); !entered.ok()) {
+    if (absl::IsUnavailable(entered)) call.reply().head().Add("Retry-After", "1");
+    return HttpError(HttpCodeOf(entered), Message(entered));
+  }
+  return endpoint->serve(call);
 }
 
 }  // namespace
 
-StatusOr<std::unique_ptr<HttpListener>> StartHttpApi(const Address& address,
-                                                     const Backend& backend) {
-  return HttpListener::Start(address,
-                             [backend, loopback = address.IsLoopback()](HttpExchange& exchange) {
-                               HttpCall call(exchange, backend);
-                               call.reply().Finish(Route(call, loopback));
-                             });
+StatusOr<std::unique_ptr<HttpListener>> StartHttpApi(const Address& address, Gate& gate,
+                                                     const HttpOptions& options) {
+  // A page that reaches the server under a name of its own has no credentials for it.
+  HG_ASSIGN_OR_RETURN(
+      const BrowserPolicy browsers,
+      BrowserPolicy::Make(options.origins, address.IsLoopback() && !gate.controls_access()));
+  TlsContext tls;
+  if (options.tls != nullptr) {
+    HG_ASSIGN_OR_RETURN(tls, MakeTlsContext(*options.tls));
+  }
+  const std::string_view scheme = tls ? "https" : "http";
+  return HttpListener::Start(address, tls, [&gate, browsers, scheme](HttpExchange& exchange) {
+    HttpCall call(exchange, gate, scheme);
+    call.reply().Finish(Route(call, browsers));
+  });
 }
 
 }  // namespace hopgraph

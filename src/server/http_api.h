@@ -1,16 +1,23 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "base/status.h"
 #include "server/address.h"
-#include "server/backend.h"
+#include "server/gate.h"
 #include "server/http_listener.h"
 
 namespace hopgraph {
 
-// Serves the paths of docs/http.md until the result is destroyed.
-StatusOr<std::unique_ptr<HttpListener>> StartHttpApi(const Address& address,
-                                                     const Backend& backend);
+struct HttpOptions {
+  const Tls* tls = nullptr;
+  std::vector<std::string> origins;  // Of the web pages that may use the server.
+};
+
+// Serves the paths of docs/http.md until the result is destroyed, which `gate` must outlive.
+StatusOr<std::unique_ptr<HttpListener>> StartHttpApi(const Address& address, Gate& gate,
+                                                     const HttpOptions& options);
 
 }  // namespace hopgraph

@@ -11,7 +11,7 @@ namespace hopgraph {
 
 std::string HttpCall::Url() const {
   const std::string_view host = request().Field("Host");
-  return fmt::format("http://{}{}", host.empty() ? "localhost" : host, request().path);
+  return fmt::format("{}://{}{}", scheme_, host.empty() ? "localhost" : host, request().path);
 }
 
 Status HttpCall::AllowMethods(std::initializer_list<std::string_view> methods) {
@@ -49,16 +49,14 @@ StatusOr<ByteSource*> HttpCall::OpenBody() {
   return inflated_body_.get();
 }
 
-StatusOr<std::string> HttpCall::ReadBody() {
-  static const Status too_large =
-      HttpError(HttpCode::kContentTooLarge,
-                fmt::format("the request passes {} MiB; split it, or send data to /store",
-                            limits::kRequestBytes >> 20));
-  if (ParseWhole<uint64_t>(request().Field("Content-Length")) > limits::kRequestBytes) {
-    return too_large;
-  }
+StatusOr<std::string> HttpCall::ReadBody(size_t most_bytes) {
+  static const Status too_large = HttpError(
+      HttpCode::kContentTooLarge,
+      fmt::format("the request passes {} MiB, or a login {} KiB; split it, or send data to /store",
+                  limits::kRequestBytes >> 20, limits::kLoginBytes >> 10));
+  if (ParseWhole<uint64_t>(request().Field("Content-Length")) > most_bytes) return too_large;
   HG_ASSIGN_OR_RETURN(ByteSource* const body, OpenBody());
-  BoundedSource bounded(*body, limits::kRequestBytes, too_large);
+  BoundedSource bounded(*body, most_bytes, too_large);
   return ReadAll(bounded, body_memory_);
 }
 
@@ -76,7 +74,7 @@ Status HttpCall::Start(Seconds default_timeout) {
     }
     if (seconds > 0) timeout = Seconds(seconds);
   }
-  RequestContext& context = context_.emplace(backend_.budget, DeadlineAfter(timeout));
+  RequestContext& context = visit_.Start(timeout);
   on_abandoned_.emplace(exchange_.abandoned(), [&context] { context.Cancel(); });
   reply_.ReportCallsOf(context);
   return OkStatus();

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/backend.h"
+#include "server/gate.h"
 #include "server/http.h"
 #include "server/parameters.h"
 #include "server/reply.h"
@@ -21,10 +21,19 @@ Status RequireUtf8(std::string_view content_type);
 // One HTTP request as an endpoint sees it.
 class HttpCall {
  public:
-  HttpCall(HttpExchange& exchange, const Backend& backend)
-      : exchange_(exchange), backend_(backend), body_memory_(backend.budget), reply_(exchange) {}
+  // `scheme` must be a constant.
+  HttpCall(HttpExchange& exchange, Gate& gate, std::string_view scheme)
+      : exchange_(exchange),
+        gate_(gate),
+        scheme_(scheme),
+        visit_(gate),
+        body_memory_(gate.budget()),
+        reply_(exchange) {}
 
-  const Backend& backend() const { return backend_; }
+  Gate& gate() const { return gate_; }
+  Visit& visit() { return visit_; }
+  // What the caller's rights allow.
+  const Backend& backend() const { return visit_.backend(); }
   const HttpRequest& request() const { return exchange_.request(); }
   Parameters& parameters() { return parameters_; }
   Reply& reply() { return reply_; }
@@ -38,21 +47,22 @@ class HttpCall {
   Status RequireUtf8() const { return hopgraph::RequireUtf8(request().Field("Content-Type")); }
   // The body, decompressed.
   StatusOr<ByteSource*> OpenBody();
-  // The same as a whole, within limits::kRequestBytes and the memory budget.
-  StatusOr<std::string> ReadBody();
+  // The same as a whole, within `most_bytes` and the memory budget.
+  StatusOr<std::string> ReadBody(size_t most_bytes = limits::kRequestBytes);
 
   // Makes context(), which is cancelled if the client leaves. The `timeout` parameter overrides
   // `default_timeout`.
   Status Start(Seconds default_timeout);
-  RequestContext& context() { return *context_; }
+  RequestContext& context() { return visit_.context(); }
 
  private:
   HttpExchange& exchange_;
-  const Backend& backend_;
+  Gate& gate_;
+  const std::string_view scheme_;
+  Visit visit_;
   Parameters parameters_;
   std::unique_ptr<ByteSource> inflated_body_;
   Reservation body_memory_;
-  std::optional<RequestContext> context_;
   std::optional<std::stop_callback<std::function<void()>>> on_abandoned_;
   Reply reply_;
 };
@@ -63,10 +73,14 @@ StatusOr<Explain> ExplainIn(const Parameters& parameters);
 // The IRIs of a server's predicates.
 StatusOr<Column> NameTablets(RequestContext& context, Names& names, const ServerStatus& server);
 
+// Makes a reply report errors as Dgraph does.
+void UseDgraphErrors(Reply& reply);
+
 // The endpoints. Each fills the reply and leaves finishing it to its caller.
 Status ServeSparql(HttpCall& call);
 Status ServeGraphStore(HttpCall& call);
 Status ServeClusterStatus(HttpCall& call);
+Status ServeLogin(HttpCall& call);
 Status ServeHealth(HttpCall& call);
 Status ServeDgraphState(HttpCall& call);
 Status ServeDqlQuery(HttpCall& call);

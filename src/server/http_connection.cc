@@ -233,8 +233,10 @@ bool AwaitRequest(HttpSocket& socket) {
 
 }  // namespace
 
-void ServeHttpConnection(int socket, const std::stop_token& abandoned, const HttpHandler& handler) {
+void ServeHttpConnection(int socket, const TlsContext& tls, const std::stop_token& abandoned,
+                         const HttpHandler& handler) {
   HttpSocket stream(socket);
+  if (tls && !stream.StartTls(tls)) return;
   while (!abandoned.stop_requested() && AwaitRequest(stream)) {
     Exchange exchange(stream, abandoned);
     if (const Status head = exchange.ReadHead(); head.ok()) {

@@ -4,11 +4,14 @@
 
 #include "base/status.h"
 #include "server/http.h"
+#include "server/tls_context.h"
 
 namespace hopgraph {
 
-// Serves HTTP/1.0 and 1.1 requests on this thread until the connection should be closed.
-void ServeHttpConnection(int socket, const std::stop_token& abandoned, const HttpHandler& handler);
+// Serves HTTP/1.0 and 1.1 requests on this thread until the connection should be closed. `tls` may
+// be null.
+void ServeHttpConnection(int socket, const TlsContext& tls, const std::stop_token& abandoned,
+                         const HttpHandler& handler);
 
 // Answers with `error` without waiting for a request.
 void RefuseHttpConnection(int socket, const Status& error);

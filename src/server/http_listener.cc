@@ -55,8 +55,8 @@ StatusOr<Descriptor> Listen(const Address& address) {
 // Idle threads wait in accept(), and each serves the connection that it gets.
 class Listener final : public HttpListener {
  public:
-  Listener(Descriptor socket, HttpHandler handler)
-      : socket_(std::move(socket)), handler_(std::move(handler)) {
+  Listener(Descriptor socket, TlsContext tls, HttpHandler handler)
+      : socket_(std::move(socket)), tls_(std::move(tls)), handler_(std::move(handler)) {
     HG_CHECK(Watch(stop_event_.get(), EPOLLIN, kStopEvent));
     watcher_ = std::thread([this] { WatchHangUps(); });
     const std::lock_guard lock(mutex_);
@@ -127,14 +127,15 @@ class Listener final : public HttpListener {
   void Serve(int socket, std::unique_lock<std::mutex>& lock) {
     const uint64_t id = ++last_id_;
     if (peers_.size() >= limits::kConnections || !Watch(socket, EPOLLRDHUP | EPOLLONESHOT, id)) {
-      RefuseHttpConnection(socket, Unavailable("the server has too many connections"));
+      // A handshake would take what there is too little of.
+      if (!tls_) RefuseHttpConnection(socket, Unavailable("the server has too many connections"));
       return;
     }
     const std::stop_token abandoned =
         peers_.emplace(id, Peer{socket}).first->second.abandoned.get_token();
     if (peers_.size() == threads_) AddThread();
     lock.unlock();
-    ServeHttpConnection(socket, abandoned, handler_);
+    ServeHttpConnection(socket, tls_, abandoned, handler_);
     lock.lock();
     peers_.erase(id);
   }
@@ -166,6 +167,7 @@ class Listener final : public HttpListener {
   }
 
   const Descriptor socket_;
+  const TlsContext tls_;
   const HttpHandler handler_;
   const Descriptor epoll_{epoll_create1(EPOLL_CLOEXEC)};
   const Descriptor stop_event_{eventfd(0, EFD_CLOEXEC)};
@@ -181,13 +183,13 @@ class Listener final : public HttpListener {
 
 }  // namespace
 
-StatusOr<std::unique_ptr<HttpListener>> HttpListener::Start(const Address& address,
+StatusOr<std::unique_ptr<HttpListener>> HttpListener::Start(const Address& address, TlsContext tls,
                                                             HttpHandler handler) {
   StatusOr<Descriptor> socket = Listen(address);
   if (!socket.ok()) {
     return WithContext(socket.status(), "cannot listen for HTTP on " + address.ToString());
   }
-  return std::make_unique<Listener>(*std::move(socket), std::move(handler));
+  return std::make_unique<Listener>(*std::move(socket), std::move(tls), std::move(handler));
 }
 
 }  // namespace hopgraph

@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "server/address.h"
 #include "server/http.h"
+#include "server/tls_context.h"
 
 namespace hopgraph {
 
@@ -13,8 +14,9 @@ namespace hopgraph {
 // without a hand-off. Destroying it abandons the running requests and waits for their handlers.
 class HttpListener {
  public:
-  // Port 0 picks a free one.
-  static StatusOr<std::unique_ptr<HttpListener>> Start(const Address& address, HttpHandler handler);
+  // Port 0 picks a free one. `tls` may be null.
+  static StatusOr<std::unique_ptr<HttpListener>> Start(const Address& address, TlsContext tls,
+                                                       HttpHandler handler);
   virtual ~HttpListener() = default;
 
   virtual uint16_t port() const = 0;

@@ -1,5 +1,6 @@
 #include "server/http_socket.h"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -23,6 +24,10 @@ void SetOption(int socket, int level, int name, const Value& value) {
   setsockopt(socket, level, name, &value, sizeof value);
 }
 
+Status ClientStoppedReading() {
+  return Cancelled("the client stopped reading: {}", LastSystemError());
+}
+
 }  // namespace
 
 HttpSocket::HttpSocket(int socket) : socket_(socket) {
@@ -31,12 +36,22 @@ HttpSocket::HttpSocket(int socket) : socket_(socket) {
   SetOption(socket_, SOL_SOCKET, SO_SNDTIMEO, timeval{.tv_sec = limits::kSilence.count()});
 }
 
+HttpSocket::~HttpSocket() {
+  if (tls_ && !resets_) tls_->Close();
+}
+
+bool HttpSocket::StartTls(const TlsContext& context) {
+  return tls_.emplace(context, socket_).Handshake();
+}
+
 Status HttpSocket::Receive() {
   const size_t kept = pending().size();
   if (begin_ > 0) std::memmove(buffer_.data(), buffer_.data() + begin_, kept);
   begin_ = 0;
   buffer_.resize(kept + kReceiveBytes);
-  const ssize_t size = TEMP_FAILURE_RETRY(recv(socket_, buffer_.data() + kept, kReceiveBytes, 0));
+  const std::span<char> room(buffer_.data() + kept, kReceiveBytes);
+  const ssize_t size =
+      tls_ ? tls_->Receive(room) : TEMP_FAILURE_RETRY(recv(socket_, room.data(), room.size(), 0));
   buffer_.resize(kept + std::max<ssize_t>(size, 0));
   if (size > 0) return OkStatus();
   if (size < 0 && errno == EAGAIN) {
@@ -46,7 +61,8 @@ Status HttpSocket::Receive() {
   return InvalidArgument("the connection ended before the request did");
 }
 
-Status HttpSocket::Send(std::initializer_list<std::string_view> pieces) const {
+Status HttpSocket::Send(std::initializer_list<std::string_view> pieces) {
+  if (tls_) return tls_->Send(pieces) ? OkStatus() : ClientStoppedReading();
   std::array<iovec, 3> vectors{};
   HG_CHECK(pieces.size() <= vectors.size());
   msghdr message{.msg_iov = vectors.data()};
@@ -56,7 +72,7 @@ Status HttpSocket::Send(std::initializer_list<std::string_view> pieces) const {
   }
   while (message.msg_iovlen > 0) {
     const ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket_, &message, MSG_NOSIGNAL));
-    if (sent < 0) return Cancelled("the client stopped reading: {}", LastSystemError());
+    if (sent < 0) return ClientStoppedReading();
     for (auto left = static_cast<size_t>(sent); left > 0;) {
       iovec& first = *message.msg_iov;
       const size_t done = std::min(left, first.iov_len);
@@ -71,11 +87,17 @@ Status HttpSocket::Send(std::initializer_list<std::string_view> pieces) const {
   return OkStatus();
 }
 
-void HttpSocket::ResetOnClose(bool reset) const {
+void HttpSocket::ResetOnClose(bool reset) {
+  resets_ = reset;
   SetOption(socket_, SOL_SOCKET, SO_LINGER, linger{.l_onoff = reset ? 1 : 0, .l_linger = 0});
 }
 
 void HttpSocket::Drain() {
+  if (tls_) {
+    tls_->Close();
+    tls_.reset();
+    fcntl(socket_, F_SETFL, 0);  // It blocks again.
+  }
   shutdown(socket_, SHUT_WR);
   SetOption(socket_, SOL_SOCKET, SO_RCVTIMEO, timeval{.tv_sec = 1});
   const auto end = std::chrono::steady_clock::now() + kDrainTime;

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <optional>
 #include <string_view>
 
 #include "base/buffer.h"
 #include "base/status.h"
+#include "server/tls_stream.h"
 
 namespace hopgraph {
 
@@ -13,6 +15,12 @@ namespace hopgraph {
 class HttpSocket {
  public:
   explicit HttpSocket(int socket);
+  HttpSocket(const HttpSocket&) = delete;
+  HttpSocket& operator=(const HttpSocket&) = delete;
+  ~HttpSocket();
+
+  // Comes before any other use. False if the handshake fails.
+  bool StartTls(const TlsContext& context);
 
   // What has been received and not consumed.
   std::string_view pending() const { return {buffer_.data() + begin_, buffer_.size() - begin_}; }
@@ -21,10 +29,10 @@ class HttpSocket {
   Status Receive();
 
   // Sends up to three pieces, in one system call if the kernel has room.
-  Status Send(std::initializer_list<std::string_view> pieces) const;
+  Status Send(std::initializer_list<std::string_view> pieces);
 
   // While set, closing the socket resets the connection, even if the process is killed.
-  void ResetOnClose(bool reset) const;
+  void ResetOnClose(bool reset);
   // Stops sending and, for a few seconds, discards what the client still sends. Closing with bytes
   // unread would reset the connection and could destroy the reply on its way.
   void Drain();
@@ -33,6 +41,8 @@ class HttpSocket {
   const int socket_;
   Buffer<char> buffer_;
   size_t begin_ = 0;
+  std::optional<TlsStream> tls_;
+  bool resets_ = false;
 };
 
 }  // namespace hopgraph

@@ -7,12 +7,14 @@
 namespace hopgraph::limits {
 
 inline constexpr size_t kConnections = 1024;
+inline constexpr size_t kRunningRequests = 512;
 // The request line, which holds a GET's query, and the header fields together.
 inline constexpr size_t kHeadBytes = size_t{1} << 20;
 inline constexpr size_t kHeaderFields = 256;
 inline constexpr size_t kParameters = 10'000;
 // The text of a query or update, after any decompression.
 inline constexpr size_t kRequestBytes = size_t{128} << 20;
+inline constexpr size_t kLoginBytes = size_t{4} << 10;
 inline constexpr size_t kGrpcMessageBytes = size_t{256} << 20;
 // From the first byte of a request's head to its last.
 inline constexpr std::chrono::seconds kHeadTime{10};

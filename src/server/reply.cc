@@ -57,6 +57,10 @@ void Reply::CompleteHead(bool gzip) {
     head_.Add("Content-Type", content_type_);
     head_.Add("Vary", "Accept, Accept-Encoding");
   }
+  if (head_.code == HttpCode::kUnauthorized) {
+    head_.Add("WWW-Authenticate", R"(Basic realm="hopgraph", charset="UTF-8")");
+    head_.Add("WWW-Authenticate", R"(Bearer realm="hopgraph")");
+  }
   if (gzip) head_.Add("Content-Encoding", "gzip");
   if (context_ != nullptr) head_.Add("Hopgraph-Calls", DescribeCalls(*context_));
 }

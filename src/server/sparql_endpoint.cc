@@ -77,6 +77,7 @@ Status ReadOptionsOf(const Parameters& parameters, SparqlRequest& request) {
 
 Status Run(HttpCall& call, const SparqlRequest& request) {
   HG_RETURN_IF_ERROR(call.Start(call.backend().query_timeout));
+  call.visit().Describe(request.text);
   Coordinator& coordinator = call.backend().coordinator;
   if (request.explain != Explain::kNo) {
     DiscardingSink sink;

@@ -73,7 +73,7 @@ class Testbed(Deployment):
             each.command += etcd_command(each.name, each.data, each.address, self.etcd_peers)
             each.command += [f"--quota-backend-bytes={etcd_quota}"]
         self.etcd_addresses = ",".join(member.address for member in self.etcd)
-        common = ["--etcd", self.etcd_addresses, "--memory", memory]
+        common = ["--etcd", self.etcd_addresses, "--memory", memory, "--insecure"]
         for each in self.storage:
             place = ["--data", str(each.data), "--listen", each.address]
             each.command += [binary(), "storage", *common, *place, *storage_options]

@@ -6,15 +6,18 @@
     cluster      the shared three-node cluster alone, emptied
     launch       launch(SingleProcess or Cluster, ...) starts one that is the test's own to kill
     kind         runs the test for SingleProcess and for Cluster, to pass to `launch`
+    secure       secure(SingleProcess or Cluster, OPTION...) starts one with users and TLS
+    site         runs the test on both deployments with users and TLS; shared within a module
 
 A failing test's report shows the logs of the deployments that it used.
 """
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
 from tests.integration.harness import Cluster, SingleProcess
+from tests.integration.harness.secured import Secured
 
 USED = pytest.StashKey[list]()
 
@@ -104,3 +107,26 @@ def launch(used, tmp_path_factory):
             return deployment
 
         yield start
+
+
+@pytest.fixture
+def secure(used, tmp_path_factory):
+    with ExitStack() as stack:
+
+        def start(kind, *options):
+            deployment = kind(tmp_path_factory.mktemp(kind.__name__))
+            secured = stack.enter_context(closing(Secured(deployment, *options)))
+            used.append(deployment)
+            stack.callback(deployment.check)
+            deployment.start()
+            return secured
+
+        yield start
+
+
+@pytest.fixture(scope="module", params=[SingleProcess, Cluster], ids=["serve", "cluster"])
+def site(request, tmp_path_factory):
+    with closing(Secured(request.param(tmp_path_factory.mktemp("secured")))) as secured:
+        secured.deployment.start()
+        yield secured
+        secured.deployment.check()

@@ -244,7 +244,7 @@ def test_the_other_calls_with_gzipped_requests(server, connect):
         dgraph.run_dql('{ set { _:a <email> "b" . } }', read_only=True)
     with pytest.raises(grpc.RpcError, match="no access control"):
         dgraph.login("groot", "password")
-    with pytest.raises(grpc.RpcError, match="no namespaces"):
+    with pytest.raises(grpc.RpcError, match="no users or namespaces"):
         dgraph.create_namespace()
 
 

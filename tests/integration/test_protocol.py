@@ -296,7 +296,7 @@ def test_idle_connections_hold_nobody_up(server):
 
 
 def test_shutdown_is_clean_with_requests_under_way(launch, kind):
-    deployment = launch(kind)
+    deployment = launch(kind, ["--drain-time", "0.1"])
     with connect(deployment) as busy, connect(deployment) as stalled, connect(deployment):
         busy.sendall(f"GET {sparql(query=ENDLESS_AND_SILENT)} HTTP/1.1\r\n\r\n".encode())
         stalled.sendall(f"GET {sparql(query=ENDLESS)} HTTP/1.1\r\n\r\n".encode())

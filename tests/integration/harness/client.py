@@ -3,6 +3,7 @@
 import http.client
 import json
 import select
+import ssl
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -76,9 +77,21 @@ class Client:
     All but `request` raise RequestError when the server refuses. No request is ever sent twice.
     """
 
-    def __init__(self, address: str, timeout: float = 300) -> None:
+    def __init__(
+        self,
+        address: str,
+        timeout: float = 300,
+        tls: ssl.SSLContext | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        """`headers` go with every request."""
         self.address = address
-        self._connection = http.client.HTTPConnection(address, timeout=timeout)
+        self._headers = dict(headers or {})
+        self._connection = (
+            http.client.HTTPSConnection(address, timeout=timeout, context=tls)
+            if tls
+            else http.client.HTTPConnection(address, timeout=timeout)
+        )
 
     def close(self) -> None:
         self._connection.close()
@@ -93,7 +106,7 @@ class Client:
         self._drop_connection_if_closed()
         content = body.encode() if isinstance(body, str) else body
         try:
-            self._connection.request(method, target, content, headers or {})
+            self._connection.request(method, target, content, {**self._headers, **(headers or {})})
             with closing(self._connection.getresponse()) as response:
                 return Reply(response.status, response.headers, response.read())
         except (OSError, http.client.HTTPException):

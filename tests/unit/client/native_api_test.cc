@@ -33,8 +33,8 @@ class NativeApiTest : public testing::Test {
   void SetUp() override {
     cluster_ = Unwrap(OpenLocalCluster(folder_, budget_));
     coordinator_ = Coordinator::Make(*cluster_, nullptr);
-    api_ =
-        Unwrap(GrpcApi::Start({"127.0.0.1", 0}, {*coordinator_, *cluster_, budget_, Seconds(60)}));
+    gate_.emplace(Backend{*coordinator_, *cluster_, budget_, Seconds(60)});
+    api_ = Unwrap(GrpcApi::Start({"127.0.0.1", 0}, *gate_));
     address_ = {"127.0.0.1", api_->port()};
     grpc::ChannelArguments direct;
     direct.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
@@ -81,6 +81,7 @@ class NativeApiTest : public testing::Test {
   MemoryBudget budget_{size_t{256} << 20};
   std::unique_ptr<Cluster> cluster_;
   std::unique_ptr<Coordinator> coordinator_;
+  std::optional<Gate> gate_;
   std::unique_ptr<GrpcApi> api_;
   Address address_;
   std::unique_ptr<v1::Hopgraph::Stub> stub_;
@@ -119,7 +120,7 @@ TEST_F(NativeApiTest, LoadRefusesWhatIsNotStatements) {
 }
 
 TEST_F(NativeApiTest, DeadlineAndCancellationEndTheCall) {
-  const auto remote = MakeRemoteCoordinator(address_);
+  const auto remote = MakeRemoteCoordinator({address_});
   const std::string text = EndlessQuery();
   const SparqlRequest request{.text = text, .allow = SparqlRequest::Allow::kQuery};
   DiscardingSink sink;
@@ -135,7 +136,7 @@ TEST_F(NativeApiTest, DeadlineAndCancellationEndTheCall) {
 }
 
 TEST_F(NativeApiTest, OnlyABrokenWriteHasAnUnknownOutcome) {
-  const auto remote = MakeRemoteCoordinator(address_);
+  const auto remote = MakeRemoteCoordinator({address_});
   DiscardingSink sink;
   RequestContext context(budget_);
   EXPECT_TRUE(absl::IsInvalidArgument(remote->Sparql(context, {"INSERT {"}, sink).status()));

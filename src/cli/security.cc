@@ -1,0 +1,73 @@
+#include "cli/security.h"
+
+#include <absl/strings/escaping.h>
+
+#include <cstdlib>
+
+#include "formats/input.h"
+#include "log/dial_tls.h"
+#include "server/bounded_input.h"
+#include "server/tls_context.h"
+
+namespace hopgraph {
+namespace {
+
+constexpr char kPasswordVariable[] = "HOPGRAPH_PASSWORD";
+
+StatusOr<std::string> PasswordOf(const ClientOptions& options) {
+  if (!options.password_file.empty()) return ReadSecret(options.password_file);
+  if (const char* password = std::getenv(kPasswordVariable)) return std::string(password);
+  return InvalidArgument("--user needs --password-file, or the variable {}", kPasswordVariable);
+}
+
+}  // namespace
+
+StatusOr<std::string> ReadSecret(const std::string& path) {
+  constexpr size_t kMostBytes = 1 << 20;
+  HG_ASSIGN_OR_RETURN(const auto file, InputFile::Open(path));
+  BoundedSource bounded(*file, kMostBytes, InvalidArgument("{} is larger than 1 MiB", path));
+  MemoryBudget budget(16 * kMostBytes);
+  Reservation memory(budget);
+  HG_ASSIGN_OR_RETURN(std::string text, ReadAll(bounded, memory));
+  if (text.ends_with('\n')) text.resize(text.size() - (text.ends_with("\r\n") ? 2 : 1));
+  if (text.empty()) return InvalidArgument("{} is empty", path);
+  return text;
+}
+
+StatusOr<std::optional<Tls>> ReadTls(const TlsFiles& files) {
+  if (files.certificate.empty() && files.authority.empty()) return std::nullopt;
+  Tls tls;
+  std::string paths;
+  for (const auto& [path, text] :
+       {std::pair(&files.certificate, &tls.certificate), std::pair(&files.key, &tls.key),
+        std::pair(&files.authority, &tls.authority)}) {
+    if (path->empty()) continue;
+    HG_ASSIGN_OR_RETURN(*text, ReadSecret(*path));
+    paths.append(paths.empty() ? "" : ", ").append(*path);
+  }
+  HG_RETURN_IF_ERROR(WithContext(MakeTlsContext(tls).status(), paths));
+  return tls;
+}
+
+Status AssumeNodeIdentity(const TlsFiles& files) {
+  HG_ASSIGN_OR_RETURN(std::optional<Tls> tls, ReadTls(files));
+  if (tls) SetClusterIdentity(*std::move(tls));
+  return OkStatus();
+}
+
+StatusOr<Remote> RemoteOf(const std::string& server, const ClientOptions& options) {
+  Remote remote;
+  HG_ASSIGN_OR_RETURN(remote.address, ParseAddressWithPort(server));
+  HG_ASSIGN_OR_RETURN(remote.tls, ReadTls(options.files));
+  if (options.tls && !remote.tls) remote.tls.emplace();
+  if (options.user.empty()) return remote;
+  if (!remote.tls && !remote.address.IsLoopback() && !options.insecure) {
+    return InvalidArgument("the password would go to {} in the clear; give --tls or --insecure",
+                           server);
+  }
+  HG_ASSIGN_OR_RETURN(const std::string password, PasswordOf(options));
+  remote.authorization = "Basic " + absl::Base64Escape(options.user + ':' + password);
+  return remote;
+}
+
+}  // namespace hopgraph

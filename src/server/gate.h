@@ -1,0 +1,107 @@
+// The one way in. An endpoint has no cluster or coordinator but those of its Visit, and a visit has
+// none before its caller is known, so a new endpoint cannot forget to ask.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "server/backend.h"
+#include "server/limits.h"
+#include "server/running_requests.h"
+
+namespace hopgraph {
+
+class Authenticator;
+class Session;
+struct Tokens;
+
+// Whom an endpoint serves under access control. Each admits those after it too.
+enum class Role : uint8_t {
+  kAnyone,    // Without credentials, the cluster then refuses everything but Ready.
+  kUser,      // Whose rights decide the rest.
+  kGuardian,  // Of the caller's own namespace.
+  kOperator,  // A guardian of namespace 0.
+};
+
+// As they came. Either may be empty.
+struct Credentials {
+  std::string_view authorization;  // "Basic …" or "Bearer …".
+  std::string_view token;          // In Dgraph's own header.
+};
+
+// Either a user with a password, or a refresh token.
+struct LoginRequest {
+  uint64_t space = kDefaultNamespace;
+  std::string user;
+  std::string_view password;
+  std::string_view refresh_token;
+};
+
+// Thread-safe.
+class Gate {
+ public:
+  // Without an `authenticator`, every caller may do everything. All must outlive the gate.
+  explicit Gate(const Backend& backend, Authenticator* authenticator = nullptr,
+                size_t most_requests = limits::kRunningRequests)
+      : backend_(backend), authenticator_(authenticator), requests_(most_requests) {}
+
+  bool controls_access() const { return authenticator_ != nullptr; }
+  MemoryBudget& budget() const { return backend_.budget; }
+  Seconds query_timeout() const { return backend_.query_timeout; }
+  RunningRequests& requests() { return requests_; }
+
+  StatusOr<Tokens> Login(const LoginRequest& request);
+
+ private:
+  friend class Visit;
+
+  const Backend backend_;
+  Authenticator* const authenticator_;
+  RunningRequests requests_;
+};
+
+// One request, from the gate to its end.
+class Visit {
+ public:
+  explicit Visit(Gate& gate);
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit();
+
+  // Fails with Unauthenticated, with PermissionDenied, or with Unavailable if there is no room.
+  Status Enter(const Credentials& credentials, Role role);
+  // These two come only after Enter has succeeded.
+  const Backend& backend() const {
+    HG_CHECK(backend_.has_value());
+    return *backend_;
+  }
+  // Makes context(), in the caller's namespace.
+  RequestContext& Start(Seconds timeout);
+  RequestContext& context() { return *context_; }
+
+  // What the list of running requests shows.
+  void Describe(std::string_view text) { entry_.Describe(text); }
+
+  // Dgraph's `hash` of a transaction, as in Session. Without access control there is none.
+  void PresentTicket(std::string_view ticket);
+  std::string TicketFor(TransactionId transaction) const;
+  // Null without access control.
+  Session* session() const { return session_.get(); }
+
+ private:
+  Status OpenSession(const Credentials& credentials, Role role);
+
+  Gate& gate_;
+  std::optional<RequestContext> context_;
+  std::unique_ptr<Session> session_;
+  std::unique_ptr<Coordinator> coordinator_;  // Of the session.
+  std::optional<Backend> backend_;
+  RunningRequests::Entry entry_;
+};
+
+// Why what needs users is refused by a server that has none.
+Status NoAccessControl();
+
+}  // namespace hopgraph

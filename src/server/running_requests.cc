@@ -1,0 +1,80 @@
+#include "server/running_requests.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+namespace hopgraph {
+
+RunningRequests::Entry::~Entry() {
+  if (id_ == 0) return;
+  const std::lock_guard lock(requests_.mutex_);
+  requests_.entries_.erase(id_);
+  if (requests_.draining_) requests_.emptied_.notify_all();
+}
+
+Status RunningRequests::Entry::Admit(Namespace space, std::string_view user, bool urgent) {
+  space_ = space;
+  user_ = user;
+  start_ = RequestContext::Clock::now();
+  const std::lock_guard lock(requests_.mutex_);
+  // Dgraph's clients know an error that they may retry by its last words.
+  if (requests_.draining_) return Unavailable("the server is shutting down. Please retry");
+  if (!urgent && requests_.entries_.size() >= requests_.most_) {
+    return Unavailable("the server is at its limit of {} running requests. Please retry",
+                       requests_.most_);
+  }
+  id_ = ++requests_.last_id_;
+  requests_.entries_.emplace_hint(requests_.entries_.end(), id_, this);
+  return OkStatus();
+}
+
+void RunningRequests::Entry::Attach(RequestContext& context) {
+  const std::lock_guard lock(requests_.mutex_);
+  context_ = &context;
+  if (killed_) context.Cancel();
+}
+
+void RunningRequests::Entry::Describe(std::string_view text) {
+  constexpr size_t kMostBytes = 400;
+  text = text.substr(0, kMostBytes);
+  text = text.substr(0, text.find('"'));
+  std::string kept(text.substr(0, text.find('\'')));
+  const std::lock_guard lock(requests_.mutex_);
+  text_.swap(kept);
+}
+
+std::string RunningRequests::List(std::optional<Namespace> space, const RequestContext& asking) {
+  const std::lock_guard lock(mutex_);
+  std::string lines;
+  for (const auto& [id, entry] : entries_) {
+    if (entry->context_ == &asking || (space && entry->space_ != space)) continue;
+    std::string text = entry->text_;
+    std::ranges::replace_if(text, absl::ascii_iscntrl, ' ');
+    absl::RemoveExtraAsciiWhitespace(&text);
+    const std::chrono::duration<double> age = RequestContext::Clock::now() - entry->start_;
+    lines += fmt::format("{}\t{:.3f}\t{}\t{}\t{}\n", id, age.count(), entry->space_,
+                         entry->user_.empty() ? "-" : entry->user_, text);
+  }
+  return lines;
+}
+
+Status RunningRequests::Kill(std::optional<Namespace> space, uint64_t id) {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(id);
+  if (found == entries_.end() || (space && found->second->space_ != space)) {
+    return NotFound("no request {} is running on this server", id);
+  }
+  Entry& entry = *found->second;
+  entry.killed_ = true;
+  if (entry.context_ != nullptr) entry.context_->Cancel();
+  return OkStatus();
+}
+
+void RunningRequests::Drain(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  draining_ = true;
+  emptied_.wait_for(lock, patience, [this] { return entries_.empty(); });
+}
+
+}  // namespace hopgraph

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/request_context.h"
+
+namespace hopgraph {
+
+// The requests that one server is working on: it bounds their number, lists and kills them, and
+// waits for them at shutdown. Thread-safe.
+class RunningRequests {
+ public:
+  // One request, which is listed from a successful Admit until it is destroyed.
+  class Entry {
+   public:
+    explicit Entry(RunningRequests& requests) : requests_(requests) {}
+    Entry(const Entry&) = delete;
+    Entry& operator=(const Entry&) = delete;
+    ~Entry();
+
+    // Fails with Unavailable if the server is full or is stopping. An `urgent` request always finds
+    // room. `user` must outlive the entry, as must `context` below.
+    Status Admit(Namespace space, std::string_view user, bool urgent);
+    void Attach(RequestContext& context);
+    // Keeps the start of `text`, but nothing from its first quote on, where a password could be.
+    void Describe(std::string_view text);
+
+   private:
+    friend class RunningRequests;
+
+    RunningRequests& requests_;
+    uint64_t id_ = 0;
+    Namespace space_ = kDefaultNamespace;
+    std::string_view user_;
+    RequestContext::Clock::time_point start_;
+    RequestContext* context_ = nullptr;
+    bool killed_ = false;
+    std::string text_;
+  };
+
+  explicit RunningRequests(size_t most) : most_(most) {}
+
+  // These two concern the requests of `space`, or of all namespaces, apart from `asking`.
+  // A line for each, oldest first: its id, seconds, namespace, user and text, parted by tabs.
+  std::string List(std::optional<Namespace> space, const RequestContext& asking);
+  Status Kill(std::optional<Namespace> space, uint64_t id);
+
+  // Refuses all later requests, and waits for at most `patience` until the others have ended.
+  void Drain(std::chrono::milliseconds patience);
+
+ private:
+  const size_t most_;
+  std::mutex mutex_;  // Guards the rest, and the entries.
+  std::condition_variable emptied_;
+  std::map<uint64_t, Entry*> entries_;
+  uint64_t last_id_ = 0;
+  bool draining_ = false;
+};
+
+}  // namespace hopgraph

@@ -1,0 +1,258 @@
+"""Every endpoint by every role."""
+
+import re
+from contextlib import closing
+
+import grpc
+import pydgraph
+import pytest
+
+from tests.integration.harness import ROOT, Cluster, RequestError
+
+SCHEMA = "name: string @index(exact) .\nsalary: string .\ntype Person { name salary }"
+NAME, SALARY = "<urn:hopgraph:predicate:name>", "<urn:hopgraph:predicate:salary>"
+SECRET = "top-secret"
+EVERYTHING = "SELECT * { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }"
+PEOPLE = "{ q(func: uid(1)) { salary } all(func: uid(1)) { expand(Person) } }"
+
+# The rights of the users of namespace 0. "tenant" is the guardian of another namespace.
+GRANTS = {
+    "idle": [],
+    "reader": ["read name"],
+    "writer": ["write name"],
+    "designer": ["alter name"],
+    "auditor": ["read *"],
+    "editor": ["write *"],
+    "architect": ["alter *"],
+}
+STRANGERS = {"nobody", "impostor"}
+OPERATORS = {"groot"}
+GUARDIANS = OPERATORS | {"tenant"}
+USERS = GUARDIANS | set(GRANTS)
+ANYONE = USERS | STRANGERS
+WRITE_ALL, ALTER_ALL = GUARDIANS | {"editor"}, GUARDIANS | {"architect"}
+WRITE_NAME, ALTER_NAME = WRITE_ALL | {"writer"}, ALTER_ALL | {"designer"}
+SEE_SALARY = OPERATORS | {"auditor", "editor", "architect"}
+
+
+def http(method, target, body=None, media_type="text/turtle"):
+    headers = {"Content-Type": media_type}
+    return lambda user: user.http.request(method, target, body, headers).checked().text
+
+
+def update(text):
+    return lambda user: user.http.update(text)
+
+
+def alter(operation):
+    return lambda user: user.dql.alter(operation)
+
+
+def command(*words):
+    """A word such as ".nt:TEXT" stands for a file with that ending and text."""
+
+    def run(user):
+        files = (re.fullmatch(r"(\.\w*):(.*)", word, re.DOTALL) for word in words)
+        given = zip(words, files, strict=True)
+        return user.run(*(user.file_of(f[2], f[1]) if f else word for word, f in given))
+
+    return run
+
+
+def http_transaction(predicate):
+    def run(user):
+        mutation = f'{{ set {{ <0x1> <{predicate}> "new" . }} }}'
+        txn = user.dql.post("/mutate", mutation, "application/rdf")["extensions"]["txn"]
+        return user.dql.commit(txn["start_ts"], hash=txn["hash"])
+
+    return run
+
+
+def grpc_transaction(predicate):
+    def run(user):
+        txn = user.dgraph().txn()
+        txn.mutate(set_nquads=f'<0x1> <{predicate}> "new" .')
+        return txn.commit()
+
+    return run
+
+
+def writes(name, allowed):
+    iri = f"<urn:hopgraph:predicate:{name}>"
+    triple, edge = f'<urn:hopgraph:node:0x1> {iri} "new" .', f'<0x1> <{name}> "new" .'
+    many = "".join(f'<urn:s{n}> {iri} "{n}" <urn:many> .\n' for n in range(60_000))
+    ways = {
+        "INSERT DATA": update(f"INSERT DATA {{ {triple} }}"),
+        "INSERT into a graph": update(f"INSERT DATA {{ GRAPH <urn:g> {{ {triple} }} }}"),
+        "INSERT by variable": update(f"INSERT {{ <urn:s> ?p 'v' }} WHERE {{ BIND({iri} AS ?p) }}"),
+        "POST /store": http("POST", "/store?default", triple),
+        "POST /store, staged": http("POST", "/store", many, "application/n-quads"),
+        "/mutate": lambda user: user.dql.set(edge[:-1]),
+        "/mutate, deleting": lambda user: user.dql.delete(f"<0x1> <{name}> *"),
+        "/commit": http_transaction(name),
+        "CommitOrAbort": grpc_transaction(name),
+        "RunDQL": lambda user: user.dgraph().run_dql(f"{{ set {{ {edge} }} }}"),
+        "Sparql": command("query", f"INSERT DATA {{ {triple} }}"),
+        "Dql": command("query", f"{{ set {{ {edge} }} }}"),
+        "Load": command("load", f".nt:{triple}"),
+        "LoadDgraph": command("load", "--format", "dgraph-rdf", f".rdf:{edge}"),
+    }
+    return {f"{way} ({name})": (action, allowed) for way, action in ways.items()}
+
+
+def alterations(name, allowed):
+    schema = f"{name}: string @index(hash) ."
+    ways = {
+        "/alter": alter(schema),
+        "/alter, dropping": alter({"drop_attr": name}),
+        "Alter": lambda user: user.dgraph().alter(pydgraph.Operation(schema=schema)),
+        "LoadDgraph's schema": command("load", "--schema", f".schema:{schema}", ".rdf:"),
+    }
+    return {f"{way} ({name})": (action, allowed) for way, action in ways.items()}
+
+
+# These show salaries to those who may read them, and to nobody else.
+READS = {
+    "/sparql": (lambda user: user.http.query(EVERYTHING).text, USERS),
+    "DESCRIBE": (lambda u: u.http.query("DESCRIBE <urn:hopgraph:node:0x1>", "*/*").text, USERS),
+    "GET /store": (http("GET", "/store"), USERS),
+    "GET /store?graph": (http("GET", "/store?graph=urn:g"), USERS),
+    "/query": (lambda user: user.dql.query(PEOPLE), USERS),
+    "Query": (lambda user: user.dgraph().txn(read_only=True).query(PEOPLE).json, USERS),
+    "RunDQL": (lambda user: user.dgraph().run_dql(PEOPLE).json, USERS),
+    "Sparql": (command("query", EVERYTHING), USERS),
+    "Dql": (command("query", "{ q(func: uid(1)) { salary } }"), USERS),
+    "Export": (command("export"), USERS),
+    "ExportDgraph": (command("export", "--format", "dgraph-rdf", "--schema", ".s:"), GUARDIANS),
+}
+
+OTHERS = {
+    "/health": (http("GET", "/health?all"), ANYONE - {"impostor"}),
+    "CheckVersion": (lambda user: user.dgraph().check_version(), ANYONE - {"impostor"}),
+    "the service description": (http("GET", "/sparql"), USERS),
+    "/state": (http("GET", "/state"), OPERATORS),
+    "/cluster": (http("GET", "/cluster"), OPERATORS),
+    "Administer": (command("cluster", "status"), OPERATORS),
+    "Requests": (command("requests"), GUARDIANS),
+    "Access, listing": (command("access", "list"), GUARDIANS),
+    "Access, in namespace 0": (command("access", "--namespace", "0", "list"), OPERATORS),
+    "Access, joining": (command("access", "join", "groot", "guardians"), GUARDIANS),
+    "ListNamespaces": (lambda user: user.dgraph().list_namespaces(), OPERATORS),
+    "CreateNamespace": (lambda user: user.dgraph().create_namespace(), OPERATORS),
+    "DropNamespace": (lambda user: user.dgraph().drop_namespace(1000), OPERATORS),
+    "AllocateIDs": (lambda user: user.dgraph().allocate_uids(1), WRITE_NAME | ALTER_NAME),
+    **writes("name", WRITE_NAME),
+    **writes("salary", WRITE_ALL),
+    "a new predicate": (lambda user: user.dql.set('<0x1> <fresh> "x"'), WRITE_ALL),
+    "deleting from an open predicate": (lambda u: u.dql.delete("<0x1> <urn:open> *"), WRITE_ALL),
+    "DELETE DATA": (
+        update(f'DELETE DATA {{ <urn:hopgraph:node:0x1> {SALARY} "{SECRET}" }}'),
+        WRITE_ALL,
+    ),
+    "CREATE GRAPH": (update("CREATE SILENT GRAPH <urn:new>"), WRITE_NAME),
+    "DROP GRAPH": (update("DROP GRAPH <urn:g>"), WRITE_ALL),
+    "CLEAR DEFAULT": (update("CLEAR DEFAULT"), WRITE_ALL),
+    "CLEAR NAMED": (update("CLEAR NAMED"), WRITE_ALL),
+    "MOVE": (update("MOVE DEFAULT TO <urn:moved>"), WRITE_ALL),
+    "PUT /store": (http("PUT", "/store?default", ""), WRITE_ALL),
+    "DELETE /store": (http("DELETE", "/store"), WRITE_ALL),
+    **alterations("name", ALTER_NAME),
+    **alterations("salary", ALTER_ALL),
+    "a type": (alter("type Person { name }"), ALTER_ALL),
+    "dropping a type": (alter({"drop_op": "TYPE", "drop_value": "Person"}), ALTER_ALL),
+    "dropping the data": (alter({"drop_op": "DATA"}), ALTER_ALL),
+    "dropping all": (alter({"drop_all": True}), ALTER_ALL),
+}
+
+
+@pytest.fixture(scope="module")
+def roles(site):
+    return {
+        **{name: site.add_user(name, *grants) for name, grants in GRANTS.items()},
+        "groot": site.root,
+        "tenant": site.add_namespace(),
+        "nobody": site.user(""),
+        "impostor": site.user("groot", "a wrong guess"),
+    }
+
+
+def fill(guardian, salary):
+    guardian.http.update("DROP ALL")
+    guardian.dql.alter(SCHEMA)
+    guardian.dql.set('<0x1> <name> "Ann"', f'<0x1> <salary> "{salary}"')
+    guardian.http.add(f'<urn:g> {{ <urn:s> {NAME} "Bo" ; {SALARY} "{salary}" }}')
+
+
+def contents(guardian):
+    lines = guardian.http.request("GET", "/store").checked().text.splitlines()
+    return sorted(lines), guardian.dql.query("schema {}")
+
+
+def attempt(action, user):
+    """The kind of refusal, or None, and all that the caller has seen."""
+    try:
+        return None, str(action(user))
+    except RequestError as error:
+        return {401: "unknown", 403: "denied"}.get(error.reply.status, error), str(error)
+    except grpc.RpcError as error:
+        codes = {"UNAUTHENTICATED": "unknown", "PERMISSION_DENIED": "denied"}
+        return codes.get(error.code().name, error), str(error)
+    except ChildProcessError as error:
+        if "not part of a cluster" in str(error):
+            return None, ""
+        if re.search("may not|only a guardian", str(error)):
+            return "denied", str(error)
+        return "unknown" if "password" in str(error) else error, str(error)
+
+
+@pytest.mark.parametrize("name", [*(f"reading {name}" for name in READS), *OTHERS])
+def test_each_role(site, roles, name):
+    reads = name.startswith("reading ")
+    action, allowed = READS[name.removeprefix("reading ")] if reads else OTHERS[name]
+    fill(roles["tenant"], "the tenant's own")
+    fill(site.root, SECRET)
+    before = contents(site.root)
+    # Those who may change namespace 0 come last.
+    for role in sorted(roles, key=lambda role: (role in allowed - {"tenant"}, role)):
+        refusal, seen = attempt(action, roles[role])
+        expected = None if role in allowed else "unknown" if role in STRANGERS else "denied"
+        assert refusal == expected, role
+        assert (SECRET in seen) == (reads and role in allowed & SEE_SALARY), role
+        if refusal or role == "tenant":
+            assert contents(site.root) == before, role
+        elif not reads:
+            fill(site.root, SECRET)
+
+
+def test_every_path_asks_who_is_calling(roles):
+    stranger = roles["nobody"].http
+    paths = set(stranger.request("GET", "/nowhere").text.split(":")[1].split())
+    assert "/sparql" in paths
+    for path in paths - {"/health", "/login"}:
+        for method in ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"):
+            assert stranger.request(method, path).status == 401, (method, path)
+
+
+def test_every_call_asks_who_is_calling(site):
+    methods = set()
+    for file in (ROOT / "proto").glob("*.proto"):
+        text = file.read_text()
+        for service, body in re.findall(r"^service (\w+) \{(.*?)^\}", text, re.M | re.S):
+            package = re.findall(r"^package (.*);", text, re.M)[0]
+            methods |= {f"/{package}.{service}/{name}" for name in re.findall(r"rpc (\w+)\(", body)}
+    outcomes = {}
+    channel = grpc.secure_channel(site.deployment.grpc, site.public.grpc_credentials())
+    with closing(channel):
+        for method in methods - {"/api.Dgraph/CheckVersion"}:
+            with pytest.raises(grpc.RpcError) as error:
+                list(channel.stream_stream(method)(iter([b""]), timeout=60))
+            outcomes[method] = (error.value.code().name, bool(error.value.details()))
+    # The calls of etcd and of the storage nodes are not served here.
+    assert set(outcomes.values()) == {("UNAUTHENTICATED", True), ("UNIMPLEMENTED", False)}
+    assert outcomes["/hopgraph.v1.Hopgraph/Sparql"][0] == "UNAUTHENTICATED"
+
+
+def test_health_tells_a_stranger_nothing_of_the_nodes(site, roles):
+    assert len(roles["nobody"].http.request("GET", "/health?all").json()) == 1
+    nodes = 3 if isinstance(site.deployment, Cluster) else 1
+    assert len(site.root.http.request("GET", "/health?all").json()) == 1 + nodes
