@@ -7,7 +7,9 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
@@ -52,6 +54,28 @@ StatusOr<Descriptor> Listen(const Address& address) {
   return listener;
 }
 
+// Settles the race between a connection's next request and its being closed to make room.
+class Activity {
+ public:
+  // False if the connection has been given up.
+  bool BeginRequest() { return idle_since_.exchange(kNotIdle) != kGivenUp; }
+  void EndRequest() { idle_since_ = Clock::now(); }
+
+  // Later than any real time unless it is idle. A request that has not sent its head counts as
+  // none.
+  Clock::time_point idle_since() const { return idle_since_; }
+  bool GiveUpIfIdle() {
+    Clock::time_point since = idle_since_;
+    return since < kGivenUp && idle_since_.compare_exchange_strong(since, kGivenUp);
+  }
+
+ private:
+  static constexpr Clock::time_point kNotIdle = Clock::time_point::max();
+  static constexpr Clock::time_point kGivenUp = kNotIdle - Clock::duration(1);
+
+  std::atomic<Clock::time_point> idle_since_ = Clock::now();
+};
+
 // Idle threads wait in accept(), and each serves the connection that it gets.
 class Listener final : public HttpListener {
  public:
@@ -89,6 +113,7 @@ class Listener final : public HttpListener {
  private:
   struct Peer {
     int socket;
+    Activity* activity;
     std::stop_source abandoned;
   };
 
@@ -126,18 +151,34 @@ class Listener final : public HttpListener {
   // Releases `lock` meanwhile.
   void Serve(int socket, std::unique_lock<std::mutex>& lock) {
     const uint64_t id = ++last_id_;
-    if (peers_.size() >= limits::kConnections || !Watch(socket, EPOLLRDHUP | EPOLLONESHOT, id)) {
+    const bool has_room = peers_.size() < limits::kConnections || CloseLongestIdle();
+    if (!has_room || !Watch(socket, EPOLLRDHUP | EPOLLONESHOT, id)) {
       // A handshake would take what there is too little of.
       if (!tls_) RefuseHttpConnection(socket, Unavailable("the server has too many connections"));
       return;
     }
+    Activity activity;
     const std::stop_token abandoned =
-        peers_.emplace(id, Peer{socket}).first->second.abandoned.get_token();
+        peers_.emplace(id, Peer{socket, &activity}).first->second.abandoned.get_token();
     if (peers_.size() == threads_) AddThread();
     lock.unlock();
-    ServeHttpConnection(socket, tls_, abandoned, handler_);
+    ServeHttpConnection(socket, tls_, abandoned, [&](HttpExchange& exchange) {
+      if (!activity.BeginRequest()) return;
+      handler_(exchange);
+      activity.EndRequest();
+    });
     lock.lock();
     peers_.erase(id);
+  }
+
+  // So that connections which only wait cannot keep others out. Requires mutex_.
+  bool CloseLongestIdle() {
+    const Peer& peer = std::ranges::min_element(peers_, {}, [](const auto& entry) {
+                         return entry.second.activity->idle_since();
+                       })->second;
+    if (!peer.activity->GiveUpIfIdle()) return false;
+    shutdown(peer.socket, SHUT_RDWR);
+    return true;
   }
 
   // Sleeps until a client hangs up, so requests pay nothing for being watched.

@@ -10,6 +10,7 @@ RunningRequests::Entry::~Entry() {
   if (id_ == 0) return;
   const std::lock_guard lock(requests_.mutex_);
   requests_.entries_.erase(id_);
+  if (!urgent_) --requests_.counted_;
   if (requests_.draining_) requests_.emptied_.notify_all();
 }
 
@@ -20,10 +21,12 @@ Status RunningRequests::Entry::Admit(Namespace space, std::string_view user, boo
   const std::lock_guard lock(requests_.mutex_);
   // Dgraph's clients know an error that they may retry by its last words.
   if (requests_.draining_) return Unavailable("the server is shutting down. Please retry");
-  if (!urgent && requests_.entries_.size() >= requests_.most_) {
+  if (!urgent && requests_.counted_ >= requests_.most_) {
     return Unavailable("the server is at its limit of {} running requests. Please retry",
                        requests_.most_);
   }
+  urgent_ = urgent;
+  if (!urgent) ++requests_.counted_;
   id_ = ++requests_.last_id_;
   requests_.entries_.emplace_hint(requests_.entries_.end(), id_, this);
   return OkStatus();

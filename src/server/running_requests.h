@@ -25,8 +25,8 @@ class RunningRequests {
     Entry& operator=(const Entry&) = delete;
     ~Entry();
 
-    // Fails with Unavailable if the server is full or is stopping. An `urgent` request always finds
-    // room. `user` must outlive the entry, as must `context` below.
+    // Fails with Unavailable if the server is full or is stopping. An `urgent` request takes
+    // no room. `user` must outlive the entry, as must `context` below.
     Status Admit(Namespace space, std::string_view user, bool urgent);
     void Attach(RequestContext& context);
     // Keeps the start of `text`, but nothing from its first quote on, where a password could be.
@@ -41,6 +41,7 @@ class RunningRequests {
     std::string_view user_;
     RequestContext::Clock::time_point start_;
     RequestContext* context_ = nullptr;
+    bool urgent_ = false;
     bool killed_ = false;
     std::string text_;
   };
@@ -60,6 +61,7 @@ class RunningRequests {
   std::mutex mutex_;  // Guards the rest, and the entries.
   std::condition_variable emptied_;
   std::map<uint64_t, Entry*> entries_;
+  size_t counted_ = 0;  // Those that are not urgent.
   uint64_t last_id_ = 0;
   bool draining_ = false;
 };

@@ -1,11 +1,12 @@
 """What a listener lets in: addresses, web origins, certificates, and only so many requests."""
 
 import http.client
+import resource
 import signal
 import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from threading import Event
 
 import grpc
@@ -193,6 +194,45 @@ def test_a_full_server_sheds_load_and_a_guardian_can_kill_a_request(secure):
         site.root.run("requests", "--kill", number)
         assert "cancelled" in running.result().text
     wait_until(lambda: site.root.http.request("GET", ASK).status == 200, "there to be room")
+
+
+def test_a_stranger_who_is_slow_to_log_in_takes_nobodys_room(secure):
+    site = secure(SingleProcess, "--max-requests", "1")
+    done = Event()
+
+    def body():
+        yield b"{"
+        done.wait(60)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(site.user("").http.request, "POST", "/login", body())
+        wait_until(lambda: "/login" in site.root.run("requests"), "the login to start")
+        status = site.root.http.request("GET", ASK).status
+        done.set()
+    assert status == 200
+
+
+def test_idle_connections_give_way_to_new_ones_and_busy_ones_do_not(launch):
+    deployment = launch(SingleProcess)
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    host, port = deployment.http.split(":")
+    with ExitStack() as stack:
+
+        def connect(start):
+            connection = stack.enter_context(socket.create_connection((host, int(port)), 30))
+            connection.sendall(start)
+            return connection
+
+        head = b"POST /store HTTP/1.1\r\nContent-Type: text/turtle\r\nContent-Length: 1\r\n\r\n"
+        busy = connect(head)
+        listing = ["requests", "--server", deployment.grpc]
+        wait_until(lambda: "/store" in run_hopgraph(*listing).stdout, "the upload to start")
+        idle = [connect(b"GET /hea") for _ in range(1100)]
+        assert connect(b"GET /health HTTP/1.0\r\n\r\n").recv(12) == b"HTTP/1.1 200"
+        assert idle[0].recv(1) == b""
+        busy.sendall(b" ")
+        assert busy.recv(12) == b"HTTP/1.1 204"
 
 
 def test_sigterm_lets_a_running_request_finish(launch):

@@ -243,6 +243,22 @@ def test_namespaces_share_nothing(site, elsewhere):
     assert second.http.count("?s ?p ?o") == 1
 
 
+def test_a_namespace_moves_off_a_drained_node(secure):
+    site = secure(Cluster)
+    tenant = site.add_namespace()
+    tenant.dql.alter("label: string @index(term) .")
+    tenant.dql.set('<0x1> <label> "moved"')
+    tenant.http.add("".join(f"<urn:s> <urn:p{n}> <urn:o{n}> ." for n in range(6)))
+    before = sorted(tenant.run("export").splitlines())
+    for node in site.deployment.servers()[:2]:
+        site.root.run("cluster", "drain", str(node["id"]))
+        site.deployment.storage[site.deployment.storage_addresses.index(node["address"])].kill()
+    site.deployment.server.kill()
+    site.deployment.start()
+    assert sorted(tenant.run("export").splitlines()) == before
+    assert tenant.dql.query('{ q(func: anyofterms(label, "moved")) { uid } }')["q"]
+
+
 def test_everything_survives_a_crash_and_nothing_secret_is_logged(secure, kind):
     site = secure(kind)
     tenant = site.add_namespace()
