@@ -11,7 +11,8 @@ include(cmake/Targets.cmake)
 # A folder depends only on those before it.
 set(HOPGRAPH_LAYERS
     base term postings formats kv dictionary index catalog log storage plan expr exec planner
-    sparql dql dql_read dql_write txn cluster access loader coordinator server client cli)
+    algorithms analytics sparql dql dql_read dql_write txn cluster access loader coordinator
+    server client cli)
 
 if(HOPGRAPH_TESTS)
   enable_testing()
@@ -22,6 +23,9 @@ foreach(folder IN LISTS HOPGRAPH_LAYERS)
     list(APPEND test_folders tests/unit/${folder})
   endif()
 endforeach()
+if(HOPGRAPH_TESTS)
+  list(APPEND test_folders tests/integration/analytics)
+endif()
 if(HOPGRAPH_BENCHMARKS)
   list(APPEND test_folders bench)
 endif()

@@ -7,7 +7,7 @@
 
 #include "catalog/password.h"
 #include "term/iri.h"
-#include "term/uid.h"
+#include "term/typed_names.h"
 
 namespace hopgraph {
 namespace {
@@ -31,9 +31,7 @@ Status CheckName(const std::string& name) {
 // The one name that a predicate has in a rule.
 StatusOr<std::string> RuleNameOf(std::string_view name) {
   if (name == kEveryPredicateName || name == "dgraph.all") return kEveryPredicateName;
-  if (name.starts_with('<') && name.ends_with('>')) name = name.substr(1, name.size() - 2);
-  const std::string iri =
-      name.starts_with(kPredicateIriPrefix) ? std::string(name) : IriOfPredicate(name);
+  const std::string iri = IriOfTypedPredicate(name);
   HG_RETURN_IF_ERROR(CheckIri(iri));
   std::string own = PredicateOfIri(iri);
   if (own.empty() || own == kEveryPredicateName || std::ranges::any_of(own, absl::ascii_iscntrl)) {

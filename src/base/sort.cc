@@ -30,18 +30,28 @@ bool SameText(WideKey a, WideKey b) {
   return a.high == b.high && (a.low ^ b.low) >> kItemBits == 0;
 }
 
+// Highway asks the kernel for random bytes on each call, which outweighs a smaller sort.
+constexpr size_t kFewestForVectors = 48;
+
+const hwy::Sorter& Sorter() {
+  thread_local const hwy::Sorter sorter;
+  return sorter;
+}
+
 }  // namespace
+
+void SortNumbers(std::span<uint32_t> numbers) {
+  if (numbers.size() < kFewestForVectors) return std::sort(numbers.begin(), numbers.end());
+  Sorter()(numbers.data(), numbers.size(), hwy::SortAscending());
+}
 
 void SortWideKeys(std::span<WideKey> keys) {
   static_assert(sizeof(WideKey) == sizeof(hwy::uint128_t));
-  // Highway asks the kernel for random bytes on each call, which outweighs a small sort.
-  constexpr size_t kFewestForVectors = 48;
   if (keys.size() < kFewestForVectors) {
     std::ranges::sort(keys, {}, [](WideKey key) { return __uint128_t{key.high} << 64 | key.low; });
     return;
   }
-  thread_local const hwy::Sorter sorter;
-  sorter(reinterpret_cast<hwy::uint128_t*>(keys.data()), keys.size(), hwy::SortAscending());
+  Sorter()(reinterpret_cast<hwy::uint128_t*>(keys.data()), keys.size(), hwy::SortAscending());
 }
 
 void SortByText(std::span<uint32_t> items, absl::FunctionRef<std::string_view(uint32_t)> text_of) {

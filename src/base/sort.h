@@ -25,6 +25,8 @@ struct alignas(16) WideKey {
   uint64_t high;
 };
 
+void SortNumbers(std::span<uint32_t> numbers);
+
 // Sorts by `high`, then by `low`.
 void SortWideKeys(std::span<WideKey> keys);
 

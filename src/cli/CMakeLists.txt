@@ -3,7 +3,7 @@ pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 
 hopgraph_library(cli
   PUBLIC hopgraph::client
-  PRIVATE hopgraph::loader hopgraph::log CLI11::CLI11 PkgConfig::UTF8PROC)
+  PRIVATE hopgraph::analytics hopgraph::loader hopgraph::log CLI11::CLI11 PkgConfig::UTF8PROC)
 # Parsing arguments is never hot, and CLI11 is slow to optimise.
 set_source_files_properties(command_line.cc security_options.cc PROPERTIES
   COMPILE_OPTIONS -O1

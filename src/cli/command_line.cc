@@ -69,6 +69,31 @@ CLI::Option* AddAllowedHosts(CLI::App& app, DatabaseOptions& database) {
       ->type_name("HOST[:PORT]");
 }
 
+template <class Path>
+CLI::Option* AddPlugins(CLI::App& app, Path& folder) {
+  const auto set = [&folder](const std::string& path) { folder = path; };
+  return app
+      .add_option_function<std::string>("--plugins", set, "A folder of graph algorithms to load")
+      ->type_name("DIR");
+}
+
+// An option that may be repeated, and that gives `add` both sides of each '='.
+void AddPairs(CLI::App& app, const std::string& name, const std::string& shape,
+              const std::string& description,
+              const std::function<void(std::string, std::string)>& add) {
+  const auto add_all = [add](const std::vector<std::string>& pairs) {
+    for (const std::string& pair : pairs) {
+      add(pair.substr(0, pair.find('=')), pair.substr(pair.find('=') + 1));
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(name, add_all, description)
+      ->check([shape](const std::string& pair) {
+        return pair.find('=') != std::string::npos ? "" : "is " + shape;
+      })
+      ->type_name(shape)
+      ->allow_extra_args(false);
+}
+
 void AddTimeout(CLI::App& app, double& seconds, const std::string& description) {
   app.add_option("--timeout", seconds, description)
       ->check([](const std::string& text) {
@@ -118,6 +143,7 @@ void AddListeners(CLI::App& app, ServeCommand& command) {
              fmt::format("Deadline of a query that brings none (default: {}; 0: none)",
                          command.timeout_seconds));
   AddAllowedHosts(app, command.database);
+  AddPlugins(app, command.database.plugins);
   app.add_option("--max-requests", command.most_requests, "Refuse more than this many at once")
       ->type_name("N")
       ->check(CLI::Range(1, 1 << 20).description(""))
@@ -159,6 +185,7 @@ void DefineStorage(CLI::App& app, StorageCommand& command) {
   AddDuration(app, "--balance-every", node.placement.balance_every, 0,
               "How often the balancer runs; 0: never");
   AddMemory(app, command.memory);
+  AddPlugins(app, node.plugins);
   AddNodeOptions(app, command.node_tls);
   AddInsecure(app, command.insecure, "Listen beyond loopback without TLS");
 }
@@ -254,17 +281,63 @@ void DefineQuery(CLI::App& app, QueryCommand& command) {
          "table, json, csv, exact-csv, tsv or xml; for graphs, table, nt, nq, ttl, trig or rdfxml")
       ->capture_default_str();
   app.add_option("--base", command.base, "Base IRI")->type_name("IRI");
-  app.add_option("--param", command.parameters, "The value of a DQL query's $NAME")
-      ->check([](const std::string& pair) {
-        return pair.find('=') != std::string::npos ? "" : "is NAME=VALUE";
-      })
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
+  AddPairs(app, "--param", "NAME=VALUE", "The value of a DQL query's $NAME",
+           [&command](const std::string& name, std::string value) {
+             command.parameters[(name.starts_with('$') ? "" : "$") + name] = std::move(value);
+           });
   CLI::Option* explain = app.add_flag("--explain", command.explain, "Show the plan; run nothing");
   app.add_flag("--profile", command.profile, "Run it, then show the measured plan")
       ->excludes(explain);
   AddTimeout(app, command.timeout_seconds, "Deadline (default: the server's; none with --data)");
   AddAllowedHosts(app, command.database)->excludes(server);
+  AddPlugins(app, command.database.plugins)->excludes(server);
+}
+
+void DefineRun(CLI::App& app, RunCommand& command) {
+  AlgorithmRequest& request = command.request;
+  CLI::Option* server = AddDataOrServer(app, command.database);
+  app.add_option("ALGORITHM", request.algorithm,
+                 "Such as pagerank, bfs, weak_components, louvain or triangles")
+      ->required();
+  AddList(app, "--edges", request.edges, "The IRI or DQL name of the graph's edges")
+      ->type_name("PREDICATE")
+      ->required();
+  AddList(app, "--vertices", request.vertices, "Its subjects are vertices, even without edges")
+      ->type_name("PREDICATE");
+  app.add_flag("--undirected", request.undirected, "Each edge also leads back");
+  app.add_option("--weight-facet", request.weight_facet, "The facet that has an edge's weight")
+      ->type_name("NAME");
+  AddPairs(app, "--param", "NAME=NUMBER", "A parameter of the algorithm",
+           [&request](const std::string& name, std::string value) {
+             request.parameters[name] = std::move(value);
+           });
+  AddPairs(app, "--seed", "SET=VERTEX", "Puts an IRI or uid in a seed set, such as spam",
+           [&request](std::string set, std::string vertex) {
+             request.seeds.emplace(std::move(set), std::move(vertex));
+           });
+  for (const std::string set : {"source", "target"}) {
+    const auto add = [&request, set](const std::vector<std::string>& vertices) {
+      for (const std::string& vertex : vertices) request.seeds.emplace(set, vertex);
+    };
+    app.add_option_function<std::vector<std::string>>("--" + set, add,
+                                                      "Short for --seed " + set + "=VERTEX")
+        ->type_name("VERTEX")
+        ->allow_extra_args(false);
+  }
+  CLI::Option* write =
+      app.add_option("--write", request.write, "Store each vertex's result, and print nothing")
+          ->type_name("PREDICATE");
+  app.add_flag("--replace", request.replace,
+               "Delete that predicate's statements in the same commit")
+      ->needs(write);
+  app.add_option("--format", command.format, "table, json, csv, exact-csv, tsv or xml")
+      ->capture_default_str();
+  app.add_flag("--progress", command.progress, "Report on standard error while it runs");
+  app.add_option("--checkpoint-every", request.checkpoint_seconds, "In a cluster (default: 10)")
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->type_name("SECONDS");
+  AddTimeout(app, command.timeout_seconds, "Deadline (default: none)");
+  AddPlugins(app, command.database.plugins)->excludes(server);
 }
 
 void DefineExport(CLI::App& app, ExportCommand& command) {
@@ -352,6 +425,7 @@ int RunCommandLine(int argc, char** argv) {
   AddCommand(app, run, "coordinator", DefineCoordinator, "Run a coordinator of a cluster");
   AddCommand(app, run, "load", DefineLoad, "Load files, all or nothing");
   AddCommand(app, run, "query", DefineQuery, "Run a request in SPARQL or DQL");
+  AddCommand(app, run, "run", DefineRun, "Run a graph algorithm on whole predicates");
   AddCommand(app, run, "export", DefineExport, "Write out one snapshot");
   AddClusterCommands(app, run);
   AddAccessCommands(app, run);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "base/status.h"
 #include "cli/security.h"
 #include "cluster/roles.h"
+#include "coordinator/algorithm_request.h"
 #include "formats/table_options.h"
 #include "server/cluster_commands.h"
 #include "server/limits.h"
@@ -23,6 +25,7 @@ struct DatabaseOptions {
   std::vector<std::string> etcd;
   size_t memory = 0;
   std::vector<std::string> allowed_hosts;
+  std::string plugins;
   ClientOptions client;  // For `server`.
   TlsFiles node_tls;     // For `etcd`.
 };
@@ -92,9 +95,17 @@ struct QueryCommand {
   std::string file;
   std::string format = "table";
   std::string base;
-  std::vector<std::string> parameters;  // NAME=VALUE
+  std::map<std::string, std::string> parameters;  // By name, with the "$".
   bool explain = false;
   bool profile = false;
+  double timeout_seconds = 0;
+};
+
+struct RunCommand {
+  DatabaseOptions database;
+  AlgorithmRequest request;
+  std::string format = "table";
+  bool progress = false;
   double timeout_seconds = 0;
 };
 
@@ -113,6 +124,7 @@ Status Run(const StorageCommand& command);
 
 Status Run(const LoadCommand& command);
 Status Run(const QueryCommand& command);
+Status Run(const RunCommand& command);
 Status Run(const ExportCommand& command);
 Status Run(const ClusterCommand& command);
 Status Run(const RecoverCommand& command);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "analytics/library.h"
 #include "base/scratch_file.h"
 #include "client/remote_coordinator.h"
 #include "client/remote_dql_commands.h"
@@ -24,13 +25,16 @@ StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& bu
   for (const std::string& host : options.allowed_hosts) {
     HG_ASSIGN_OR_RETURN(allowed.emplace_back(), ParseAddress(host));
   }
+  HG_ASSIGN_OR_RETURN(analytics::Library library, analytics::Library::Load(options.plugins));
+  database.library = std::make_shared<const analytics::Library>(std::move(library));
   HG_RETURN_IF_ERROR(CheckAddresses(options.etcd));
   HG_RETURN_IF_ERROR(AssumeNodeIdentity(options.node_tls));
   HG_ASSIGN_OR_RETURN(database.cluster, options.etcd.empty()
                                             ? OpenLocalCluster(options.data, budget, caches)
                                             : ConnectToCluster(options.etcd, budget, caches));
   database.sources = MakeWebSources(std::move(allowed));
-  database.coordinator = Coordinator::Make(*database.cluster, database.sources.get());
+  database.coordinator =
+      Coordinator::Make(*database.cluster, database.sources.get(), database.library.get());
   database.dql = DqlCommands::Make(*database.cluster, *database.coordinator->dql());
   return database;
 }

@@ -16,6 +16,7 @@ namespace hopgraph {
 struct Database {
   std::unique_ptr<Cluster> cluster;  // Null for --server.
   std::unique_ptr<RemoteSources> sources;
+  std::shared_ptr<const analytics::Library> library;
   std::unique_ptr<Coordinator> coordinator;
   std::unique_ptr<DqlCommands> dql;
 };

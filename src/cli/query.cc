@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/output.h"
-#include "cli/table_writer.h"
+#include "cli/result_sinks.h"
 #include "cli/terminal.h"
 #include "dql/scanner.h"
 #include "formats/input.h"
@@ -21,16 +21,6 @@ StatusOr<std::string> TextOf(const QueryCommand& command, Reservation& memory) {
 
 bool WantsTable(const QueryCommand& command) { return EqualsIgnoringCase(command.format, "table"); }
 
-StatusOr<std::unique_ptr<ResultSink>> SinkOf(const QueryCommand& command, Output& output) {
-  const auto write = [&output](std::string_view text) { return output.Write(text); };
-  if (WantsTable(command)) return MakeTableWriter(write);
-  if (EqualsIgnoringCase(command.format, "csv"))
-    return MakeResultWriter(Format::kSpreadsheetCsv, write);
-  const std::optional<Format> format = FormatOfName(command.format);
-  if (!format) return InvalidArgument("--format: '{}' is not a format", command.format);
-  return MakeResultWriter(*format, write);
-}
-
 // No SPARQL request begins as one of DQL's does.
 bool IsDql(std::string_view text) {
   dql::Scanner in(text);
@@ -45,7 +35,7 @@ StatusOr<Runner> SparqlRunner(const QueryCommand& command, std::string_view text
                               Output& output) {
   if (!command.parameters.empty()) return InvalidArgument("--param is for DQL");
   if (!command.base.empty()) HG_RETURN_IF_ERROR(WithContext(CheckIri(command.base), "--base"));
-  HG_ASSIGN_OR_RETURN(const std::shared_ptr<ResultSink> sink, SinkOf(command, output));
+  HG_ASSIGN_OR_RETURN(const std::shared_ptr<ResultSink> sink, SinkOfFormat(command.format, output));
   const SparqlRequest request{.text = text, .base_iri = command.base, .explain = explain};
   return [=](RequestContext& context, const Database& database) -> StatusOr<std::string> {
     HG_ASSIGN_OR_RETURN(const auto outcome, database.coordinator->Sparql(context, request, *sink));
@@ -59,11 +49,7 @@ StatusOr<Runner> DqlRunner(const QueryCommand& command, std::string_view text, E
     return InvalidArgument("--format: DQL is answered in json, not in '{}'", command.format);
   }
   DqlText request{.text = text, .explain = explain};
-  for (const std::string& pair : command.parameters) {
-    const size_t split = pair.find('=');
-    request.parameters[(pair.starts_with('$') ? "" : "$") + pair.substr(0, split)] =
-        pair.substr(split + 1);
-  }
+  request.parameters.insert(command.parameters.begin(), command.parameters.end());
   return [request, &output](RequestContext& context,
                             const Database& database) -> StatusOr<std::string> {
     const auto write = [&output](std::string_view json) { return output.Write(json); };

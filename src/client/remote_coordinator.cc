@@ -53,11 +53,18 @@ class ResultPlayer {
   std::optional<v1::Summary> summary_;
 };
 
-StatusOr<SparqlOutcome> Receive(Call& call, grpc::ClientReader<v1::Result>& reader, bool may_write,
-                                ResultSink& sink) {
+StatusOr<SparqlOutcome> Receive(
+    Call& call, grpc::ClientReader<v1::Result>& reader, bool may_write, ResultSink& sink,
+    const std::function<Status(const AlgorithmProgress&)>& observe = {}) {
   ResultPlayer player(sink);
   Status played;
-  for (v1::Result part; played.ok() && reader.Read(&part);) played = player.Play(part);
+  for (v1::Result part; played.ok() && reader.Read(&part);) {
+    if (!part.has_progress()) {
+      played = player.Play(part);
+    } else if (observe) {
+      played = observe(FromWire(part.progress()));
+    }
+  }
   if (!played.ok()) {
     call.get()->TryCancel();
     return played;
@@ -126,6 +133,17 @@ class RemoteCoordinator final : public Coordinator {
     const bool may_write =
         request.allow != SparqlRequest::Allow::kQuery && request.explain != Explain::kPlan;
     return Receive(call, *server_.stub().Sparql(call.get(), message), may_write, sink);
+  }
+
+  Status RunAlgorithm(RequestContext& context, const AlgorithmRequest& request,
+                      ResultSink& sink) override {
+    HG_RETURN_IF_ERROR(Ready());
+    v1::RunRequest message;
+    ToWire(request, message);
+    Call call(context, server_);
+    return Receive(call, *server_.stub().Run(call.get(), message), !request.write.empty(), sink,
+                   request.observe)
+        .status();
   }
 
   StatusOr<std::unique_ptr<Load>> BeginLoad(RequestContext& context, const GraphTarget& target,

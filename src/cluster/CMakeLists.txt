@@ -1,1 +1,1 @@
-hopgraph_library(cluster PUBLIC hopgraph::txn PRIVATE hopgraph::exec hopgraph::proto_internode)
+hopgraph_library(cluster PUBLIC hopgraph::txn PRIVATE hopgraph::analytics hopgraph::proto_workers hopgraph::proto_internode)

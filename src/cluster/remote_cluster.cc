@@ -11,6 +11,7 @@
 #include "cluster/remote_administration.h"
 #include "cluster/roles.h"
 #include "cluster/statistics_cache.h"
+#include "cluster/worker_calls.h"
 #include "dictionary/cached_names.h"
 #include "term/uid.h"
 
@@ -62,6 +63,7 @@ class RemoteCluster final : public CommittingCluster {
   }
 
   Administration* administration() override { return administration_.get(); }
+  analytics::WorkerNodes* worker_nodes() override { return &worker_nodes_; }
 
  private:
   class RemoteSnapshot;
@@ -84,6 +86,7 @@ class RemoteCluster final : public CommittingCluster {
   const std::unique_ptr<Names> names_;
   const std::unique_ptr<Administration> administration_;
   StatisticsCache statistics_;
+  analytics::WorkerNodes worker_nodes_ = WorkerNodesOf(*this);
   std::mutex mutex_;
   std::map<Namespace, NodeId> bound_limits_;
   std::optional<CacheWarmer> warmer_;

@@ -1,13 +1,16 @@
 // The life of a storage process: it listens, and starts afresh once its store is of no more use.
 
+#include <grpcpp/impl/service_type.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 #include <spdlog/spdlog.h>
 
+#include "analytics/library.h"
 #include "cluster/cache_warmer.h"
 #include "cluster/roles.h"
 #include "cluster/seed.h"
 #include "cluster/storage_service.h"
+#include "cluster/worker_calls.h"
 #include "log/dial_tls.h"
 
 namespace hopgraph {
@@ -16,10 +19,11 @@ namespace {
 class ListeningNode {
  public:
   ListeningNode(DataFolder folder, std::unique_ptr<Etcd> etcd, const StorageServerOptions& options,
-                MemoryBudget& budget)
+                const analytics::Library& library, MemoryBudget& budget)
       : node_(std::move(folder), std::move(etcd), options, budget),
         service_(MakeStorageService(node_)),
-        lines_(LineService::Make(*service_, budget)) {}
+        lines_(LineService::Make(*service_, budget)),
+        workers_(MakeWorkerService(library, budget)) {}
   ListeningNode(const ListeningNode&) = delete;
   ListeningNode& operator=(const ListeningNode&) = delete;
   ~ListeningNode() {
@@ -33,6 +37,7 @@ class ListeningNode {
     int port = 0;
     builder.AddListeningPort(address, ClusterServerCredentials(), &port);
     builder.RegisterService(&lines_->service());
+    builder.RegisterService(workers_.get());
     builder.SetMaxReceiveMessageSize(-1);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 1000);
@@ -55,6 +60,7 @@ class ListeningNode {
   StorageNode node_;
   const std::unique_ptr<CallHandler> service_;
   const std::unique_ptr<LineService> lines_;
+  const std::unique_ptr<grpc::Service> workers_;
   std::unique_ptr<grpc::Server> server_;
   std::optional<CacheWarmer> warmer_;
 };
@@ -87,6 +93,7 @@ class RejoiningServer final : public StorageServer {
       : etcd_(std::move(etcd)), options_(std::move(options)), budget_(budget) {}
 
   Status Start() {
+    HG_ASSIGN_OR_RETURN(library_, analytics::Library::Load(options_.plugins));
     HG_RETURN_IF_ERROR(Open());
     supervisor_ = std::jthread([this](const std::stop_token& stop) {
       Status status;
@@ -113,7 +120,7 @@ class RejoiningServer final : public StorageServer {
     }
     HG_RETURN_IF_ERROR(folder.status());
     HG_ASSIGN_OR_RETURN(std::unique_ptr<Etcd> etcd, Etcd::Make(options_.etcd));
-    return running_.emplace(*std::move(folder), std::move(etcd), options_, budget_)
+    return running_.emplace(*std::move(folder), std::move(etcd), options_, library_, budget_)
         .Listen(options_.listen);
   }
 
@@ -135,6 +142,7 @@ class RejoiningServer final : public StorageServer {
   const std::unique_ptr<Etcd> etcd_;
   const StorageServerOptions options_;
   MemoryBudget& budget_;
+  analytics::Library library_;
   std::optional<ListeningNode> running_;  // The supervisor's, once that runs.
   mutable std::mutex mutex_;
   Status health_;

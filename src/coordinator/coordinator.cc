@@ -1,5 +1,7 @@
 #include "coordinator/coordinator.h"
 
+#include "analytics/jobs.h"
+#include "coordinator/algorithm_runs.h"
 #include "coordinator/answers.h"
 #include "coordinator/dql_service.h"
 #include "coordinator/load.h"
@@ -24,15 +26,17 @@ StatusOr<OwnedTerm> NameOf(const GraphTarget& target) {
 
 class ClusterCoordinator final : public Coordinator {
  public:
-  ClusterCoordinator(Cluster& cluster, RemoteSources* remote, WriteTurns* turns = nullptr)
+  ClusterCoordinator(Cluster& cluster, RemoteSources* remote, const analytics::Library& library,
+                     WriteTurns* turns = nullptr)
       : cluster_(cluster),
         remote_(remote),
+        library_(library),
         turns_(turns != nullptr ? *turns : own_turns_.emplace()) {}
 
   Status Ready() override { return cluster_.Ready(); }
   DqlService* dql() override { return &dql_; }
   std::unique_ptr<Coordinator> Through(Cluster& view) override {
-    return std::make_unique<ClusterCoordinator>(view, remote_, &turns_);
+    return std::make_unique<ClusterCoordinator>(view, remote_, library_, &turns_);
   }
 
   StatusOr<SparqlOutcome> Sparql(RequestContext& context, const SparqlRequest& request,
@@ -42,12 +46,20 @@ class ClusterCoordinator final : public Coordinator {
                                        request.named_graphs};
     HG_ASSIGN_OR_RETURN(const sparql::Request parsed,
                         sparql::Parse(context, request.text, parsing, memory));
-    const RunOptions options{
-        .explain = request.explain, .optimize = request.optimize, .services = remote_};
+    analytics::Jobs jobs(library_, cluster_.worker_nodes());
+    const RunOptions options{.explain = request.explain,
+                             .optimize = request.optimize,
+                             .services = remote_,
+                             .procedures = &jobs};
     HG_ASSIGN_OR_RETURN(
         std::string plan,
         std::visit([&](const auto& form) { return Run(context, form, options, sink); }, parsed));
     return SparqlOutcome{std::holds_alternative<sparql::Update>(parsed), std::move(plan)};
+  }
+
+  Status RunAlgorithm(RequestContext& context, const AlgorithmRequest& request,
+                      ResultSink& sink) override {
+    return RunOnPredicates(context, cluster_, turns_, library_, request, sink);
   }
 
   StatusOr<std::unique_ptr<Load>> BeginLoad(RequestContext& context, const GraphTarget& target,
@@ -108,6 +120,7 @@ class ClusterCoordinator final : public Coordinator {
 
   Cluster& cluster_;
   RemoteSources* remote_;
+  const analytics::Library& library_;
   std::optional<WriteTurns> own_turns_;
   WriteTurns& turns_;
   DqlService dql_{cluster_, turns_};
@@ -115,8 +128,10 @@ class ClusterCoordinator final : public Coordinator {
 
 }  // namespace
 
-std::unique_ptr<Coordinator> Coordinator::Make(Cluster& cluster, RemoteSources* remote) {
-  return std::make_unique<ClusterCoordinator>(cluster, remote);
+std::unique_ptr<Coordinator> Coordinator::Make(Cluster& cluster, RemoteSources* remote,
+                                               const analytics::Library* library) {
+  return std::make_unique<ClusterCoordinator>(
+      cluster, remote, library != nullptr ? *library : analytics::Library::BuiltIn());
 }
 
 }  // namespace hopgraph

@@ -11,6 +11,7 @@
 #include "base/request_context.h"
 #include "base/status.h"
 #include "cluster/cluster.h"
+#include "coordinator/algorithm_request.h"
 #include "formats/result_writer.h"
 #include "planner/run_query.h"
 #include "sparql/parser.h"
@@ -19,6 +20,9 @@
 namespace hopgraph {
 
 class DqlService;
+namespace analytics {
+class Library;
+}
 
 struct SparqlRequest {
   using Allow = sparql::Allow;
@@ -68,8 +72,10 @@ class RemoteSources : public ServiceClient {
 // Runs requests against a cluster. Keeps no state that matters. Thread-safe.
 class Coordinator {
  public:
-  // Without `remote`, SERVICE and LOAD are refused. Both must outlive the coordinator.
-  static std::unique_ptr<Coordinator> Make(Cluster& cluster, RemoteSources* remote);
+  // Without `remote`, SERVICE and LOAD are refused. Without `library`, there are only the built-in
+  // algorithms. All must outlive the coordinator.
+  static std::unique_ptr<Coordinator> Make(Cluster& cluster, RemoteSources* remote,
+                                           const analytics::Library* library = nullptr);
   virtual ~Coordinator() = default;
 
   virtual Status Ready() = 0;
@@ -83,6 +89,10 @@ class Coordinator {
   // Explain::kPlan. An update is atomic and serializable, and is retried on conflict.
   virtual StatusOr<SparqlOutcome> Sparql(RequestContext& context, const SparqlRequest& request,
                                          ResultSink& sink) = 0;
+
+  // Streams the algorithm's result to `sink`, or else writes it back in one commit.
+  virtual Status RunAlgorithm(RequestContext& context, const AlgorithmRequest& request,
+                              ResultSink& sink) = 0;
 
   // The load creates `target` if it is a named graph, and with `replace` empties it first, in the
   // same commit. `context` must outlive the load.

@@ -65,10 +65,11 @@ struct ReadBefore {
     for (const Aggregate& aggregate : group.aggregates) live |= VarSet(aggregate.arguments);
   }
   void operator()(const Invoke& call) const {
-    live = {};
+    VarSet read;
     for (const auto& statement : call.statements) {
-      for (const Operand& operand : statement) AddIfVariable(operand, live);
+      for (const Operand& operand : statement) AddIfVariable(operand, read);
     }
+    live = read;
   }
   void operator()(const Project& project) const { live &= VarSet(project.variables); }
   void operator()(const Deduplicate& deduplicate) const { live |= VarSet(deduplicate.variables); }

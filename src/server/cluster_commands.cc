@@ -2,14 +2,10 @@
 
 #include "cluster/administration.h"
 #include "server/cluster_reports.h"
-#include "term/uid.h"
+#include "term/typed_names.h"
 
 namespace hopgraph {
 namespace {
-
-std::string_view WithoutBrackets(std::string_view name) {
-  return name.starts_with('<') && name.ends_with('>') ? name.substr(1, name.size() - 2) : name;
-}
 
 StatusOr<NodeId> FindNamedNode(RequestContext& context, Cluster& cluster, const std::string& iri) {
   HG_ASSIGN_OR_RETURN(const auto snapshot, cluster.TakeSnapshot(context));
@@ -24,9 +20,7 @@ StatusOr<NodeId> FindOrderedPredicate(RequestContext& context, Cluster& cluster,
                                       std::string_view name) {
   if (name == kDictionaryLabel) return kDictionary;
   if (name == kGraphRegistryLabel) return kGraphRegistry;
-  name = WithoutBrackets(name);
-  const bool reserved = name.starts_with(kPredicateIriPrefix);
-  return FindNamedNode(context, cluster, reserved ? std::string(name) : IriOfPredicate(name));
+  return FindNamedNode(context, cluster, IriOfTypedPredicate(name));
 }
 
 StatusOr<ServerId> FindStorageNode(std::span<const ServerStatus> servers, std::string_view name) {

@@ -48,6 +48,12 @@ class ResultStream final : public ResultSink {
     return OkStatus();
   }
 
+  Status SendProgress(const AlgorithmProgress& progress) {
+    v1::Result result;
+    ToWire(progress, *result.mutable_progress());
+    return Send(result);
+  }
+
   void Finish(v1::Summary summary) {
     v1::Result result;
     *result.mutable_summary() = std::move(summary);
@@ -185,6 +191,20 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       HG_ASSIGN_OR_RETURN(ResultSink* const sink, stream.SinkFor(message->format()));
       HG_RETURN_IF_ERROR(visit.backend().coordinator.Export(context, target, *sink));
       stream.Finish(Summarize(context, {}));
+      return OkStatus();
+    });
+  }
+
+  grpc::Status Run(grpc::ServerContext* call, const v1::RunRequest* message,
+                   ResultWriter* writer) override {
+    return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) -> Status {
+      visit.Describe("run " + message->algorithm());
+      ResultStream stream(*writer);
+      HG_ASSIGN_OR_RETURN(ResultSink* const sink, stream.SinkFor(message->format()));
+      AlgorithmRequest request = FromWire(*message);
+      request.observe = std::bind_front(&ResultStream::SendProgress, &stream);
+      HG_RETURN_IF_ERROR(visit.backend().coordinator.RunAlgorithm(visit.context(), request, *sink));
+      stream.Finish(Summarize(visit.context(), {.was_update = !request.write.empty()}));
       return OkStatus();
     });
   }

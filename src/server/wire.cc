@@ -80,6 +80,54 @@ StatusOr<GraphTarget> FromWire(const v1::Target& message) {
   return GraphTarget{GraphTarget::Type::kNamed, message.named_graph()};
 }
 
+void ToWire(const AlgorithmRequest& request, v1::RunRequest& message) {
+  message.set_algorithm(request.algorithm);
+  message.mutable_edges()->Assign(request.edges.begin(), request.edges.end());
+  message.mutable_vertices()->Assign(request.vertices.begin(), request.vertices.end());
+  message.set_undirected(request.undirected);
+  message.set_weight_facet(request.weight_facet);
+  message.mutable_parameters()->insert(request.parameters.begin(), request.parameters.end());
+  for (const auto& [set, vertex] : request.seeds) {
+    v1::RunRequest::Seed& seed = *message.add_seeds();
+    seed.set_set(set);
+    seed.set_vertex(vertex);
+  }
+  message.set_write(request.write);
+  message.set_replace(request.replace);
+  if (request.checkpoint_seconds) message.set_checkpoint_seconds(*request.checkpoint_seconds);
+}
+
+AlgorithmRequest FromWire(const v1::RunRequest& message) {
+  AlgorithmRequest request{.algorithm = message.algorithm(),
+                           .edges = {message.edges().begin(), message.edges().end()},
+                           .vertices = {message.vertices().begin(), message.vertices().end()},
+                           .undirected = message.undirected(),
+                           .weight_facet = message.weight_facet(),
+                           .write = message.write(),
+                           .replace = message.replace()};
+  for (const auto& [name, value] : message.parameters()) request.parameters[name] = value;
+  for (const auto& seed : message.seeds()) request.seeds.emplace(seed.set(), seed.vertex());
+  if (message.has_checkpoint_seconds()) request.checkpoint_seconds = message.checkpoint_seconds();
+  return request;
+}
+
+void ToWire(const AlgorithmProgress& progress, v1::Progress& message) {
+  message.set_vertices(progress.vertices);
+  message.set_statements(progress.statements);
+  message.set_workers(progress.workers);
+  message.set_supersteps(progress.supersteps);
+  message.set_bytes_sent(progress.bytes_sent);
+  message.set_compute_seconds(progress.compute_seconds);
+  message.set_recoveries(progress.recoveries);
+  message.set_resumed_after(progress.resumed_after);
+}
+
+AlgorithmProgress FromWire(const v1::Progress& message) {
+  return {message.vertices(),   message.statements(),   message.workers(),
+          message.supersteps(), message.bytes_sent(),   message.compute_seconds(),
+          message.recoveries(), message.resumed_after()};
+}
+
 Status PackRows(std::span<const Column> columns, size_t count, PieceConsumer consume) {
   std::vector<const Column*> pointers;
   pointers.reserve(columns.size());

@@ -16,6 +16,8 @@
 namespace hopgraph {
 
 namespace v1 {
+class Progress;
+class RunRequest;
 class SparqlRequest;
 class Target;
 }  // namespace v1
@@ -29,6 +31,11 @@ void ToWire(const SparqlRequest& request, v1::SparqlRequest& message);
 StatusOr<SparqlRequest> FromWire(const v1::SparqlRequest& message);
 void ToWire(const GraphTarget& target, v1::Target& message);
 StatusOr<GraphTarget> FromWire(const v1::Target& message);
+// Both leave out `observe`.
+void ToWire(const AlgorithmRequest& request, v1::RunRequest& message);
+AlgorithmRequest FromWire(const v1::RunRequest& message);
+void ToWire(const AlgorithmProgress& progress, v1::Progress& message);
+AlgorithmProgress FromWire(const v1::Progress& message);
 
 // Packs rows in pieces that fit gRPC's default limit on a message, unless one row does not.
 using PieceConsumer = absl::FunctionRef<Status(std::string bytes, size_t rows)>;

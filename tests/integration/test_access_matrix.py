@@ -13,6 +13,8 @@ SCHEMA = "name: string @index(exact) .\nsalary: string .\ntype Person { name sal
 NAME, SALARY = "<urn:hopgraph:predicate:name>", "<urn:hopgraph:predicate:salary>"
 SECRET = "top-secret"
 EVERYTHING = "SELECT * { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }"
+INVOKE_ON_EVERYTHING = """SELECT * { CONSTRUCT { ?s ?p ?o } WHERE { ?s ?p ?o }
+    INVOKE <urn:hopgraph:graph:k_core> PRODUCING ?vertex }"""
 PEOPLE = "{ q(func: uid(1)) { salary } all(func: uid(1)) { expand(Person) } }"
 
 # The rights of the users of namespace 0. "tenant" is the guardian of another namespace.
@@ -77,6 +79,15 @@ def grpc_transaction(predicate):
     return run
 
 
+def salaries_as_vertices(user):
+    try:
+        return user.run("run", "k_core", "--edges", "salary")
+    except ChildProcessError as error:
+        if "has no statement with salary" not in str(error):
+            raise
+        return ""
+
+
 def writes(name, allowed):
     iri = f"<urn:hopgraph:predicate:{name}>"
     triple, edge = f'<urn:hopgraph:node:0x1> {iri} "new" .', f'<0x1> <{name}> "new" .'
@@ -121,6 +132,8 @@ READS = {
     "Query": (lambda user: user.dgraph().txn(read_only=True).query(PEOPLE).json, USERS),
     "RunDQL": (lambda user: user.dgraph().run_dql(PEOPLE).json, USERS),
     "Sparql": (command("query", EVERYTHING), USERS),
+    "Run": (salaries_as_vertices, USERS),
+    "INVOKE": (lambda user: user.http.query(INVOKE_ON_EVERYTHING).text, USERS),
     "Dql": (command("query", "{ q(func: uid(1)) { salary } }"), USERS),
     "Export": (command("export"), USERS),
     "ExportDgraph": (command("export", "--format", "dgraph-rdf", "--schema", ".s:"), GUARDIANS),

@@ -1,0 +1,5 @@
+hopgraph_library(algorithms PUBLIC hopgraph::base)
+target_include_directories(hopgraph_algorithms PUBLIC ${PROJECT_SOURCE_DIR}/include)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(hopgraph_algorithms PRIVATE -mpopcnt)
+endif()

@@ -1,0 +1,3 @@
+hopgraph_library(analytics
+  PUBLIC hopgraph::algorithms hopgraph::exec
+  PRIVATE ${CMAKE_DL_LIBS})

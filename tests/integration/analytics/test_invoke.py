@@ -1,0 +1,128 @@
+"""CONSTRUCT … INVOKE … PRODUCING as a part of SPARQL."""
+
+import itertools
+import re
+
+import pytest
+
+from tests.integration.analytics import EDGES, PREFIXES, add_edges, invoke
+from tests.integration.harness import ROOT, RequestError
+
+HOPS = f"{EDGES} INVOKE graph:bfs(:0) PRODUCING ?s ?hops"
+
+
+@pytest.fixture
+def chain(client):
+    add_edges(client, itertools.pairwise(range(5)))
+    client.add('<urn:v:1> <urn:v:name> "one" . <urn:v:9> <urn:v:name> "nine" .')
+    return client
+
+
+def select(client, text):
+    """The rows as text, which must be the same with and without the optimiser."""
+    answers = [
+        client.query(PREFIXES + text, "text/csv", optimize=optimize).text.split()[1:]
+        for optimize in ("true", "false")
+    ]
+    assert answers[0] == answers[1]
+    return [row.replace("urn:v:", "") for row in answers[0]]
+
+
+def test_the_manuals_communities_among_friends_aged_40_to_50(client):
+    ages = {"Ann": 40, "Bo": 44, "Cy": 50, "Di": 41, "Ed": 45, "Flo": 49, "Gus": 39, "Hal": 51}
+    circles = [("Ann", "Bo", "Cy", "Gus"), ("Di", "Ed", "Flo", "Hal"), ("Cy", "Di")]
+    client.add(
+        "PREFIX : <http://example.org/>\n"
+        + "".join(f':{name} :name "{name}" ; :age {age} .\n' for name, age in ages.items())
+        + "".join(
+            f":{a} :friend :{b} .\n" for c in circles for a, b in itertools.permutations(c, 2)
+        )
+    )
+    manual = (ROOT / "docs/analytics.md").read_text()
+    rows = client.rows(re.search(r"```sparql\n(.*?)```", manual, re.DOTALL)[1])
+    communities = [
+        [name.strip('"') for _, name in members]
+        for _, members in itertools.groupby(rows, key=lambda row: row[0])
+    ]
+    assert communities == [["Ann", "Bo", "Cy"], ["Di", "Ed", "Flo"]]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        (f"SELECT ?name ?hops {{ ?s :name ?name {{ {HOPS} }} }}", ["one,1"]),
+        (f"SELECT ?name ?hops {{ {HOPS} . ?s :name ?name }}", ["one,1"]),
+        (
+            f"SELECT ?name ?hops {{ ?s :name ?name OPTIONAL {{ {HOPS} }} }} ORDER BY ?name",
+            ["nine,", "one,1"],
+        ),
+        (f"SELECT ?name {{ ?s :name ?name MINUS {{ {HOPS} }} }}", ["nine"]),
+        (f"SELECT ?name {{ ?s :name ?name FILTER EXISTS {{ {HOPS} }} }}", ["one"]),
+        (f"SELECT ?hops {{ {HOPS} FILTER(?s = :3) }}", ["3"]),
+        (f"SELECT ?hops {{ VALUES ?s {{ :4 }} {HOPS} }}", ["4"]),
+        (f"SELECT * {{ {HOPS} }} ORDER BY DESC(?hops) LIMIT 2", ["4,4", "3,3"]),
+        (f"SELECT (COUNT(*) AS ?n) {{ {{ SELECT * {{ {HOPS} }} LIMIT 3 }} }}", ["3"]),
+        (f"SELECT (SUM(?hops) AS ?n) {{ {{ {HOPS} }} UNION {{ {HOPS} }} }}", ["20"]),
+        (f"SELECT ?o {{ {HOPS} FILTER(?hops = 1) BIND(7 AS ?o) }}", ["7"]),
+        (
+            f"SELECT * {{ CONSTRUCT {{ ?hops 2.5 'end' }} WHERE {{ {HOPS} }}"
+            " INVOKE graph:shortest_paths(3) PRODUCING ?v ?far } ORDER BY ?far",
+            ["3,0", "end,2.5"],
+        ),
+        (
+            "SELECT (COUNT(*) AS ?n) { CONSTRUCT { ?s :link ?o } WHERE { SELECT * { ?s :link ?o }"
+            " ORDER BY ?s LIMIT 2 } INVOKE graph:k_core PRODUCING ?v }",
+            ["3"],
+        ),
+    ],
+)
+def test_a_call_joins_like_a_subquery(chain, query, expected):
+    assert select(chain, query) == expected
+
+
+def test_a_call_reads_the_active_graph_and_an_updates_own_writes(chain):
+    chain.update(PREFIXES + "INSERT DATA { GRAPH :g { :0 :link :4 } }")
+    assert select(chain, f"SELECT ?s {{ GRAPH :g {{ {HOPS} }} }} ORDER BY ?s") == ["0", "4"]
+    assert select(chain, f"SELECT ?s FROM :g {{ {HOPS} }} ORDER BY ?s") == ["0", "4"]
+    chain.update(
+        f"{PREFIXES} INSERT DATA {{ :0 :link :3 }} ; INSERT {{ ?s :far ?hops }} WHERE {{ {HOPS} }}"
+    )
+    assert select(chain, "SELECT ?hops { :4 :far ?hops }") == ["2"]
+
+
+def test_the_graph_is_a_set_of_statements(chain):
+    twice = "CONSTRUCT { ?s :link ?o . ?s :also ?o } WHERE { ?s :link ?o VALUES ?x { 1 2 } }"
+    assert invoke(chain, "graph:pagerank", graph=twice) == invoke(chain, "graph:pagerank")
+
+
+def test_a_chain_of_20000_takes_as_many_supersteps(server):
+    add_edges(server.client, itertools.pairwise(range(20_001)))
+    assert invoke(server.client, "graph:bfs(:0)") == [(v, v) for v in range(20_001)]
+    assert len({label for _, label in invoke(server.client, "graph:weak_components")}) == 1
+    assert all(v == label for v, label in invoke(server.client, "graph:strong_components"))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (f"{EDGES} INVOKE graph:rank() PRODUCING ?v", "is not an algorithm; there are badrank"),
+        (f"{EDGES} INVOKE graph:pagerank(0, 2) PRODUCING ?v", "'damping' must be a number from 0"),
+        (f"{EDGES} INVOKE graph:louvain(1.5) PRODUCING ?v", "'steps' must be an integer"),
+        (f"{EDGES} INVOKE graph:k_core(1) PRODUCING ?v", "at most 0 arguments"),
+        (f"{EDGES} INVOKE graph:k_core PRODUCING ?a ?b ?c", "produces 2 columns, not 3"),
+        (f"{EDGES} INVOKE graph:k_core PRODUCING ?a ?a", r"\?a is listed twice"),
+        (f"{EDGES} INVOKE graph:bfs(?v) PRODUCING ?v", "a constant"),
+        (f"{EDGES} INVOKE graph:bfs() PRODUCING ?v", "needs a source vertex"),
+        (f"{EDGES} INVOKE graph:bfs(:9) PRODUCING ?v", "source <urn:v:9> is on no edge"),
+        (f"{EDGES} INVOKE graph:betweenness_centrality(1.5) PRODUCING ?v", "'starts' must be"),
+        (f"{EDGES} PRODUCING ?v", "INVOKE"),
+        (f"GRAPH ?g {{ {HOPS} }}", "inside GRAPH with a variable"),
+        ("CONSTRUCT { [] :p 1 } WHERE {} INVOKE graph:k_core PRODUCING ?v", "blank nodes"),
+        ("CONSTRUCT { 1 -2 3 } WHERE {} INVOKE graph:louvain PRODUCING ?v", "weight must be"),
+        ("CONSTRUCT { 1 'x' 3 } WHERE {} INVOKE graph:louvain PRODUCING ?v", 'not "x"'),
+    ],
+)
+def test_a_bad_call_is_refused_with_its_cause(chain, call, message):
+    with pytest.raises(RequestError, match=message) as refusal:
+        chain.query(f"{PREFIXES} SELECT * {{ {call} }}")
+    assert refusal.value.reply.status == 400
