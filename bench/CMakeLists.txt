@@ -1,7 +1,10 @@
 file(GLOB sources CONFIGURE_DEPENDS generator/*.cc)
 add_executable(generate_social ${sources})
 target_link_libraries(generate_social PRIVATE fmt::fmt)
-set_target_properties(generate_social PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(generate_rmat rmat/generate_rmat.cc)
+target_link_libraries(generate_rmat PRIVATE fmt::fmt)
+set_target_properties(generate_social generate_rmat PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/kernels/CMakeLists.txt)
   add_subdirectory(kernels)
