@@ -140,8 +140,8 @@ StatusOr<LogPosition> EtcdLog::Append(std::string_view group) {
       txn.then.push_back(EtcdTxn::Put(etcd_keys::Record(end.index), std::move(record)));
     }
     txn.then.push_back(EtcdTxn::Put(etcd_keys::kHead, EncodePosition(end)));
-    txn.otherwise.push_back(EtcdTxn::Get(etcd_keys::Record(end.index)));
-    HG_RETURN_IF_ERROR(Decide(txn, txn.then[txn.then.size() - 2].value_or_end));
+    txn.otherwise = {EtcdTxn::Get(txn.then[0].key), EtcdTxn::Get(etcd_keys::kHead)};
+    HG_RETURN_IF_ERROR(Decide(txn));
     for (size_t records = txn.then.size() - 1, i = 0; keep_ && i < records; ++i) {
       const Status kept = keep_(end.index - records + 1 + i, txn.then[i].value_or_end);
       if (!kept.ok()) return UnknownOutcome("the write may be in the log: {}", Message(kept));
@@ -152,16 +152,23 @@ StatusOr<LogPosition> EtcdLog::Append(std::string_view group) {
 }
 
 // An error decides nothing, as etcd may apply a request after it has timed out or answered that it
-// has no space. The slot is decided once the conditions hold or fail. The record cannot have been
-// trimmed by then, since this node has not applied it.
-Status EtcdLog::Decide(const EtcdTxn& txn, const std::string& last_record) {
+// has no space. The slot is decided once it holds a record, or the term is over and the log still
+// ends before it. Otherwise the record may have been there: the log is trimmed without a node that
+// was dropped, and a rewound etcd may get its newer data back.
+Status EtcdLog::Decide(const EtcdTxn& txn) {
+  const std::string& first_record = txn.then[0].value_or_end;
+  const std::string& head_before = txn.conditions[1].value;
   for (bool first = true;; first = false) {
     const StatusOr<EtcdResult> result = etcd_.Run(txn);
     if (result.ok()) {
       if (result->succeeded) return OkStatus();
       const std::vector<EtcdEntry>& slot = result->found[0];
-      if (!slot.empty() && slot[0].value == last_record) return OkStatus();
-      return Unavailable("this node is no longer the sequencer");
+      const std::vector<EtcdEntry>& head = result->found[1];
+      if (!slot.empty() && slot[0].value == first_record) return OkStatus();
+      if (first || !slot.empty() || (!head.empty() && head[0].value == head_before)) {
+        return Unavailable("this node is no longer the sequencer");
+      }
+      return UnknownOutcome("the log was trimmed or rewound before etcd confirmed the write");
     }
     if (first) spdlog::warn("repeating an append: {}", Message(result.status()));
     if (!Pause(stop_, 50ms)) {

@@ -46,7 +46,7 @@ class EtcdLog final : public Log {
 
  private:
   Status Accept(std::string_view bytes, Visitor visit);
-  Status Decide(const EtcdTxn& txn, const std::string& last_record);
+  Status Decide(const EtcdTxn& txn);
 
   Etcd& etcd_;
   const uint64_t capacity_;

@@ -128,6 +128,47 @@ TEST_F(EtcdLogTest, LearnsThatALostReplyWasASuccessEvenAfterATakeover) {
   EXPECT_OK(a_.log.Append("landed"));
 }
 
+TEST_F(EtcdLogTest, NeverDeniesARecordThatWasTrimmedWhileItsWriterWasAway) {
+  a_.Lead();
+  a_.etcd.intercept = [&](const EtcdTxn& txn) -> StatusOr<EtcdResult> {
+    StatusOr<EtcdResult> result = etcd_.Run(txn);
+    if (!result->succeeded) return result;
+    EXPECT_EQ(b_.Lead(), Groups{"landed"});
+    const LogPosition end = Unwrap(b_.log.Append("fence"));
+    EXPECT_OK(DropMember(etcd_, 1));
+    EXPECT_OK(ReportMember(etcd_, {2, "node", end}));
+    EXPECT_OK(TrimLog(etcd_, Unwrap(SurveyLog(etcd_, end)), end, "checkpoint"));
+    return Unavailable("the reply was lost");
+  };
+  EXPECT_TRUE(absl::IsUnknown(a_.log.Append("landed").status()));
+}
+
+TEST_F(EtcdLogTest, NeverDeniesARecordThatARewoundEtcdLacks) {
+  a_.Lead();
+  const LogPosition backed_up = Unwrap(a_.log.Append("backed up"));
+  const LogPosition lost = Unwrap(a_.log.Append("lost"));
+  a_.etcd.intercept = [&](const EtcdTxn& txn) -> StatusOr<EtcdResult> {
+    StatusOr<EtcdResult> result = etcd_.Run(txn);
+    if (!result->succeeded) return result;
+    EXPECT_OK(etcd_.Run(
+        {.then = {EtcdTxn::Put(etcd_keys::kHead, EncodePosition(backed_up)),
+                  EtcdTxn::Erase(etcd_keys::Record(lost.index), etcd_keys::Record(99))}}));
+    return Unavailable("the reply was lost");
+  };
+  EXPECT_TRUE(absl::IsUnknown(a_.log.Append("landed").status()));
+}
+
+TEST_F(EtcdLogTest, DeniesALostRequestOnceItsTermIsOver) {
+  a_.Lead();
+  bool lost = false;
+  a_.etcd.intercept = [&](const EtcdTxn& txn) -> StatusOr<EtcdResult> {
+    if (std::exchange(lost, true)) return etcd_.Run(txn);
+    b_.Lead();
+    return Unavailable("the request was lost");
+  };
+  EXPECT_TRUE(absl::IsUnavailable(a_.log.Append("never").status()));
+}
+
 TEST_F(EtcdLogTest, DropsAnUnfinishedGroupAtTheNextFence) {
   a_.Lead();
   a_.etcd.intercept = [&](const EtcdTxn& txn) -> StatusOr<EtcdResult> {
