@@ -24,16 +24,15 @@ class Session::GuardedStage final : public StagedWrites {
       : session_(session), context_(context), staged_(std::move(staged)) {}
 
   Status Add(const WriteSet& writes) override {
-    const Status allowed = session_.CheckWrites(context_, writes, kWriteRight, session_.rights());
-    std::unique_lock lock(mutex_);
-    refusal_.Update(allowed);
-    HG_RETURN_IF_ERROR(refusal_);
-    outline_.clear_default_graph |= writes.clear_default_graph;
-    outline_.clear_named_graphs |= writes.clear_named_graphs;
-    outline_.clear_registry |= writes.clear_registry;
-    for (const auto& [predicate, tablet] : writes.tablets) outline_.tablets[predicate];
-    lock.unlock();
+    HG_RETURN_IF_ERROR(Allow(writes));
     return staged_->Add(writes);
+  }
+
+  StatusOr<BulkTablets*> FreezeEmpty(std::span<const NodeId> predicates) override {
+    WriteSet outline;
+    for (const NodeId predicate : predicates) outline.tablets[predicate];
+    HG_RETURN_IF_ERROR(Allow(outline));
+    return staged_->FreezeEmpty(predicates);
   }
 
   StatusOr<Timestamp> Commit(const ReadSet& reads, Timestamp read_at) override {
@@ -46,6 +45,18 @@ class Session::GuardedStage final : public StagedWrites {
   }
 
  private:
+  Status Allow(const WriteSet& writes) {
+    const Status allowed = session_.CheckWrites(context_, writes, kWriteRight, session_.rights());
+    const std::lock_guard lock(mutex_);
+    refusal_.Update(allowed);
+    HG_RETURN_IF_ERROR(refusal_);
+    outline_.clear_default_graph |= writes.clear_default_graph;
+    outline_.clear_named_graphs |= writes.clear_named_graphs;
+    outline_.clear_registry |= writes.clear_registry;
+    for (const auto& [predicate, tablet] : writes.tablets) outline_.tablets[predicate];
+    return OkStatus();
+  }
+
   Session& session_;
   RequestContext& context_;
   const std::unique_ptr<StagedWrites> staged_;

@@ -24,6 +24,7 @@ class Administration;
 namespace analytics {
 class WorkerNodes;
 }
+class BulkTablets;
 
 // One snapshot, for one request, which must outlive it.
 class Snapshot : public DataSource, public TabletMap {
@@ -49,6 +50,9 @@ class StagedWrites {
  public:
   virtual ~StagedWrites() = default;
   virtual Status Add(const WriteSet& writes) = 0;
+  // Freezes those of `predicates` that are empty, to be filled with tables after all other writes.
+  // At most once. The result lives as long as this does, and is null if there are none.
+  virtual StatusOr<BulkTablets*> FreezeEmpty(std::span<const NodeId> predicates) = 0;
   // Is aborted as Cluster::Commit is.
   virtual StatusOr<Timestamp> Commit(const ReadSet& reads, Timestamp read_at) = 0;
 };

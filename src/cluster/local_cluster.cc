@@ -120,8 +120,17 @@ class LocalCluster final : public CommittingCluster {
  private:
   Committer& committer() override { return sequencer_; }
 
+  TableHosts table_hosts() override {
+    return {replica_.catalog(),
+            [this](RequestContext& context) { return sequencer_.Now(context.space()); },
+            [this](RequestContext& context, ServerId, const SnapshotPoint&,
+                   const std::string& call) { return AnswerTableCall(context, replica_, call); }};
+  }
+
   void DoChores(const std::stop_token& stop) {
-    const auto builds = [&](Namespace space, ServerId) { return replica_.IndexBuilds(space); };
+    const auto builds = [&](Namespace space, ServerId, Timestamp since) {
+      return replica_.timestamp() < since ? std::vector<IndexBuild>() : replica_.IndexBuilds(space);
+    };
     while (Pause(stop, std::chrono::milliseconds(100))) {
       sequencer_.ExpireTransactions(kTransactionExpiry);
       sequencer_.PublishIndexes(builds).IgnoreError();  // Ready() reports a writer that stopped.

@@ -117,6 +117,14 @@ class GrpcPeers final : public Peers {
     return pieces;
   }
 
+  StatusOr<std::string> AskAboutTables(RequestContext& context, ServerId server,
+                                       const SnapshotPoint& at, std::string call) override {
+    Request request = ReadRequest(context, server, at);
+    request.set_tables(std::move(call));
+    HG_ASSIGN_OR_RETURN(const Reply reply, AskAny(context, Members(server), request));
+    return reply.tables();
+  }
+
   NodeReport Report(RequestContext& context, ServerId server, Detail detail) override {
     Request request;
     request.mutable_header()->set_space(context.space());

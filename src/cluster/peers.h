@@ -73,6 +73,9 @@ class Peers {
                                          SubjectRange subjects, const SnapshotPoint& at) = 0;
   virtual StatusOr<std::vector<HashedPiece>> HashPieces(RequestContext& context, ServerId server,
                                                         const SnapshotPoint& at) = 0;
+  // As TableHosts::call.
+  virtual StatusOr<std::string> AskAboutTables(RequestContext& context, ServerId server,
+                                               const SnapshotPoint& at, std::string call) = 0;
   virtual NodeReport Report(RequestContext& context, ServerId server, Detail detail) = 0;
   // Asks all that are not dropped, side by side. Ascending by id.
   virtual std::vector<NodeReport> ReportAll(RequestContext& context, Detail detail) = 0;

@@ -69,6 +69,10 @@ class RemoteCluster final : public CommittingCluster {
   class RemoteSnapshot;
 
   Committer& committer() override { return *sequencer_; }
+  TableHosts table_hosts() override {
+    return {catalog_, std::bind_front(&SequencerClient::TakeSnapshot, sequencer_.get()),
+            std::bind_front(&Peers::AskAboutTables, peers_.get())};
+  }
   StatusOr<std::unique_ptr<Snapshot>> Open(RequestContext& context,
                                            const StatusOr<SnapshotPoint>& point);
 

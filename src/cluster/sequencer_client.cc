@@ -151,6 +151,14 @@ class GrpcSequencerClient final : public SequencerClient {
     return Write(context, {}, request).status();
   }
 
+  Status Freeze(RequestContext& context, StageId stage, std::span<const NodeId> predicates,
+                Timestamp read_at) override {
+    WriteRequest request = Request(WriteRequest::FREEZE, stage);
+    request.mutable_chosen()->Add(predicates.begin(), predicates.end());
+    request.set_read_at(read_at);
+    return Write(context, {}, request).status();
+  }
+
   StatusOr<Timestamp> CommitStage(RequestContext& context, StageId stage, uint64_t parts,
                                   const ReadSet& reads, Timestamp read_at) override {
     WriteRequest request = Request(WriteRequest::COMMIT_STAGE, stage);

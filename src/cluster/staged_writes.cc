@@ -1,9 +1,11 @@
 #include "cluster/staged_writes.h"
 
+#include <spdlog/spdlog.h>
 #include <mutex>
 #include <optional>
 #include <shared_mutex>
 #include <utility>
+#include "cluster/bulk_tablets.h"
 
 namespace hopgraph {
 namespace {
@@ -13,8 +15,8 @@ constexpr size_t kHeldParts = 16;
 
 class Stager final : public StagedWrites {
  public:
-  Stager(Committer& committer, RequestContext& context)
-      : committer_(committer), context_(context) {}
+  Stager(Committer& committer, TableHosts hosts, RequestContext& context)
+      : committer_(committer), hosts_(std::move(hosts)), context_(context) {}
   Stager(const Stager&) = delete;
   Stager& operator=(const Stager&) = delete;
   ~Stager() override {
@@ -40,12 +42,26 @@ class Stager final : public StagedWrites {
     return status;
   }
 
+  StatusOr<BulkTablets*> FreezeEmpty(std::span<const NodeId> predicates) override {
+    const std::lock_guard lock(commit_mutex_);
+    HG_CHECK(!outcome_ && !bulk_);
+    HG_RETURN_IF_ERROR(failure_);
+    if (stage_ == 0) HG_RETURN_IF_ERROR(failure_ = Open());
+    HG_RETURN_IF_ERROR(failure_ =
+                           bulk_.emplace(context_, hosts_, stage_).Freeze(committer_, predicates));
+    return bulk_->predicates().empty() ? nullptr : &*bulk_;
+  }
+
   StatusOr<Timestamp> Commit(const ReadSet& reads, Timestamp read_at) override {
     const std::lock_guard lock(commit_mutex_);
     HG_RETURN_IF_ERROR(failure_);
     if (!outcome_) {
+      if (bulk_) HG_RETURN_IF_ERROR(bulk_->Seal());
       outcome_ = stage_ == 0 ? committer_.Commit(context_, held_, reads, read_at)
                              : committer_.CommitStage(context_, stage_, parts_, reads, read_at);
+      if (outcome_->ok() && bulk_ && !bulk_->predicates().empty()) {
+        spdlog::info("a load has filled {} empty tablets with tables", bulk_->predicates().size());
+      }
     }
     return *outcome_;
   }
@@ -69,9 +85,11 @@ class Stager final : public StagedWrites {
   }
 
   Committer& committer_;
+  const TableHosts hosts_;
   RequestContext& context_;
   std::shared_mutex commit_mutex_;  // Commit waits for every Add. Taken before mutex_.
   std::optional<StatusOr<Timestamp>> outcome_;
+  std::optional<BulkTablets> bulk_;
   std::mutex mutex_;
   WriteSet held_;
   size_t held_parts_ = 0;
@@ -82,8 +100,9 @@ class Stager final : public StagedWrites {
 
 }  // namespace
 
-std::unique_ptr<StagedWrites> MakeStagedWrites(Committer& committer, RequestContext& context) {
-  return std::make_unique<Stager>(committer, context);
+std::unique_ptr<StagedWrites> MakeStagedWrites(Committer& committer, TableHosts hosts,
+                                               RequestContext& context) {
+  return std::make_unique<Stager>(committer, std::move(hosts), context);
 }
 
 }  // namespace hopgraph

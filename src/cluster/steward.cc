@@ -143,8 +143,12 @@ Layout::Node Steward::Judge(const ServerStatus& status, std::span<const NodeRepo
     return other.status.id > status.id && other.status.address == status.address &&
            other.status.health.ok();
   });
-  const bool lost = away > options_.drop_after ||
-                    (!answers && (succeeded || (absent && (status.draining || log_is_filling_))));
+  // One that still reports to etcd is slow, or it is this node that is cut off from the others,
+  // whose copies it must not throw away.
+  const Clock::duration silent = std::min(away, SilenceOf(status.id));
+  const bool overdue = (log_is_filling_ ? away : silent) > options_.drop_after;
+  const bool in_the_way = (status.draining && absent) || (log_is_filling_ && silent > kAbsentAfter);
+  const bool lost = overdue || (!answers && (succeeded || in_the_way));
   return {status.zone, answers && !absent && !lost, absent, lost, status.draining, status.damaged};
 }
 
@@ -191,6 +195,20 @@ Status Steward::DropEmptyNodes(const Layout& layout) {
     HG_RETURN_IF_ERROR(sequencer_->SetServerState(id, ServerState::kDropped));
   }
   return OkStatus();
+}
+
+void Steward::NoteMembers(std::span<const LogMember> members) {
+  const std::lock_guard lock(heard_mutex_);
+  for (const LogMember& member : members) {
+    Heard& heard = heard_[member.token];
+    if (heard.revision != member.reported_revision) heard = {member.reported_revision};
+  }
+}
+
+Steward::Clock::duration Steward::SilenceOf(ServerId server) {
+  const uint64_t token = replica_.catalog().Server(server).token;
+  const std::lock_guard lock(heard_mutex_);
+  return Clock::now() - heard_[token].at;
 }
 
 void Steward::AddUsage(const Usage& usage) {

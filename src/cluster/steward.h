@@ -9,6 +9,7 @@
 #include "cluster/layout.h"
 #include "cluster/peers.h"
 #include "cluster/roles.h"
+#include "log/membership.h"
 
 namespace hopgraph {
 
@@ -26,6 +27,8 @@ class Steward {
   // Does what can be done for the order now, and returns whether it is carried out.
   StatusOr<bool> Advance(Namespace space, const Order& order);
   void AddUsage(const Usage& usage);
+  // Learns which nodes still report to etcd.
+  void NoteMembers(std::span<const LogMember> members);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -33,6 +36,10 @@ class Steward {
     Clock::time_point last_up = Clock::now();
     Timestamp applied = 0;
     Timestamp due = 0;  // What the sequencer had applied when the node was last asked.
+  };
+  struct Heard {
+    int64_t revision = 0;
+    Clock::time_point at = Clock::now();
   };
   struct Measured {
     NodeId last;
@@ -47,6 +54,8 @@ class Steward {
   Status DropEmptyNodes(const Layout& layout);
   StatusOr<bool> Rebalance(Layout& layout);
   Usage RecentUsage();
+  // Since the node was last seen to report to etcd.
+  Clock::duration SilenceOf(ServerId server);
 
   const std::shared_ptr<Sequencer> sequencer_;
   const Replica& replica_;
@@ -59,6 +68,9 @@ class Steward {
   std::map<std::pair<TabletId, NodeId>, Measured> sizes_;  // By first subject.
   Clock::time_point measure_at_;
   Clock::time_point balance_at_;
+
+  std::mutex heard_mutex_;
+  std::map<uint64_t, Heard> heard_;  // By token.
 
   std::mutex usage_mutex_;
   Usage usage_;

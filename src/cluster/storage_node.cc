@@ -25,6 +25,8 @@ constexpr auto kStageExpiry = 30s;
 // A node reports, and the log is trimmed, after this share of its capacity or after this long.
 constexpr uint64_t kTrimSteps = 32;
 constexpr auto kReportEvery = 1s;
+// Even with nothing new, which tells a sequencer that cannot reach the node that it is there.
+constexpr auto kReportAtLeastEvery = 2s;
 constexpr auto kTrimEvery = 4s;
 // Lease renewals leave history behind even when nothing is written.
 constexpr auto kTidyEvery = 10s;
@@ -159,6 +161,8 @@ Status StorageNode::Join() {
   }
   auto log = std::make_unique<EtcdLog>(*etcd_, position, options_.log_capacity, stop_.get_token(),
                                        std::bind_front(&LogTail::Keep, &tail_));
+  HG_ASSIGN_OR_RETURN(const LogSurvey survey, SurveyLog(*etcd_, position));
+  NoteSurvey(survey, *log);
   const std::lock_guard lock(mutex_);
   log_ = std::move(log);
   return OkStatus();
@@ -215,7 +219,7 @@ Status StorageNode::KeepHouse() {
   if (std::ranges::count(survey.dropped, self_.token) != 0) {
     return FailedPrecondition("the cluster has dropped this node");
   }
-  log_->NoteTrimmed(survey.trimmed);
+  NoteSurvey(survey, *log_);
   HG_RETURN_IF_ERROR(tail_.Trim(std::min(survey.trimmed.index, applied.index)));
   // This comes first, because a full etcd refuses all the rest.
   if (Clock::now() >= tidied_ + kTidyEvery) {
@@ -227,14 +231,21 @@ Status StorageNode::KeepHouse() {
   return Trim(survey);
 }
 
+void StorageNode::NoteSurvey(const LogSurvey& survey, EtcdLog& log) {
+  incarnation_ = survey.head.incarnation ^ survey.last_recovery;
+  log.NoteTrimmed(survey.trimmed);
+  if (const auto leading = steward(); leading.ok()) (*leading)->NoteMembers(survey.members);
+}
+
 Status StorageNode::Report(const LogSurvey& survey) {
   const auto self = std::ranges::find(survey.members, self_.token, &LogMember::token);
   if (self != survey.members.end() && self->address == self_.address && self->zone == self_.zone &&
       self->replicas == self_.replicas) {
     const uint64_t applied = replica().progress().position.bytes;
     const uint64_t unreported = applied - std::min(applied, self->durable.bytes);
-    const bool due = unreported >= options_.log_capacity / kTrimSteps ||
-                     (unreported > 0 && Clock::now() >= reported_ + kReportEvery);
+    const bool due =
+        unreported >= options_.log_capacity / kTrimSteps ||
+        Clock::now() >= reported_ + (unreported > 0 ? kReportEvery : kReportAtLeastEvery);
     if (!due) return OkStatus();
   }
   reported_ = Clock::now();
@@ -265,9 +276,10 @@ Status StorageNode::DoChores() {
   if (!leading.ok()) return OkStatus();
   (*leading)->ExpireStages(kStageExpiry);
   (*leading)->ExpireTransactions(kTransactionExpiry);
-  const auto builds = [&](Namespace space, ServerId server) {
+  const auto builds = [&](Namespace space, ServerId server, Timestamp since) {
     RequestContext context(replica().budget(), Clock::time_point::max(), space);
-    return peers_->Report(context, server, Detail::kLiveness).status.index_builds;
+    const ServerStatus status = peers_->Report(context, server, Detail::kLiveness).status;
+    return status.applied < since ? std::vector<IndexBuild>() : status.index_builds;
   };
   // If these fail, the sequencer has stopped, and its successor does them.
   (*leading)->PublishIndexes(builds).IgnoreError();

@@ -10,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include <atomic>
 #include "cluster/data_folder.h"
 #include "cluster/log_tail.h"
 #include "cluster/peers.h"
@@ -41,6 +42,9 @@ class StorageNode {
   // OK until a fault that needs an operator.
   Status health() const;
   uint64_t token() const { return folder_.token; }
+  // What coordinators know the cluster by; 0 until the node has joined. A recovery changes it,
+  // since it may have lost records whose names and placements they have cached.
+  uint64_t incarnation() const { return incarnation_; }
   Replica& replica() const { return *folder_.replica; }
   // The dictionary, here or on another node.
   Names& names() const { return *names_; }
@@ -61,6 +65,7 @@ class StorageNode {
   // Calls `step` until the node stops. Unavailable is waited out, and any other error is fatal.
   void Repeat(Status (StorageNode::*step)());
   void Fail(const Status& status);
+  void NoteSurvey(const LogSurvey& survey, EtcdLog& log);
 
   // The steps of the thread that follows or leads.
   Status Follow();
@@ -91,6 +96,7 @@ class StorageNode {
   const std::unique_ptr<Names> names_;
   LogTail tail_{*folder_.database};
   std::stop_source stop_;
+  std::atomic<uint64_t> incarnation_ = 0;
   ServerRecord self_;
   std::optional<Election> election_;
 

@@ -5,6 +5,7 @@
 #include "cluster/piece_calls.h"
 #include "cluster/placed_names.h"
 #include "cluster/rpc.h"
+#include "cluster/table_calls.h"
 #include "cluster/wire.h"
 #include "exec/serve_hop.h"
 
@@ -70,6 +71,12 @@ StatusOr<uint64_t> Sequence(RequestContext& context, Sequencer& sequencer,
     case WriteRequest::COMMIT_STAGE:
       return sequencer.CommitStage(context, request.stage(), request.count(), reads,
                                    request.read_at());
+    case WriteRequest::FREEZE:
+      HG_RETURN_IF_ERROR(sequencer.Freeze(
+          context, request.stage(),
+          std::span<const NodeId>(request.chosen().data(), request.chosen().size()),
+          request.read_at()));
+      return 0;
     case WriteRequest::DISCARD_STAGE:
       sequencer.DiscardStage(request.stage());
       return 0;
@@ -144,6 +151,11 @@ class StorageService final : public CallHandler {
         return Write(context, request.write(), *reply.mutable_write());
       case Request::kManage:
         return Manage(context, request.manage(), *reply.mutable_manage());
+      case Request::kTables: {
+        HG_ASSIGN_OR_RETURN(*reply.mutable_tables(),
+                            AnswerTableCall(context, node_.replica(), request.tables()));
+        return OkStatus();
+      }
       case Request::kPing:
         return OkStatus();
       case Request::CALL_NOT_SET:
@@ -256,7 +268,7 @@ class StorageService final : public CallHandler {
                   internode::SnapshotReply& reply) {
     HG_ASSIGN_OR_RETURN(const SnapshotPoint now, OpenSnapshot(context, node_, request));
     reply.set_sequencer(node_.sequencer_address());
-    reply.set_incarnation(node_.replica().progress().position.incarnation);
+    reply.set_incarnation(node_.incarnation());
     reply.set_timestamp(now.timestamp);
     reply.set_id_limit(now.id_limit);
     reply.set_uid_count(now.uid_count);
@@ -305,11 +317,11 @@ class StorageService final : public CallHandler {
     if (header.server_token() != 0 && header.server_token() != node_.token()) {
       return Unavailable("the process at that address has another data folder");
     }
-    const uint64_t incarnation = node_.replica().progress().position.incarnation;
+    const uint64_t incarnation = node_.incarnation();
     if (header.incarnation() != 0 && incarnation != 0 && header.incarnation() != incarnation) {
       return FailedPrecondition(
-          "etcd now holds another cluster than the one this coordinator has served; restart the "
-          "coordinator");
+          "etcd has been recovered, or holds another cluster than the one this coordinator has "
+          "served; restart the coordinator");
     }
     return node_.replica().Await(context, header.timestamp(), header.id_limit(),
                                  header.catalog_version());

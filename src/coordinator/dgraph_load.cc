@@ -1,4 +1,4 @@
-// A load of Dgraph's files through the log.
+// A load of Dgraph's files into a store that is in use.
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -7,9 +7,11 @@
 #include "coordinator/dql_destination.h"
 #include "coordinator/dql_engine.h"
 #include "coordinator/dql_service.h"
+#include "coordinator/load.h"
 #include "coordinator/unique_values.h"
 #include "dql_write/schema_check.h"
 #include "dql_write/stored_rules.h"
+#include "loader/deferred_writes.h"
 #include "loader/dgraph_reader.h"
 #include "term/uid.h"
 
@@ -74,7 +76,6 @@ class StagingDgraphLoad final : public DgraphLoad {
     stored_ = &snapshot->schema();
     HG_ASSIGN_OR_RETURN(schema_, LoadSchema::Make(options, context_.budget(),
                                                   LoadSchema::Store{*stored_, predicates_}));
-    HG_ASSIGN_OR_RETURN(staged_, cluster_.Stage(context_));
     writer_.emplace(context_, nodes_, *schema_);
     reader_.emplace(
         *schema_, DgraphReader::Options{.new_uids = options.new_uids, .in_order = true},
@@ -92,34 +93,41 @@ class StagingDgraphLoad final : public DgraphLoad {
   Status Commit() override {
     HG_RETURN_IF_ERROR(std::exchange(status_, FailedPrecondition("the load has already ended")));
     HG_RETURN_IF_ERROR(StageWaiting());
+    const WriteSet unique = unique_.Release();
+    const Status committed = RetryStaging([&](bool as_tables) { return Try(unique, as_tables); });
+    if (!committed.ok()) {
+      return altered_ ? WithContext(committed, "the schema has changed, but loading failed")
+                      : committed;
+    }
+    return WithContext(AwaitIndexes(context_, cluster_, schema_->Change()),
+                       "the data is loaded, but its indexes are still being built");
+  }
+
+ private:
+  Status Try(const WriteSet& unique, bool as_tables) {
+    HG_ASSIGN_OR_RETURN(const auto staged, cluster_.Stage(context_));
+    HG_RETURN_IF_ERROR(deferred_->Send(*staged, *schema_, as_tables));
     HG_ASSIGN_OR_RETURN(const auto snapshot, cluster_.TakeSnapshot(context_));
     HG_ASSIGN_OR_RETURN(const SchemaChange change, ChangeTo(snapshot->schema()));
 
     // The declarations must fit what is stored, before the check of unique values adds to that.
     HG_ASSIGN_OR_RETURN(const ReadSet checked, CheckDeclarations(*snapshot, change));
     ReadSet reads{.schema_epoch = checked.schema_epoch};
-    if (const WriteSet unique = unique_.Release(); !unique.empty()) {
+    if (!unique.empty()) {
       HG_RETURN_IF_ERROR(CheckUniqueValues(context_, *snapshot, unique, reads, schema_.get()));
-      HG_RETURN_IF_ERROR(staged_->Add(unique));
+      HG_RETURN_IF_ERROR(staged->Add(unique));
     }
 
-    const bool alters = !change.predicates.empty() || !change.types.empty();
-    if (alters) {
+    if (!change.predicates.empty() || !change.types.empty()) {
       HG_ASSIGN_OR_RETURN(const auto altered,
                           cluster_.Alter(context_, change, {}, checked, snapshot->timestamp()));
+      altered_ = true;
       HG_RETURN_IF_ERROR(CheckUnchanged(*altered));
       reads.schema_epoch = altered->epoch();
     }
-    const Status committed = staged_->Commit(reads, snapshot->timestamp()).status();
-    if (!committed.ok()) {
-      return alters ? WithContext(committed, "the schema has changed, but loading failed")
-                    : committed;
-    }
-    return WithContext(AwaitIndexes(context_, cluster_, change),
-                       "the data is loaded, but its indexes are still being built");
+    return staged->Commit(reads, snapshot->timestamp()).status();
   }
 
- private:
   // Blank nodes wait for their uids while there is room, so that a uid which the files name later
   // is reserved before them.
   Status Take(dql::Edges edges) {
@@ -159,7 +167,7 @@ class StagingDgraphLoad final : public DgraphLoad {
       SnapshotEngine engine(context_, *snapshot);
       HG_RETURN_IF_ERROR(dql::ApplyStoredRules(engine, *schema_, writes));
     }
-    return writes.empty() ? OkStatus() : staged_->Add(writes);
+    return writes.empty() ? OkStatus() : deferred_->Add(writes);
   }
 
   // Fails unless the stored entries that the load has written under are still in `now`.
@@ -206,7 +214,8 @@ class StagingDgraphLoad final : public DgraphLoad {
   LoadDestination nodes_{context_, cluster_, /*all_open=*/true};
   const SchemaView* stored_ = nullptr;  // When the load began.
   std::unique_ptr<LoadSchema> schema_;
-  std::unique_ptr<StagedWrites> staged_;
+  const std::unique_ptr<DeferredWrites> deferred_ = DeferredWrites::Make(context_);
+  bool altered_ = false;
   std::optional<dql::EdgeWriter> writer_;
   std::optional<DgraphReader> reader_;
   Status status_;  // After an error, the load can never commit.

@@ -15,8 +15,13 @@ struct LoadOptions {
   bool replace = false;
 };
 
-// A small load is one transaction. A larger one goes to the storage nodes in parts, which wait on
-// their disks for the commit. The references must outlive the load.
+// Calls `attempt`, which stages and commits a load from scratch files, again if it fails in a way
+// that has written nothing and may pass. The last try sends no tables, and so needs no holder.
+Status RetryStaging(absl::FunctionRef<Status(bool as_tables)> attempt);
+
+// A small load is one transaction. A larger one goes to the storage nodes as tables where its
+// tablets are empty, and otherwise in parts through the log; both wait on their disks for the
+// commit. The references must outlive the load.
 std::unique_ptr<Load> MakeLoad(RequestContext& context, Cluster& cluster, WriteTurns& turns,
                                LoadOptions options);
 

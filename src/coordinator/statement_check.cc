@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <utility>
 #include "coordinator/node_columns.h"
 #include "formats/lexical.h"
 #include "term/iri.h"
@@ -75,10 +76,15 @@ StatusOr<Term> CheckTerm(Term term, Place place, TextArena& arena) {
 Status CheckColumn(const Column& column, Place place, Column& checked) {
   checked.Reserve(column.size());
   TextArena& arena = checked.arena();
-  for (size_t row = 0; row < column.size(); ++row) {
-    if (row > 0 && column.kind(row) == Kind::kName && column[row] == column[row - 1]) {
-      checked.Append(checked[row - 1]);
-      continue;
+  std::array<uint32_t, 256> recent = {};  // By a name's hash, the last row that had it.
+  for (uint32_t row = 0; row < column.size(); ++row) {
+    if (column.kind(row) == Kind::kName) {
+      const uint32_t earlier =
+          std::exchange(recent[column[row].text().hash() % recent.size()], row);
+      if (earlier < row && column[earlier] == column[row]) {
+        checked.Append(checked[earlier]);
+        continue;
+      }
     }
     const StatusOr<Term> term = CheckTerm(column[row], place, arena);
     if (!term.ok()) {

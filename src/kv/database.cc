@@ -16,6 +16,8 @@
 #include <shared_mutex>
 #include <utility>
 
+#include <rocksdb/env.h>
+#include <rocksdb/file_system.h>
 #include "base/bytes.h"
 #include "kv/folder_lock.h"
 
@@ -156,6 +158,87 @@ class SstWriter final : public TableWriter {
   rocksdb::SstFileWriter writer_;
 };
 
+using TableSink = std::function<Status(std::string_view)>;
+
+// Every file that it creates goes to a sink. RocksDB never hears of a failure, since it asserts
+// when a file that has had one is closed.
+class SinkFileSystem final : public rocksdb::FileSystemWrapper {
+ public:
+  explicit SinkFileSystem(TableSink sink)
+      : FileSystemWrapper(rocksdb::FileSystem::Default()), sink_(std::move(sink)) {}
+
+  const char* Name() const override { return "hopgraph.SinkFileSystem"; }
+  const Status& status() const { return status_; }
+
+  rocksdb::IOStatus NewWritableFile(const std::string& /*name*/, const rocksdb::FileOptions&,
+                                    std::unique_ptr<rocksdb::FSWritableFile>* file,
+                                    rocksdb::IODebugContext*) override {
+    *file = std::make_unique<File>(*this);
+    return {};
+  }
+  rocksdb::IOStatus DeleteFile(const std::string& /*name*/, const rocksdb::IOOptions&,
+                               rocksdb::IODebugContext*) override {
+    return {};
+  }
+
+ private:
+  class File final : public rocksdb::FSWritableFile {
+   public:
+    explicit File(SinkFileSystem& owner) : owner_(owner) {}
+
+    using FSWritableFile::Append;
+    rocksdb::IOStatus Append(const rocksdb::Slice& bytes, const rocksdb::IOOptions&,
+                             rocksdb::IODebugContext*) override {
+      if (owner_.status_.ok()) owner_.status_ = owner_.sink_(bytes.ToStringView());
+      return {};
+    }
+    rocksdb::IOStatus Close(const rocksdb::IOOptions&, rocksdb::IODebugContext*) override {
+      return {};
+    }
+    rocksdb::IOStatus Flush(const rocksdb::IOOptions&, rocksdb::IODebugContext*) override {
+      return {};
+    }
+    rocksdb::IOStatus Sync(const rocksdb::IOOptions&, rocksdb::IODebugContext*) override {
+      return {};
+    }
+
+   private:
+    SinkFileSystem& owner_;
+  };
+
+  const TableSink sink_;
+  Status status_;
+};
+
+class StreamedTable final : public TableWriter {
+ public:
+  explicit StreamedTable(TableSink sink)
+      : files_(std::make_shared<SinkFileSystem>(std::move(sink))),
+        env_(rocksdb::NewCompositeEnv(files_)),
+        writer_(OptionsIn(*env_)) {}
+
+  Status Open() { return writer_.Open("stream"); }
+  Status Put(std::string_view key, std::string_view value) override {
+    HG_RETURN_IF_ERROR(writer_.Put(key, value));
+    return files_->status();
+  }
+  Status Finish() override {
+    HG_RETURN_IF_ERROR(writer_.Finish());
+    return files_->status();
+  }
+
+ private:
+  static rocksdb::Options OptionsIn(rocksdb::Env& env) {
+    rocksdb::Options options = DatabaseOptions(MemoryShares(0));
+    options.env = &env;
+    return options;
+  }
+
+  const std::shared_ptr<SinkFileSystem> files_;
+  const std::unique_ptr<rocksdb::Env> env_;
+  SstWriter writer_;
+};
+
 // Keeps the last value put under each key.
 struct PutCollector final : rocksdb::WriteBatch::Handler {
   void Put(const rocksdb::Slice& key, const rocksdb::Slice& value) override {
@@ -197,6 +280,12 @@ std::string KeyPrefix(Area area, Namespace space) {
   std::string prefix(1, static_cast<char>(area));
   PutBigEndian(prefix, space, sizeof space);
   return prefix;
+}
+
+StatusOr<std::unique_ptr<TableWriter>> StreamTable(TableSink sink) {
+  auto table = std::make_unique<StreamedTable>(std::move(sink));
+  HG_RETURN_IF_ERROR(table->Open());
+  return table;
 }
 
 struct Batch::Impl {
@@ -289,6 +378,8 @@ StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::path& 
 
 Database::Database(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Database::~Database() = default;
+
+std::filesystem::path Database::folder() const { return impl_->db->GetName(); }
 
 StatusOr<bool> Database::Get(std::string_view key, std::string& value,
                              const Snapshot* snapshot) const {
@@ -387,7 +478,7 @@ Status Database::Ingest(const std::vector<std::filesystem::path>& files) {
   rocksdb::IngestExternalFileOptions options;
   options.move_files = true;
   options.write_global_seqno = false;  // Leaves the files as they were checksummed.
-  return ToStatus(impl_->db->IngestExternalFile({files.begin(), files.end()}, options));
+  return impl_->Check(impl_->db->IngestExternalFile({files.begin(), files.end()}, options));
 }
 
 }  // namespace hopgraph::kv

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
 #include "base/ids.h"
 #include "base/memory_budget.h"
 #include "base/status.h"
@@ -64,6 +65,10 @@ class TableWriter {
   virtual Status Finish() = 0;
 };
 
+// Passes the bytes of a table file to `sink` as they are made, for a database elsewhere. Once that
+// has failed, so does the writer.
+StatusOr<std::unique_ptr<TableWriter>> StreamTable(std::function<Status(std::string_view)> sink);
+
 // Thread-safe. Corruption is reported as DataLoss, and a full disk as ResourceExhausted.
 class Database {
  public:
@@ -72,6 +77,8 @@ class Database {
   static StatusOr<std::unique_ptr<Database>> Open(const std::filesystem::path& folder,
                                                   MemoryBudget& budget);
   ~Database();
+
+  std::filesystem::path folder() const;
 
   // Returns false if the key is absent. A null snapshot reads the newest state.
   StatusOr<bool> Get(std::string_view key, std::string& value,

@@ -1,3 +1,3 @@
 hopgraph_library(loader
-  PUBLIC hopgraph::dql hopgraph::dql_write hopgraph::term
-  PRIVATE hopgraph::cluster hopgraph::dictionary hopgraph::formats hopgraph::storage)
+  PUBLIC hopgraph::cluster hopgraph::dql hopgraph::dql_write hopgraph::term
+  PRIVATE hopgraph::dictionary hopgraph::formats hopgraph::storage)

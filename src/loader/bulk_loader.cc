@@ -22,21 +22,6 @@ namespace hopgraph {
 namespace loader {
 namespace {
 
-// The load's own arrays get half the budget. The rest is for parsers, RocksDB, the store's builder,
-// and what grows with the number of predicates and runs.
-Workspace PlanWorkspace(const kv::Database& database, MemoryBudget& budget,
-                        std::filesystem::path folder) {
-  constexpr size_t kLeastWorkerBytes = 16 << 20;
-  const size_t bytes = budget.limit() / 2;
-  const size_t workers = std::clamp<size_t>(bytes / kLeastWorkerBytes, 1, CoreCount());
-  return {.database = database,
-          .budget = budget,
-          .folder = std::move(folder),
-          .workers = workers,
-          .worker_bytes = bytes / workers,
-          .piece_bytes = std::clamp<size_t>(bytes / 8192, 4 << 10, 64 << 10)};
-}
-
 std::vector<NodeId> UsedPredicates(const Input& input) {
   std::vector<NodeId> ids;
   for (const PredicateFacts& predicate : input.predicates) {
@@ -108,21 +93,25 @@ class TableLoader final : public BulkLoader {
     HG_ASSIGN_OR_RETURN(const std::vector<uint32_t> numbers, intake_.Declare(iris));
     HG_ASSIGN_OR_RETURN(Input input, intake_.Finish());
     if (input.runs.empty()) return 0;
-    HG_ASSIGN_OR_RETURN(const Numbering numbering, NumberNodes(workspace_, input, progress));
+    HG_ASSIGN_OR_RETURN(const Numbering numbering,
+                        NumberNodes(workspace_, *store_, input, progress));
     kv::Batch catalog;
     const Contested contested = ApplySchema(input, numbers, schema);
     SeedCatalog(UsedPredicates(input), numbering.next_id, catalog, schema, input.uids);
     HG_ASSIGN_OR_RETURN(auto partitions,
                         PartitionStatements(workspace_, std::move(input), progress));
-    HG_ASSIGN_OR_RETURN(Tablets tablets,
-                        BuildTablets(workspace_, std::move(partitions), contested, progress));
-
-    std::vector<std::filesystem::path> tables = std::move(tablets.tables);
+    const auto builder =
+        StoreBuilder::Make(*store_, workspace_.folder, kDefaultNamespace, workspace_.budget);
+    HG_ASSIGN_OR_RETURN(
+        const uint64_t statements,
+        BuildTablets(workspace_, std::move(partitions),
+                     {contested, [&] { return builder->NewTabletBuilder(); }}, progress));
+    HG_ASSIGN_OR_RETURN(std::vector<std::filesystem::path> tables, builder->Finish());
     tables.insert(tables.end(), numbering.tables.begin(), numbering.tables.end());
     HG_RETURN_IF_ERROR(
         store_->WriteTable(catalog, tables.emplace_back(workspace_.folder / "catalog.sst")));
     HG_RETURN_IF_ERROR(store_->Ingest(tables));
-    return tablets.statements;
+    return statements;
   }
 
  private:
@@ -145,7 +134,9 @@ StatusOr<std::unique_ptr<BulkLoader>> BulkLoader::Open(const std::filesystem::pa
   HG_ASSIGN_OR_RETURN(const bool has_held_data, HasHeldData(data, *store));
   if (has_held_data) return nullptr;
 
-  loader::Workspace workspace = loader::PlanWorkspace(*store, budget, scratch);
+  // The other half is for parsers, RocksDB, the store's builder, and what grows with the number of
+  // predicates and runs.
+  loader::Workspace workspace = loader::PlanWorkspace(budget, budget.limit() / 2, scratch);
   Reservation memory(budget);
   HG_RETURN_IF_ERROR(memory.Resize(workspace.total_bytes()));
   if (!error) std::filesystem::create_directory(scratch, error);

@@ -120,7 +120,7 @@ Status EntrySorter::SpillHeld() {
 
 Status EntrySorter::WriteRun(absl::FunctionRef<Status(Sink)> produce) {
   if (!file_) {
-    HG_ASSIGN_OR_RETURN(file_, ScratchFile::Create(workspace_.folder));
+    HG_ASSIGN_OR_RETURN(file_, workspace_.NewScratchFile());
   }
   SpillWriter writer(file_, workspace_.piece_bytes);
   HG_RETURN_IF_ERROR(produce([&](const Entries& chunk) {

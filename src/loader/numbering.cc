@@ -5,6 +5,9 @@
 #include <bit>
 #include <numeric>
 
+#include <deque>
+#include <future>
+#include <utility>
 #include "dictionary/name_index.h"
 #include "dictionary/name_pages.h"
 #include "loader/merge.h"
@@ -23,8 +26,8 @@ class StepCounter {
  public:
   explicit StepCounter(PhaseProgress& progress) : progress_(progress) {}
 
-  void Step() {
-    if (++steps_ % kBatch == 0) progress_.Advance(kBatch);
+  void Step(uint64_t steps = 1) {
+    if ((steps_ += steps) >= kBatch) progress_.Advance(std::exchange(steps_, 0));
   }
 
  private:
@@ -105,6 +108,43 @@ StatusOr<NodeId> TakeUids(Input& input, uint64_t count) {
   return NodeOfUid(*first);
 }
 
+// Tells the runs and the predicates what ids their names have been given.
+class IdRecorder {
+ public:
+  IdRecorder(Input& input, const SpillWriter& file)
+      : input_(input), ids_(input.runs.size(), file) {}
+
+  // `uses` is what follows the name in a record of MergeNames. Returns how many there are.
+  StatusOr<size_t> Record(std::string_view uses, NodeId id) {
+    size_t count = 0;
+    for (ByteReader in(uses); !in.rest().empty(); ++count) {
+      SpillWriter& ids = ids_[in.Varint()];
+      PutVarint(ids.out(), in.Varint());
+      PutVarint(ids.out(), id);
+      HG_RETURN_IF_ERROR(ids.EndRecord());
+      if (const uint64_t predicate = in.Varint()) input_.predicates[predicate - 1].id = id;
+    }
+    return count;
+  }
+
+  Status Finish() {
+    for (size_t run = 0; run < ids_.size(); ++run) {
+      HG_ASSIGN_OR_RETURN(input_.runs[run].ids, ids_[run].Finish());
+    }
+    return OkStatus();
+  }
+
+ private:
+  Input& input_;
+  std::vector<SpillWriter> ids_;
+};
+
+// Each run has a piece being read or written, in a buffer that may be twice its size.
+Status ReserveRunBuffers(const Workspace& workspace, const Input& input, Reservation& buffers) {
+  return WithContext(buffers.Resize(input.runs.size() * 2 * workspace.piece_bytes),
+                     "merging the names of the load");
+}
+
 // Gives each of `nodes` the next id, and tells that to the name table, to `hashes`, and to the runs
 // and the predicate that have the name. Uid nodes have their ids already, and are not named.
 // Returns the first id left.
@@ -112,7 +152,7 @@ StatusOr<NodeId> AssignIds(const Workspace& workspace, RecordSorter nodes, Input
                            NodeId next_blank, kv::TableWriter& table, RecordSorter& hashes,
                            StepCounter& progress) {
   HG_ASSIGN_OR_RETURN(const SpillWriter id_file, workspace.NewSpillFile());
-  std::vector<SpillWriter> run_ids(input.runs.size(), id_file);
+  IdRecorder recorder(input, id_file);
   const auto put = [&](std::string_view key, std::string_view value) {
     return table.Put(key, value);
   };
@@ -129,20 +169,12 @@ StatusOr<NodeId> AssignIds(const Workspace& workspace, RecordSorter nodes, Input
     PutVarint(id_bytes.erase(), id);
     if (!uid_node) HG_RETURN_IF_ERROR(names.Add(blank ? kBlankName : name, put));
     if (!uid_node && !blank) HG_RETURN_IF_ERROR(hashes.Add(StableNameHash(name), id_bytes));
-    while (!in.rest().empty()) {
-      SpillWriter& ids = run_ids[in.Varint()];
-      PutVarint(ids.out(), in.Varint());
-      ids.out() += id_bytes;
-      HG_RETURN_IF_ERROR(ids.EndRecord());
-      if (const uint64_t predicate = in.Varint()) input.predicates[predicate - 1].id = id;
-      progress.Step();
-    }
+    HG_ASSIGN_OR_RETURN(const size_t uses, recorder.Record(in.rest(), id));
+    progress.Step(uses);
     return OkStatus();
   }));
   HG_RETURN_IF_ERROR(names.Flush(put));
-  for (size_t run = 0; run < run_ids.size(); ++run) {
-    HG_ASSIGN_OR_RETURN(input.runs[run].ids, run_ids[run].Finish());
-  }
+  HG_RETURN_IF_ERROR(recorder.Finish());
   return next_id;
 }
 
@@ -157,12 +189,10 @@ Status WriteIndex(RecordSorter& hashes, NodeId next_id, kv::TableWriter& table) 
 
 }  // namespace
 
-StatusOr<Numbering> NumberNodes(const Workspace& workspace, Input& input,
-                                const BulkLoader::Progress& progress) {
-  // Each run has a piece being read or written, in a buffer that may be twice its size.
+StatusOr<Numbering> NumberNodes(const Workspace& workspace, const kv::Database& database,
+                                Input& input, const BulkLoader::Progress& progress) {
   Reservation buffers(workspace.budget);
-  HG_RETURN_IF_ERROR(WithContext(buffers.Resize(input.runs.size() * 2 * workspace.piece_bytes),
-                                 "merging the names of the load"));
+  HG_RETURN_IF_ERROR(ReserveRunBuffers(workspace, input, buffers));
   uint64_t names = 0;
   for (const Run& run : input.runs) names += run.name_count;
   PhaseProgress phase(progress, "numbering nodes", 2 * names);
@@ -174,8 +204,8 @@ StatusOr<Numbering> NumberNodes(const Workspace& workspace, Input& input,
   HG_ASSIGN_OR_RETURN(const NodeId first_blank, TakeUids(input, blank_nodes));
 
   Numbering numbering = {.tables = {workspace.folder / "names.sst", workspace.folder / "ids.sst"}};
-  HG_ASSIGN_OR_RETURN(const auto name_table, workspace.database.NewTable(numbering.tables[0]));
-  HG_ASSIGN_OR_RETURN(const auto id_table, workspace.database.NewTable(numbering.tables[1]));
+  HG_ASSIGN_OR_RETURN(const auto name_table, database.NewTable(numbering.tables[0]));
+  HG_ASSIGN_OR_RETURN(const auto id_table, database.NewTable(numbering.tables[1]));
   HG_ASSIGN_OR_RETURN(SpillWriter hash_file, workspace.NewSpillFile());
   RecordSorter hashes(std::move(hash_file), workspace.total_bytes() / 4);
   HG_ASSIGN_OR_RETURN(numbering.next_id, AssignIds(workspace, std::move(nodes), input, first_blank,
@@ -183,6 +213,51 @@ StatusOr<Numbering> NumberNodes(const Workspace& workspace, Input& input,
   HG_RETURN_IF_ERROR(name_table->Finish());
   HG_RETURN_IF_ERROR(WriteIndex(hashes, numbering.next_id, *id_table));
   return numbering;
+}
+
+Status BindNodes(const Workspace& workspace, Input& input, BindNames bind) {
+  constexpr size_t kNamesAtOnce = 32 << 10;
+  const size_t most_bytes = std::min<size_t>(workspace.total_bytes() / 32, 4 << 20);
+  Reservation buffers(workspace.budget);
+  HG_RETURN_IF_ERROR(ReserveRunBuffers(workspace, input, buffers));
+  const BulkLoader::Progress unreported;
+  PhaseProgress phase(unreported, {}, 0);
+  StepCounter steps(phase);
+  HG_ASSIGN_OR_RETURN(SpillWriter node_file, workspace.NewSpillFile());
+  RecordSorter nodes(std::move(node_file), workspace.total_bytes() / 4 * 3);
+  HG_RETURN_IF_ERROR(MergeNames(input, nodes, steps).status());
+
+  HG_ASSIGN_OR_RETURN(const SpillWriter id_file, workspace.NewSpillFile());
+  IdRecorder recorder(input, id_file);
+  Column names;
+  std::string uses;
+  // The sequencer looks one batch up while it writes the one before.
+  std::deque<std::pair<std::future<StatusOr<Column>>, std::string>> binding;
+  const auto await_all_but = [&](size_t left) -> Status {
+    for (; binding.size() > left; binding.pop_front()) {
+      HG_ASSIGN_OR_RETURN(const Column ids, binding.front().first.get());
+      ByteReader in(binding.front().second);
+      for (const NodeId id : ids.payloads()) {
+        HG_RETURN_IF_ERROR(recorder.Record(in.Sized(), id).status());
+      }
+    }
+    return OkStatus();
+  };
+  const auto bind_gathered = [&] {
+    binding.emplace_back(std::async(std::launch::async, bind, std::exchange(names, {})),
+                         std::exchange(uses, {}));
+    return await_all_but(2);
+  };
+  HG_RETURN_IF_ERROR(nodes.Drain([&](uint64_t /*key*/, std::string_view record) {
+    ByteReader in(record);
+    names.Append(names.arena().Make(Kind::kName, in.Sized()));
+    PutSized(uses, in.rest());
+    const bool full = names.size() == kNamesAtOnce || names.bytes() + uses.size() >= most_bytes;
+    return full ? bind_gathered() : OkStatus();
+  }));
+  if (!names.empty()) HG_RETURN_IF_ERROR(bind_gathered());
+  HG_RETURN_IF_ERROR(await_all_but(0));
+  return recorder.Finish();
 }
 
 }  // namespace hopgraph::loader

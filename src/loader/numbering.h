@@ -19,7 +19,12 @@ struct Numbering {
 
 // Numbers the nodes densely, by predicate set and then by name, so that the subjects of a predicate
 // lie in few ranges. Sets the `ids` of each run and the `id` of each predicate.
-StatusOr<Numbering> NumberNodes(const Workspace& workspace, Input& input,
-                                const BulkLoader::Progress& progress);
+StatusOr<Numbering> NumberNodes(const Workspace& workspace, const kv::Database& database,
+                                Input& input, const BulkLoader::Progress& progress);
+
+// The same for a store that has a dictionary: `bind`, as Cluster::Bind, gets the names in about
+// that order, from several threads.
+using BindNames = absl::FunctionRef<StatusOr<Column>(const Column& names)>;
+Status BindNodes(const Workspace& workspace, Input& input, BindNames bind);
 
 }  // namespace hopgraph::loader

@@ -114,7 +114,7 @@ StatusOr<std::vector<Partition>> PartitionStatements(const Workspace& workspace,
   uint64_t rows = 0;
   for (const PredicateFacts& predicate : input.predicates) rows += predicate.rows();
   PhaseProgress phase(progress, "grouping statements", rows);
-  HG_ASSIGN_OR_RETURN(const auto file, ScratchFile::Create(workspace.folder));
+  HG_ASSIGN_OR_RETURN(const auto file, workspace.NewScratchFile());
   Partitioner partitioner(workspace, input.predicates, file);
   HG_RETURN_IF_ERROR(workspace.ForEach(input.runs.size(), [&](size_t run) {
     return partitioner.Distribute(std::exchange(input.runs[run], {}), phase);

@@ -72,9 +72,9 @@ std::vector<Task> PlanTasks(const std::vector<Partition>& partitions, const Cont
 
 class TaskRunner {
  public:
-  TaskRunner(const Workspace& workspace, const Contested& contested, TabletBuilder& builder,
+  TaskRunner(const Workspace& workspace, const TabletPlan& plan, TabletBuilder& builder,
              PhaseProgress& progress)
-      : workspace_(workspace), contested_(contested), builder_(builder), progress_(progress) {}
+      : workspace_(workspace), plan_(plan), builder_(builder), progress_(progress) {}
 
   // Returns the number of distinct statements written.
   StatusOr<uint64_t> Run(const Task& task) {
@@ -114,7 +114,8 @@ class TaskRunner {
 
   Status Build(NodeId predicate, std::span<const Family> families, Source source,
                size_t memory_bytes) {
-    if (contested_.contains(predicate)) return BuildContested(predicate, source, memory_bytes);
+    if (!plan_.wanted(predicate)) return OkStatus();
+    if (plan_.contested.contains(predicate)) return BuildContested(predicate, source, memory_bytes);
     for (const Family family : families) {
       EntrySorter sorter(workspace_, memory_bytes);
       HG_RETURN_IF_ERROR(source([&](const Quads& quads, size_t begin, size_t end) {
@@ -127,7 +128,7 @@ class TaskRunner {
 
   // The other families are made of the statements that win their place in the forward one.
   Status BuildContested(NodeId predicate, Source source, size_t memory_bytes) {
-    const PredicateSchema* schema = contested_.at(predicate);
+    const PredicateSchema* schema = plan_.contested.at(predicate);
     EntrySorter marked(workspace_, memory_bytes / 2);
     EntrySorter reverse(workspace_, memory_bytes / 3);
     EntrySorter facets(workspace_, memory_bytes / 6);
@@ -206,7 +207,7 @@ class TaskRunner {
   }
 
   const Workspace& workspace_;
-  const Contested& contested_;
+  const TabletPlan& plan_;
   TabletBuilder& builder_;
   PhaseProgress& progress_;
   uint64_t statements_ = 0;
@@ -214,27 +215,23 @@ class TaskRunner {
 
 }  // namespace
 
-StatusOr<Tablets> BuildTablets(const Workspace& workspace, std::vector<Partition> partitions,
-                               const Contested& contested, const BulkLoader::Progress& progress) {
+StatusOr<uint64_t> BuildTablets(const Workspace& workspace, std::vector<Partition> partitions,
+                                const TabletPlan& plan, const BulkLoader::Progress& progress) {
   uint64_t entries = 0;
   for (const Partition& partition : partitions) {
     entries += 2 * partition.default_rows + 3 * partition.named_rows;
   }
   PhaseProgress phase(progress, "building tablets", entries);
-  const std::vector<Task> tasks = PlanTasks(partitions, contested);
-  const auto store =
-      StoreBuilder::Make(workspace.database, workspace.folder, kDefaultNamespace, workspace.budget);
+  const std::vector<Task> tasks = PlanTasks(partitions, plan.contested);
   std::atomic<uint64_t> statements = 0;
   HG_RETURN_IF_ERROR(workspace.ForEach(tasks.size(), [&](size_t task) {
-    const auto builder = store->NewTabletBuilder();
+    const auto builder = plan.new_builder();
     HG_ASSIGN_OR_RETURN(const uint64_t count,
-                        TaskRunner(workspace, contested, *builder, phase).Run(tasks[task]));
+                        TaskRunner(workspace, plan, *builder, phase).Run(tasks[task]));
     statements += count;
     return OkStatus();
   }));
-  partitions.clear();
-  HG_ASSIGN_OR_RETURN(auto tables, store->Finish());
-  return Tablets{statements, std::move(tables)};
+  return statements.load();
 }
 
 }  // namespace hopgraph::loader

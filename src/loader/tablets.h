@@ -6,22 +6,28 @@
 #include <map>
 #include <vector>
 
+#include <functional>
+#include <memory>
 #include "base/status.h"
 #include "loader/bulk_loader.h"
 #include "loader/partitioning.h"
 #include "loader/workspace.h"
+#include "storage/tablet_builder.h"
 
 namespace hopgraph::loader {
 
 // The predicates whose statements need an EdgeSettler, each with its schema if it has one.
 using Contested = std::map<NodeId, const PredicateSchema*>;
 
-struct Tablets {
-  uint64_t statements = 0;  // Distinct, and without those of the graph registry.
-  std::vector<std::filesystem::path> tables;
+struct TabletPlan {
+  Contested contested;
+  // Thread-safe. Each builder gets a family of one predicate, or all of a few neighbours.
+  std::function<std::unique_ptr<TabletBuilder>()> new_builder;
+  std::function<bool(NodeId predicate)> wanted = [](NodeId) { return true; };
 };
 
-StatusOr<Tablets> BuildTablets(const Workspace& workspace, std::vector<Partition> partitions,
-                               const Contested& contested, const BulkLoader::Progress& progress);
+// Returns the number of distinct statements, without those of the graph registry.
+StatusOr<uint64_t> BuildTablets(const Workspace& workspace, std::vector<Partition> partitions,
+                                const TabletPlan& plan, const BulkLoader::Progress& progress);
 
 }  // namespace hopgraph::loader

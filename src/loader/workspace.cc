@@ -6,11 +6,25 @@
 
 namespace hopgraph::loader {
 
+Workspace PlanWorkspace(MemoryBudget& budget, size_t bytes, std::filesystem::path folder) {
+  constexpr size_t kLeastWorkerBytes = 16 << 20;
+  const size_t workers = std::clamp<size_t>(bytes / kLeastWorkerBytes, 1, CoreCount());
+  return {.budget = budget,
+          .folder = std::move(folder),
+          .workers = workers,
+          .worker_bytes = bytes / workers,
+          .piece_bytes = std::clamp<size_t>(bytes / 8192, 4 << 10, 64 << 10)};
+}
+
 Status Workspace::ForEach(size_t count, absl::FunctionRef<Status(size_t)> body) const {
+  const auto checked = [&](size_t i) {
+    if (request != nullptr) HG_RETURN_IF_ERROR(request->Check());
+    return body(i);
+  };
   std::atomic<size_t> next = 0;
   const auto work = [&](size_t /*worker*/) {
     for (size_t i = next++; i < count; i = next++) {
-      if (Status status = body(i); !status.ok()) {
+      if (Status status = checked(i); !status.ok()) {
         next = count;
         return status;
       }
@@ -18,11 +32,15 @@ Status Workspace::ForEach(size_t count, absl::FunctionRef<Status(size_t)> body) 
     return OkStatus();
   };
   // With a worker for each core, a helper that is busy now can still join later.
-  return workers >= CoreCount() ? ParallelFor(count, body) : ParallelFor(workers, work);
+  return workers >= CoreCount() ? ParallelFor(count, checked) : ParallelFor(workers, work);
+}
+
+StatusOr<std::shared_ptr<ScratchFile>> Workspace::NewScratchFile() const {
+  return folder.empty() ? ScratchFile::Create() : ScratchFile::Create(folder);
 }
 
 StatusOr<SpillWriter> Workspace::NewSpillFile() const {
-  HG_ASSIGN_OR_RETURN(auto file, ScratchFile::Create(folder));
+  HG_ASSIGN_OR_RETURN(auto file, NewScratchFile());
   return SpillWriter(std::move(file), piece_bytes);
 }
 

@@ -27,6 +27,9 @@ inline constexpr const char* kRecovering = "hopgraph/recovering";
 inline constexpr const char* kRecovered = "hopgraph/recovered/";
 inline constexpr const char* kRecoveredEnd = "hopgraph/recovered0";
 
+// A random number that each recovery replaces.
+inline constexpr const char* kLastRecovery = "hopgraph/last-recovery";
+
 inline std::string Dropped(uint64_t token) { return fmt::format("{}{:016x}", kDropped, token); }
 inline std::string Recovered(uint64_t token) { return fmt::format("{}{:016x}", kRecovered, token); }
 inline std::string Member(uint64_t token) { return fmt::format("{}{:016x}", kMembers, token); }

@@ -11,6 +11,7 @@
 #include <fstream>
 #include <system_error>
 #include <utility>
+#include "log/files.h"
 
 namespace hopgraph {
 namespace {
@@ -19,30 +20,6 @@ namespace fs = std::filesystem;
 
 // Syncing a write into zeros already on disk needs no update of the file's metadata.
 constexpr size_t kZeroFillBytes = 256 << 10;
-
-Status FileError(std::string_view action, const fs::path& path) {
-  const int error = errno;
-  const ErrorMaker make = error == ENOSPC || error == EDQUOT ? ResourceExhausted : Internal;
-  return make("cannot {} {}: {}", action, path.string(), std::generic_category().message(error));
-}
-
-Status SyncPath(const fs::path& path) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return FileError("open", path);
-  const absl::Cleanup closer = [file] { close(file); };
-  return fsync(file) == 0 ? OkStatus() : FileError("sync", path);
-}
-
-bool WriteAt(int file, std::string_view bytes, size_t offset) {
-  while (!bytes.empty()) {
-    const ssize_t written = pwrite(file, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) return false;
-    bytes.remove_prefix(written);
-    offset += written;
-  }
-  return true;
-}
 
 StatusOr<std::string> ReadFile(const fs::path& path) {
   std::ifstream in(path, std::ios::binary | std::ios::ate);

@@ -45,7 +45,8 @@ StatusOr<LogSurvey> SurveyLog(Etcd& etcd, const LogPosition& known) {
       etcd.Run({.then = {EtcdTxn::Get(etcd_keys::kHead), EtcdTxn::Get(etcd_keys::kTrimmed),
                          EtcdTxn::Get(etcd_keys::kMembers, etcd_keys::kMembersEnd),
                          EtcdTxn::Get(etcd_keys::kDropped, etcd_keys::kDroppedEnd),
-                         EtcdTxn::Get(etcd_keys::kRecovering)}}));
+                         EtcdTxn::Get(etcd_keys::kRecovering),
+                         EtcdTxn::Get(etcd_keys::kLastRecovery)}}));
   HG_RETURN_IF_ERROR(CheckNotRecovering(result.found[4]));
   LogSurvey survey{.revision = result.revision};
   HG_ASSIGN_OR_RETURN(survey.head, CheckHead(result.found[0], known));
@@ -58,11 +59,15 @@ StatusOr<LogSurvey> SurveyLog(Etcd& etcd, const LogPosition& known) {
   for (const EtcdEntry& entry : result.found[2]) {
     ByteReader in(entry.value);
     survey.members.push_back({in.BigEndian(), std::string(in.Sized()), DecodePosition(in),
-                              std::string(in.Sized()), static_cast<uint32_t>(in.Varint())});
+                              std::string(in.Sized()), static_cast<uint32_t>(in.Varint()),
+                              entry.modified});
     if (!in.ok()) return DataLoss("the value of {} in etcd is damaged", entry.key);
   }
   for (const EtcdEntry& entry : result.found[3]) {
     survey.dropped.push_back(ByteReader(entry.value).BigEndian());
+  }
+  for (const EtcdEntry& entry : result.found[5]) {
+    survey.last_recovery = ByteReader(entry.value).BigEndian();
   }
   return survey;
 }

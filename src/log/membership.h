@@ -18,6 +18,7 @@ struct LogMember {
   LogPosition durable;  // The log is kept from here on.
   std::string zone;
   uint32_t replicas = 1;
+  int64_t reported_revision = 0;  // In a survey.
 };
 
 // The state of the log at one revision of etcd.
@@ -27,6 +28,7 @@ struct LogSurvey {
   LogPosition trimmed;
   LogPosition checkpoint;
   int64_t trimmed_revision = 0;
+  uint64_t last_recovery = 0;  // Random, or 0 if there has been none.
   std::vector<LogMember> members;
   std::vector<uint64_t> dropped;  // Tokens.
 

@@ -133,8 +133,11 @@ StatusOr<std::set<ServerId>> RecoverLog(Etcd& etcd, const LogRemains& remains,
     }
   }
   if (!awaited.empty()) return awaited;
+  std::string recovery;
+  PutBigEndian(recovery, RandomToken());
   HG_RETURN_IF_ERROR(
-      etcd.Run({.then = {EtcdTxn::Erase(etcd_keys::kRecovering),
+      etcd.Run({.then = {EtcdTxn::Put(etcd_keys::kLastRecovery, recovery),
+                         EtcdTxn::Erase(etcd_keys::kRecovering),
                          EtcdTxn::Erase(etcd_keys::kRecovered, etcd_keys::kRecoveredEnd)}})
           .status());
   return awaited;

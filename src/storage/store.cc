@@ -12,6 +12,7 @@
 #include "storage/piece_size.h"
 #include "storage/predicate_index.h"
 #include "storage/snapshot_view.h"
+#include "storage/table_summary.h"
 #include "storage/tablets.h"
 #include "storage/write_resolver.h"
 
@@ -77,6 +78,14 @@ class BlockStore final : public Store {
     return tablet->Statistics();
   }
 
+  bool IsEmpty(Namespace space, NodeId predicate) override {
+    const Tablet* tablet = tablets_.Find(space, predicate);
+    for (size_t number = 0; tablet != nullptr && number < kStoredFamilyCount; ++number) {
+      if (tablet->MayHaveEntries(static_cast<Family>(number))) return false;
+    }
+    return true;
+  }
+
   Status Apply(Namespace space, Timestamp at, const WriteSet& writes) override {
     const std::lock_guard lock(writing_);
     if (at < writer_.newest()) {
@@ -102,6 +111,27 @@ class BlockStore final : public Store {
       if (tablet != nullptr) HG_RETURN_IF_ERROR(FailUnlessOk(writer_.StageClear(*tablet, family)));
     }
     return OkStatus();
+  }
+
+  Status Ingest(Namespace space, Timestamp at, std::span<const BuiltTable> tables) override {
+    std::vector<std::filesystem::path> files;
+    std::vector<FamilyId> families;
+    for (const BuiltTable& table : tables) {
+      HG_ASSIGN_OR_RETURN(const TableSummary summary, DecodeTableSummary(table.summary));
+      files.push_back(table.file);
+      families.insert(families.end(), summary.families.begin(), summary.families.end());
+      for (const Position position : kPositions) {
+        for (const BucketRun& run : summary.runs[static_cast<size_t>(position)]) {
+          HG_RETURN_IF_ERROR(
+              IndexBuckets({space, kPredicateIndex, IndexFamily(position)}, at, run));
+        }
+      }
+    }
+    // This takes away the deltas that emptied the tablets. As it folds through `at`, it also leaves
+    // older snapshots a state without the tables, and keeps them out after a restart.
+    HG_RETURN_IF_ERROR(Fold());
+    const std::lock_guard lock(writing_);
+    return FailUnlessOk(MoveIn(at, files, families));
   }
 
   Status SetIndexes(Namespace space, Timestamp at, NodeId predicate,
@@ -132,6 +162,39 @@ class BlockStore final : public Store {
   Status FailUnlessOk(Status status) {
     if (!status.ok()) scheduler_.Fail(status);
     return status;
+  }
+
+  Status IndexBuckets(const FamilyId& index, Timestamp at, const BucketRun& run) {
+    constexpr size_t kBucketsAtOnce = 64 << 10;
+    uint64_t bucket = 0;
+    for (ByteReader steps(run.steps); !steps.rest().empty();) {
+      Entries entries;
+      while (!steps.rest().empty() && entries.size() < kBucketsAtOnce) {
+        entries.Append({Term::Node(bucket += steps.Varint()), Term::Node(run.predicate), {}});
+      }
+      std::unique_lock lock(writing_);
+      writer_.AdvanceTo(at);
+      HG_RETURN_IF_ERROR(
+          FailUnlessOk(writer_.StageChange(index, {.inserted = std::move(entries)})));
+      lock.unlock();
+      kv::Batch nothing;
+      HG_RETURN_IF_ERROR(Write(nothing));
+    }
+    return OkStatus();
+  }
+
+  Status MoveIn(Timestamp at, const std::vector<std::filesystem::path>& files,
+                std::span<const FamilyId> families) {
+    kv::Batch listings;
+    for (const FamilyId& id : families) listings.Put(ListingKey(id), "");
+    HG_RETURN_IF_ERROR(database_.Write(listings));
+    // The tables are durable at once, so nothing before them may be lost.
+    HG_RETURN_IF_ERROR(database_.Sync());
+    HG_RETURN_IF_ERROR(database_.Ingest(files));
+    for (const FamilyId& id : families) {
+      tablets_.FindOrAdd(id.space, id.predicate).NoteIngested(id.family, at);
+    }
+    return OkStatus();
   }
 
   Status StageCommit(Namespace space, const WriteSet& writes) {

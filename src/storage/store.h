@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include <filesystem>
 #include "base/ids.h"
 #include "base/memory_budget.h"
 #include "base/status.h"
@@ -31,6 +32,12 @@ struct IndexBuild {
   Tokenizer tokenizer = Tokenizer::kTerm;
   double fraction = 0;  // Of the values, from 0 to 1.
   bool complete = false;
+};
+
+// What a builder from StreamTablets made.
+struct BuiltTable {
+  std::filesystem::path file;
+  std::string summary;
 };
 
 // The subjects that a view shows of each predicate. Thread-safe.
@@ -63,6 +70,9 @@ class Store {
   virtual StatusOr<std::shared_ptr<const TabletStatistics>> Statistics(Namespace space,
                                                                        NodeId predicate) = 0;
 
+  // True only if the tablet has nothing in its newest state. It may take a fold to become so.
+  virtual bool IsEmpty(Namespace space, NodeId predicate) = 0;
+
   // Adds a commit's deltas, in every family, to the next Write. Timestamps never descend. A commit
   // may come in parts that share a timestamp, over several Writes; after a crash between those, the
   // same parts may come again.
@@ -70,6 +80,10 @@ class Store {
   // Like Apply, and empties every family of the tablet without reading it.
   virtual Status Clear(Namespace space, Timestamp at, NodeId predicate) = 0;
 
+  // Fills empty tablets from `at` on, as a part of the commit there, and moves the files in. Writes
+  // and syncs what was applied before. After a crash, copies of the same files may come again. It
+  // adds nothing to token indexes.
+  virtual Status Ingest(Namespace space, Timestamp at, std::span<const BuiltTable> tables) = 0;
   // Adds to the next Write the full set of token indexes that the tablet has from `at` on. A new
   // one is kept up by commits at once and filled in the background (at once complete if the tablet
   // is empty); one that is gone is dropped. Tokenizers without a family are ignored. Durable, and

@@ -23,6 +23,16 @@ void Tablet::MarkListed(Family family) {
   StateOf(family).empty_since = kNever;
 }
 
+void Tablet::NoteIngested(Family family, Timestamp at) {
+  const std::lock_guard lock(mutex_);
+  State& state = StateOf(family);
+  state.current.directory = nullptr;
+  state.current.listed = true;
+  state.folded = state.ingested = at;
+  state.empty_since = kNever;
+  statistics_ = nullptr;
+}
+
 Status Tablet::Open(Family family) {
   used_ = true;
   Version& current = StateOf(family).current;
@@ -45,13 +55,16 @@ StatusOr<std::shared_ptr<Directory>> Tablet::DirectoryAt(Family family, Timestam
   State& state = StateOf(family);
   if (at >= state.empty_since) return std::shared_ptr<Directory>();
   HG_RETURN_IF_ERROR(Open(family));
-  const std::shared_ptr<Directory> current = state.current.directory;
+  std::shared_ptr<Directory> current = state.current.directory;
   if (at >= state.folded) return current;
 
   HG_ASSIGN_OR_RETURN(const History::Era era, history.Find(at));
   for (const Past& past : state.past) {
     if (at < past.begin || at >= past.end) continue;
     if (std::shared_ptr<Directory> directory = past.directory.lock()) return directory;
+  }
+  if (at < state.ingested) {
+    current = std::make_shared<Directory>(resources_, IdOf(family), StoredBlocks());
   }
   lock.unlock();
   HG_ASSIGN_OR_RETURN(std::shared_ptr<Directory> directory,

@@ -31,6 +31,8 @@ class Tablet {
 
   FamilyId IdOf(Family family) const { return {space_, predicate_, family}; }
   void MarkListed(Family family);
+  // The family, which had neither blocks nor deltas, has been given blocks at `at`.
+  void NoteIngested(Family family, Timestamp at);
 
   // The directory that can answer at `at`, or null if the family is empty then.
   StatusOr<std::shared_ptr<Directory>> DirectoryAt(Family family, Timestamp at, History& history);
@@ -62,6 +64,7 @@ class Tablet {
   struct State {
     Version current;            // Its directory is null while closed.
     Timestamp folded = 0;       // The blocks include commits up to this one.
+    Timestamp ingested = 0;     // Before this, the blocks' numbers meant other blocks.
     Timestamp empty_since = 0;  // Or kNever.
     uint64_t newest = 0;        // The sequence of the newest delta.
     uint64_t drift = 0;         // The entries changed since the statistics were made.

@@ -12,6 +12,7 @@
 #include "storage/block_cutter.h"
 #include "storage/keys.h"
 #include "storage/predicate_index.h"
+#include "storage/table_summary.h"
 
 namespace hopgraph {
 namespace storage {
@@ -20,17 +21,19 @@ namespace {
 // Entries are gathered until they make this many blocks, so that the blocks come out nearly full.
 constexpr size_t kBlocksPerCut = 16;
 
+using TableOpener = std::function<StatusOr<std::unique_ptr<kv::TableWriter>>()>;
+
 // Writes families, in ascending order, to one table file, which it creates on first use.
 class FamilyFile {
  public:
-  FamilyFile(const kv::Database& database, std::filesystem::path path, const StoreOptions& options)
-      : database_(database), path_(std::move(path)), options_(options) {}
+  FamilyFile(TableOpener open, const StoreOptions& options)
+      : open_(std::move(open)), options_(options) {}
 
   const std::vector<FamilyId>& families() const { return families_; }
 
   Status Put(std::string_view key, std::string_view value) {
     if (!table_) {
-      HG_ASSIGN_OR_RETURN(table_, database_.NewTable(path_));
+      HG_ASSIGN_OR_RETURN(table_, open_());
     }
     return table_->Put(key, value);
   }
@@ -49,12 +52,9 @@ class FamilyFile {
     return enough ? Cut(/*more_follow=*/true) : OkStatus();
   }
 
-  // Adds the file to `files`, unless it is empty.
-  Status Finish(std::vector<std::filesystem::path>& files) {
+  Status Finish() {
     HG_RETURN_IF_ERROR(EndFamily());
-    if (!table_) return OkStatus();
-    files.push_back(path_);
-    return table_->Finish();
+    return table_ ? table_->Finish() : OkStatus();
   }
 
  private:
@@ -85,8 +85,7 @@ class FamilyFile {
     return OkStatus();
   }
 
-  const kv::Database& database_;
-  const std::filesystem::path path_;
+  const TableOpener open_;
   const StoreOptions options_;
   std::unique_ptr<kv::TableWriter> table_;
   std::vector<FamilyId> families_;
@@ -97,19 +96,10 @@ class FamilyFile {
   std::vector<std::string> outlines_;
 };
 
-// The buckets of the predicate index in which one family has keys: about a byte for each.
-struct BucketRun {
-  NodeId predicate = 0;
-  std::string steps;  // Varints, each the distance from the bucket before.
-};
-
 // What a tablet builder leaves for the store builder.
-struct Built {
+struct Built : TableSummary {
   explicit Built(MemoryBudget& budget) : memory(budget) {}
 
-  std::vector<std::filesystem::path> files;
-  std::vector<FamilyId> families;
-  std::array<std::vector<BucketRun>, kPositions.size()> runs;
   Reservation memory;
 };
 
@@ -137,7 +127,7 @@ class FileTabletBuilder final : public TabletBuilder {
 
   Status Finish() override {
     built_.families = file_.families();
-    return file_.Finish(built_.files);
+    return file_.Finish();
   }
 
  private:
@@ -165,6 +155,33 @@ class FileTabletBuilder final : public TabletBuilder {
   uint64_t last_bucket_ = 0;
 };
 
+class StreamedTabletBuilder final : public TabletBuilder {
+ public:
+  StreamedTabletBuilder(std::unique_ptr<TableDestination> destination, Namespace space,
+                        MemoryBudget& budget, const StoreOptions& options)
+      : destination_(std::move(destination)),
+        built_(budget),
+        builder_({[this] { return OpenTable(); }, options}, space, built_) {}
+
+  Status Add(NodeId predicate, Family family, const Entries& entries) override {
+    return builder_.Add(predicate, family, entries);
+  }
+
+  Status Finish() override {
+    HG_RETURN_IF_ERROR(builder_.Finish());
+    return built_.families.empty() ? OkStatus() : destination_->Finish(EncodeTableSummary(built_));
+  }
+
+ private:
+  StatusOr<std::unique_ptr<kv::TableWriter>> OpenTable() {
+    return kv::StreamTable(std::bind_front(&TableDestination::Append, destination_.get()));
+  }
+
+  const std::unique_ptr<TableDestination> destination_;
+  Built built_;
+  FileTabletBuilder builder_;
+};
+
 class FileStoreBuilder final : public StoreBuilder {
  public:
   FileStoreBuilder(const kv::Database& database, std::filesystem::path folder, Namespace space,
@@ -185,8 +202,9 @@ class FileStoreBuilder final : public StoreBuilder {
     const std::lock_guard lock(mutex_);
     std::vector<std::filesystem::path> files;
     std::vector<FamilyId> families;
-    for (const Built& built : built_) {
-      files.insert(files.end(), built.files.begin(), built.files.end());
+    for (size_t number = 1; number <= built_.size(); ++number) {
+      const Built& built = built_[number - 1];
+      if (!built.families.empty()) files.push_back(PathOf(number));
       families.insert(families.end(), built.families.begin(), built.families.end());
     }
     if (families.empty()) return files;
@@ -197,13 +215,18 @@ class FileStoreBuilder final : public StoreBuilder {
     FamilyFile file = NewFile(0);
     for (const FamilyId& id : families) HG_RETURN_IF_ERROR(file.Put(ListingKey(id), ""));
     for (const Position position : kPositions) HG_RETURN_IF_ERROR(WriteIndex(position, file));
-    HG_RETURN_IF_ERROR(file.Finish(files));
+    HG_RETURN_IF_ERROR(file.Finish());
+    files.push_back(PathOf(0));
     return files;
   }
 
  private:
+  std::filesystem::path PathOf(size_t number) const {
+    return folder_ / fmt::format("tablets-{}.sst", number);
+  }
+
   FamilyFile NewFile(size_t number) const {
-    return {database_, folder_ / fmt::format("tablets-{}.sst", number), options_};
+    return {[this, number] { return database_.NewTable(PathOf(number)); }, options_};
   }
 
   FamilyId IndexId(Position position) const {
@@ -256,6 +279,13 @@ class FileStoreBuilder final : public StoreBuilder {
 
 }  // namespace
 }  // namespace storage
+
+std::unique_ptr<TabletBuilder> StreamTablets(std::unique_ptr<TableDestination> destination,
+                                             Namespace space, MemoryBudget& budget,
+                                             const StoreOptions& options) {
+  return std::make_unique<storage::StreamedTabletBuilder>(std::move(destination), space, budget,
+                                                          options);
+}
 
 std::unique_ptr<StoreBuilder> StoreBuilder::Make(const kv::Database& database,
                                                  const std::filesystem::path& folder,

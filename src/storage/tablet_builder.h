@@ -1,4 +1,4 @@
-// Writes the tablets of a fresh store as table files, at timestamp 0, for one kv::Database::Ingest.
+// Writes tablets as table files: all those of a fresh store, or some for Store::Ingest.
 #pragma once
 
 #include <filesystem>
@@ -30,7 +30,22 @@ class TabletBuilder {
   virtual Status Finish() = 0;
 };
 
-// Thread-safe. Must outlive its tablet builders.
+// Takes the bytes of one table file, and then its summary.
+class TableDestination {
+ public:
+  virtual ~TableDestination() = default;
+
+  virtual Status Append(std::string_view bytes) = 0;
+  virtual Status Finish(std::string_view summary) = 0;
+};
+
+// Builds one table for Store::Ingest. If nothing is added, `destination` hears nothing.
+std::unique_ptr<TabletBuilder> StreamTablets(std::unique_ptr<TableDestination> destination,
+                                             Namespace space, MemoryBudget& budget,
+                                             const StoreOptions& options = {});
+
+// Builds a fresh store, at timestamp 0, for one kv::Database::Ingest. Thread-safe. Must outlive its
+// tablet builders.
 class StoreBuilder {
  public:
   // Files go to `folder`, which must exist, and are named "tablets-*.sst".

@@ -38,6 +38,12 @@ class Committer {
   // A stage lasts as long as its sequencer, unless it expires. Using it after that is Aborted.
   virtual StatusOr<StageId> OpenStage(RequestContext& context) = 0;
   virtual Status AddPart(RequestContext& context, StageId stage, const WriteSet& writes) = 0;
+  // Places the tablets, which were empty at `read_at`, and keeps them empty and in their places for
+  // as long as the stage lasts. Its commit then ingests the tables that their holders have sealed.
+  // Waits while another stage has frozen any. Fails with Aborted if one has been written since, or
+  // is being copied or divided among nodes. Harmless to repeat.
+  virtual Status Freeze(RequestContext& context, StageId stage, std::span<const NodeId> predicates,
+                        Timestamp read_at) = 0;
   // Refuses unless the stage has exactly `parts` parts. Is aborted as Commit is.
   virtual StatusOr<Timestamp> CommitStage(RequestContext& context, StageId stage, uint64_t parts,
                                           const ReadSet& reads, Timestamp read_at) = 0;

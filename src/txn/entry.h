@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <span>
+#include <vector>
 #include "base/bytes.h"
 #include "base/ids.h"
 
@@ -27,6 +29,8 @@ struct LogEntry {
     kTick = 8,           // timestamp                         A timestamp without a commit.
     kLeaseUids = 9,      //            a UidState
     kSetIndexes = 10,    // timestamp  predicates             Their token indexes have changed.
+    kFreeze = 11,        // timestamp  predicates             The stage sends tables for them.
+    kIngest = 12,        // timestamp  predicates             Follows that stage's kCommitStaged.
   };
 
   Type type;
@@ -42,6 +46,18 @@ inline void EncodeEntry(const LogEntry& entry, std::string& out) {
   PutVarint(out, entry.stage);
   PutVarint(out, entry.number);
   PutSized(out, entry.body);
+}
+
+inline std::string EncodePredicates(std::span<const NodeId> predicates) {
+  std::string out;
+  for (const NodeId predicate : predicates) PutVarint(out, predicate);
+  return out;
+}
+
+inline std::vector<NodeId> DecodePredicates(std::string_view bytes) {
+  std::vector<NodeId> predicates;
+  for (ByteReader in(bytes); !in.rest().empty();) predicates.push_back(in.Varint());
+  return predicates;
 }
 
 inline LogEntry DecodeEntry(ByteReader& in) {

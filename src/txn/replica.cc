@@ -94,13 +94,17 @@ Status Replica::ApplyGroup(std::string_view group, Progress& next) {
     HG_RETURN_IF_ERROR(ApplyEntry(entry, next, batch));
   }
   batch.Put(KeyOf(ReplicaKey::kProgress), EncodeProgress(next));
-  return store_->Write(batch);
+  HG_RETURN_IF_ERROR(store_->Write(batch));
+  if (!std::exchange(ingested_, false)) return OkStatus();
+  HG_RETURN_IF_ERROR(database_.Sync());  // Until then, a replay needs the files.
+  return incoming_tables_.Discard();
 }
 
 Status Replica::ApplyEntry(const LogEntry& entry, Progress& next, kv::Batch& batch) {
   switch (entry.type) {
     case LogEntry::Type::kFence:
-      return DeleteKeys(KeyOf(ReplicaKey::kStagePart), batch);
+      HG_RETURN_IF_ERROR(incoming_tables_.Discard());
+      return DeleteKeys(database_, KeyOf(ReplicaKey::kStagePart), batch);
     case LogEntry::Type::kCatalog:
       return ChangeCatalog(entry, next, batch);
     case LogEntry::Type::kBind:
@@ -123,8 +127,8 @@ Status Replica::ApplyEntry(const LogEntry& entry, Progress& next, kv::Batch& bat
       return in.ok() ? OkStatus() : DataLoss("a lease of uids is cut short");
     }
     case LogEntry::Type::kSetIndexes:
-      for (ByteReader in(entry.body); !in.rest().empty();) {
-        HG_RETURN_IF_ERROR(SetIndexes(entry.space, entry.number, in.Varint()));
+      for (const NodeId predicate : DecodePredicates(entry.body)) {
+        HG_RETURN_IF_ERROR(SetIndexes(entry.space, entry.number, predicate));
       }
       return OkStatus();
     case LogEntry::Type::kStagePart:
@@ -134,7 +138,13 @@ Status Replica::ApplyEntry(const LogEntry& entry, Progress& next, kv::Batch& bat
       next.ends_load = true;
       return CommitStaged(entry, batch);
     case LogEntry::Type::kDiscardStaged:
-      return DeleteKeys(KeyOf(ReplicaKey::kStagePart, entry.stage), batch);
+      if (incoming_tables_.Expects(entry.stage)) HG_RETURN_IF_ERROR(incoming_tables_.Discard());
+      return DeleteKeys(database_, KeyOf(ReplicaKey::kStagePart, entry.stage), batch);
+    case LogEntry::Type::kFreeze:
+      next.timestamp = entry.number;
+      return ExpectTables(entry);
+    case LogEntry::Type::kIngest:
+      return IngestTables(entry);
   }
   return FailedPrecondition("entries of type {} need a newer release of hopgraph",
                             static_cast<int>(entry.type));
@@ -200,27 +210,56 @@ Status Replica::KeepPart(const LogEntry& entry, kv::Batch& batch) {
   return OkStatus();
 }
 
-// The entry is alone in its group. The parts are written one by one, but they are deleted, and the
-// position moves, only with `batch`: a crash before that replays them all.
+// No other commit shares the group. Each part is deleted as it is applied, and the position moves
+// only with `batch`, so a replay goes on with the parts that are left.
 Status Replica::CommitStaged(const LogEntry& entry, kv::Batch& batch) {
-  // A server that started from a checkpoint lacks the parts before it. None of those wrote to its
-  // tablets, but they may have cleared them; and to clear first what a part clears changes nothing.
-  HG_RETURN_IF_ERROR(ApplyWrites(entry, entry.body));
+  const std::string begun_key = KeyOf(ReplicaKey::kBegun);
+  std::string nothing;
+  HG_ASSIGN_OR_RETURN(const bool begun, database_.Get(begun_key, nothing));
+  if (!begun) {
+    // A server that started from a checkpoint lacks the parts before it. None of those wrote to its
+    // tablets, but they may have cleared them; and to clear first what a part clears changes
+    // nothing.
+    HG_RETURN_IF_ERROR(ApplyWrites(entry, entry.body));
+    kv::Batch first;
+    first.Put(begun_key, "");
+    HG_RETURN_IF_ERROR(store_->Write(first));
+  }
+  batch.Delete(begun_key);
   return database_.Scan(KeyOf(ReplicaKey::kStagePart, entry.stage),
                         [&](std::string_view key, std::string_view part) {
-                          batch.Delete(key);
                           HG_RETURN_IF_ERROR(ApplyWrites(entry, part));
-                          kv::Batch nothing;
-                          return store_->Write(nothing);
+                          kv::Batch applied;
+                          applied.Delete(key);
+                          return store_->Write(applied);
                         });
 }
 
-// Key by key, since range tombstones slow down every later read.
-Status Replica::DeleteKeys(std::string_view prefix, kv::Batch& batch) {
-  return database_.Scan(prefix, [&](std::string_view key, std::string_view) {
-    batch.Delete(key);
-    return OkStatus();
+std::vector<NodeId> Replica::OwnPredicates(const LogEntry& entry) const {
+  std::vector<NodeId> predicates = DecodePredicates(entry.body);
+  std::erase_if(predicates, [&](NodeId predicate) {
+    return holdings_.SubjectsOf({entry.space, predicate}, Holdings::Part::kCopied).empty();
   });
+  return predicates;
+}
+
+Status Replica::ExpectTables(const LogEntry& entry) {
+  HG_RETURN_IF_ERROR(incoming_tables_.Discard());
+  return OwnPredicates(entry).empty() ? OkStatus() : incoming_tables_.Expect(entry.stage);
+}
+
+Status Replica::IngestTables(const LogEntry& entry) {
+  const std::vector<NodeId> predicates = OwnPredicates(entry);
+  if (predicates.empty()) return OkStatus();
+  HG_ASSIGN_OR_RETURN(const std::vector<BuiltTable> tables, incoming_tables_.Link(entry.stage));
+  HG_RETURN_IF_ERROR(store_->Ingest(entry.space, entry.number, tables));
+  ingested_ = true;
+  // Their token indexes were complete, being empty, and are now built anew.
+  for (const NodeId predicate : predicates) {
+    HG_RETURN_IF_ERROR(store_->SetIndexes(entry.space, entry.number, predicate, {}));
+    HG_RETURN_IF_ERROR(SetIndexes(entry.space, entry.number, predicate));
+  }
+  return OkStatus();
 }
 
 Status Replica::ApplyWrites(const LogEntry& commit, std::string_view encoded) {
@@ -296,7 +335,10 @@ StatusOr<LogPosition> Replica::Sync() {
 }
 
 std::string Replica::Checkpoint(const Progress& at) const {
-  return EncodeProgress(at) + catalog_.Changes(0, at.catalog_version);
+  // Nodes store their checkpoints piece by piece under the same keys, so all must agree.
+  Progress common = at;
+  common.restored_at = 0;
+  return EncodeProgress(common) + catalog_.Changes(0, at.catalog_version);
 }
 
 Status Replica::Restore(std::string_view checkpoint) {

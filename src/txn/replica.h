@@ -19,6 +19,7 @@
 #include "storage/store.h"
 #include "txn/entry.h"
 #include "txn/holdings.h"
+#include "txn/incoming_tables.h"
 #include "txn/piece_contents.h"
 #include "txn/replica_state.h"
 #include "txn/transaction_id.h"
@@ -71,6 +72,7 @@ class Replica {
   Status SyncCopies();
 
   const Holdings& holdings() const { return holdings_; }
+  IncomingTables& incoming_tables() { return incoming_tables_; }
   // Rises whenever the server gives up names, before they are erased. The dictionary has no
   // snapshots, so a reader checks that this has stood still.
   uint64_t dictionary_losses() const { return dictionary_losses_; }
@@ -108,7 +110,10 @@ class Replica {
   Status StartSeededIndexes();
   Status KeepPart(const LogEntry& entry, kv::Batch& batch);
   Status CommitStaged(const LogEntry& entry, kv::Batch& batch);
-  Status DeleteKeys(std::string_view prefix, kv::Batch& batch);
+  // Those of the entry's predicates of which this server holds a piece.
+  std::vector<NodeId> OwnPredicates(const LogEntry& entry) const;
+  Status ExpectTables(const LogEntry& entry);
+  Status IngestTables(const LogEntry& entry);
   Status ApplyWrites(const LogEntry& commit, std::string_view encoded);
   // Leaves out the subjects of other servers.
   void KeepOwn(Namespace space, Holdings::Part part, WriteSet& writes) const;
@@ -131,12 +136,14 @@ class Replica {
   MemoryBudget& budget_;
   Catalog catalog_;
   Holdings holdings_{catalog_, token_};
+  IncomingTables incoming_tables_{database_};
   std::atomic<uint64_t> dictionary_losses_ = 0;
   std::unique_ptr<Dictionary> dictionary_;
   std::unique_ptr<Store> store_;
 
   std::mutex applying_;  // Held to write to the store. Taken before any other mutex.
   std::optional<Journal> journal_;
+  bool ingested_ = false;  // In the group that is being applied.
 
   mutable std::mutex mutex_;
   mutable std::condition_variable_any advanced_;

@@ -17,6 +17,7 @@ namespace hopgraph {
 
 // The byte after the area's prefix. Stored on disk.
 enum class ReplicaKey : char {
+  kBegun = 'b',      // Present while the commit of a stage is partly applied.
   kCatalog = 'c',    // Then the version before the changes that are the value.
   kCopy = 'k',       // Then a piece. The value is how far its copy has come.
   kIdentity = 'i',   // The token of a storage node. One process on its own has none.
@@ -24,6 +25,7 @@ enum class ReplicaKey : char {
   kOutcome = 'o',    // Then a slot. The value is a transaction and the timestamp of its commit.
   kProgress = 'p',
   kStagePart = 's',  // Then the stage and the part's place in it.
+  kTable = 't',      // Then a stage and its table's number; or the stage alone, once it is sealed.
   kUntidy = 'u',     // Then a tablet that may have statements of pieces that are elsewhere.
 };
 
@@ -36,6 +38,9 @@ inline std::string KeyOf(ReplicaKey key, uint64_t number) {
   PutBigEndian(out, number);
   return out;
 }
+
+// Key by key, since range tombstones slow down every later read.
+Status DeleteKeys(const kv::Database& database, std::string_view prefix, kv::Batch& batch);
 
 struct SpaceProgress {
   Namespace space = kDefaultNamespace;

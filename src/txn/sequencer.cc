@@ -17,12 +17,6 @@ size_t HistoryPlaces(const MemoryBudget& budget) {
   return std::clamp<size_t>(std::bit_floor(budget.limit() / 512), 1 << 17, 1 << 21) / 8 * 7 - 16;
 }
 
-Status StageLost() {
-  return Aborted(
-      "the staged writes were dropped, because the sequencer changed or they lay idle too long; "
-      "nothing was written");
-}
-
 }  // namespace
 
 Sequencer::Sequencer(Log& log, Replica& replica, Names& names, ServerRecord self)
@@ -37,6 +31,12 @@ Sequencer::Sequencer(Log& log, Replica& replica, Names& names, ServerRecord self
       history_(timestamp_, HistoryPlaces(replica.budget())),
       history_memory_(replica.budget()),
       placer_(replica.catalog()) {}
+
+Status Sequencer::StageLost() {
+  return Aborted(
+      "the staged writes were dropped, because the sequencer changed or they lay idle too long; "
+      "nothing was written");
+}
 
 Status Sequencer::Fence() {
   if (fenced_) return OkStatus();
@@ -175,14 +175,15 @@ StatusOr<Timestamp> Sequencer::Commit(RequestContext& context, const WriteSet& w
   const Namespace space = context.space();
   const Footprint footprint = FootprintOf(space, writes, Footprint::Use::kRecord);
   Timestamp at = 0;
-  HG_RETURN_IF_ERROR(writer_.Write({&context, body.size()}, [&](std::string& group) -> Status {
-    HG_RETURN_IF_ERROR(CheckCommit(space, writes, reads, read_at));
-    HG_ASSIGN_OR_RETURN(at, Record(space, footprint));
-    AddPlacements(space, writes, group);
-    EncodeEntry({.type = LogEntry::Type::kCommit, .space = space, .number = at, .body = body},
-                group);
-    return OkStatus();
-  }));
+  HG_RETURN_IF_ERROR(
+      WriteThawed({&context, body.size()}, writes, [&](std::string& group) -> Status {
+        HG_RETURN_IF_ERROR(CheckCommit(space, writes, reads, read_at));
+        HG_ASSIGN_OR_RETURN(at, Record(space, footprint));
+        AddPlacements(space, writes, group);
+        EncodeEntry({.type = LogEntry::Type::kCommit, .space = space, .number = at, .body = body},
+                    group);
+        return OkStatus();
+      }));
   return at;
 }
 
@@ -231,36 +232,52 @@ void Sequencer::NoteGraphs(Stage& stage, const TabletWrites& registry) const {
 StatusOr<Timestamp> Sequencer::CommitStage(RequestContext& context, StageId stage, uint64_t parts,
                                            const ReadSet& reads, Timestamp read_at) {
   Timestamp at = 0;
-  HG_RETURN_IF_ERROR(
-      writer_.Write({.context = &context, .alone = true}, [&](std::string& group) -> Status {
-        const std::lock_guard lock(stages_mutex_);
-        const auto found = stages_.find(stage);
-        if (found == stages_.end() || found->second.parts != parts) return StageLost();
-        const Stage& open = found->second;
-        WriteSet outline = open.clears;
-        for (const auto& [predicate, since] : open.predicates) {
-          outline.tablets[predicate].clear_default_graph = true;  // So that it counts as a whole.
-        }
-        HG_RETURN_IF_ERROR(CheckCommit(open.space, outline, reads, read_at));
-        Footprint footprint = FootprintOf(open.space, outline, Footprint::Use::kRecord);
-        for (Footprint::Tablet& tablet : footprint.tablets) {
-          if (tablet.predicate == kGraphRegistry && open.graphs) {
-            tablet = {.predicate = kGraphRegistry, .written = *open.graphs};
-          }
-        }
-        HG_ASSIGN_OR_RETURN(at, Record(open.space, footprint));
-        {
-          const std::lock_guard issuing(issued_mutex_);
-          issued_ = 0;
-        }
-        RestartCopies(open, at, group);
-        AddPlacements(open.space, outline, group);  // A drop may have emptied them since.
-        std::string clears;
-        EncodeWriteSet(open.clears, clears);
-        EncodeEntry({LogEntry::Type::kCommitStaged, open.space, stage, at, clears}, group);
-        stages_.erase(found);
-        return OkStatus();
-      }));
+  const auto blocked = [&] {
+    const std::lock_guard lock(stages_mutex_);
+    const auto found = stages_.find(stage);
+    return found != stages_.end() && freezer_.stage() != stage &&
+           std::ranges::any_of(found->second.predicates, [&](const auto& written) {
+             return freezer_.Contains({found->second.space, written.first});
+           });
+  };
+  const auto add = [&](std::string& group) -> Status {
+    const std::lock_guard lock(stages_mutex_);
+    const auto found = stages_.find(stage);
+    if (found == stages_.end() || found->second.parts != parts) return StageLost();
+    const Stage& open = found->second;
+    WriteSet outline = open.clears;
+    for (const auto& [predicate, since] : open.predicates) {
+      outline.tablets[predicate].clear_default_graph = true;  // So that it counts as a whole.
+    }
+    HG_RETURN_IF_ERROR(CheckCommit(open.space, outline, reads, read_at));
+    Footprint footprint = FootprintOf(open.space, outline, Footprint::Use::kRecord);
+    for (Footprint::Tablet& tablet : footprint.tablets) {
+      if (tablet.predicate == kGraphRegistry && open.graphs) {
+        tablet = {.predicate = kGraphRegistry, .written = *open.graphs};
+      }
+    }
+    HG_ASSIGN_OR_RETURN(at, Record(open.space, footprint));
+    {
+      const std::lock_guard issuing(issued_mutex_);
+      issued_ = 0;
+    }
+    RestartCopies(open, at, group);
+    AddPlacements(open.space, outline, group);  // A drop may have emptied them since.
+    std::string clears;
+    EncodeWriteSet(open.clears, clears);
+    EncodeEntry({LogEntry::Type::kCommitStaged, open.space, stage, at, clears}, group);
+    if (freezer_.stage() == stage) {
+      const std::string frozen = EncodePredicates(freezer_.predicates());
+      EncodeEntry({LogEntry::Type::kIngest, open.space, stage, at, frozen}, group);
+      ingested_at_ = at;
+      freezer_.Thaw();
+    }
+    stages_.erase(found);
+    return OkStatus();
+  };
+  // A load is too costly to refuse, and a freeze ends or expires.
+  HG_RETURN_IF_ERROR(WriteUnblocked({.context = &context, .alone = true},
+                                    RequestContext::Clock::time_point::max(), blocked, add));
   return at;
 }
 
@@ -268,6 +285,7 @@ void Sequencer::DiscardStage(StageId stage) {
   const auto add = [&](std::string& group) {
     const std::lock_guard lock(stages_mutex_);
     if (stages_.erase(stage) != 0) {
+      if (freezer_.stage() == stage) freezer_.Thaw();
       EncodeEntry({.type = LogEntry::Type::kDiscardStaged, .stage = stage}, group);
     }
     return OkStatus();

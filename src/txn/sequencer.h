@@ -11,6 +11,7 @@
 #include "catalog/catalog.h"
 #include "term/names.h"
 #include "txn/committer.h"
+#include "txn/freezer.h"
 #include "txn/group_writer.h"
 #include "txn/name_binder.h"
 #include "txn/snapshot_point.h"
@@ -51,11 +52,15 @@ class Sequencer final : public Committer {
   // Adds a server to the catalog, or records its new address.
   Status Admit(const ServerRecord& server);
   // Refuses further writes with Unavailable, and waits for those under way.
-  void Stop(const Status& reason) { writer_.Stop(reason); }
+  void Stop(const Status& reason) {
+    writer_.Stop(reason);
+    freezer_.Thaw();
+  }
   Status health() const { return writer_.health(); }
 
   // Makes those of `edits`, which concern different pieces, that still hold, in one record. Returns
-  // how many did. A copy does not become a holder while it lacks parts of an open stage.
+  // how many did. A copy does not become a holder while it lacks parts of an open stage, and
+  // the pieces of a frozen tablet stay as they are.
   StatusOr<size_t> Rearrange(std::span<const PieceEdit> edits);
   // Does nothing to a dropped server, nor drops one that has pieces or is the last.
   Status SetServerState(ServerId server, ServerState state);
@@ -90,6 +95,8 @@ class Sequencer final : public Committer {
                                                     Timestamp read_at) override;
   StatusOr<StageId> OpenStage(RequestContext& context) override;
   Status AddPart(RequestContext& context, StageId stage, const WriteSet& writes) override;
+  Status Freeze(RequestContext& context, StageId stage, std::span<const NodeId> predicates,
+                Timestamp read_at) override;
   StatusOr<Timestamp> CommitStage(RequestContext& context, StageId stage, uint64_t parts,
                                   const ReadSet& reads, Timestamp read_at) override;
   void DiscardStage(StageId stage) override;
@@ -100,7 +107,8 @@ class Sequencer final : public Committer {
   void ExpireStages(std::chrono::milliseconds idle);
   void ExpireTransactions(std::chrono::milliseconds idle) { transactions_.Expire(idle); }
   // Asks the owners of the indexes that are not ready, and records those that are now complete.
-  using BuildSource = absl::FunctionRef<std::vector<IndexBuild>(Namespace, ServerId)>;
+  // A server that has not applied the log through the timestamp has none.
+  using BuildSource = absl::FunctionRef<std::vector<IndexBuild>(Namespace, ServerId, Timestamp)>;
   Status PublishIndexes(BuildSource builds_of);
 
  private:
@@ -117,6 +125,14 @@ class Sequencer final : public Committer {
 
   // Write, within the epoch, for what is no commit and so has no outcome to be unsure of.
   Status WriteRetriable(const GroupWriter::Options& options, GroupWriter::Add add);
+  // Write, for a commit of `writes`, once none of their tablets is frozen.
+  Status WriteThawed(const GroupWriter::Options& options, const WriteSet& writes,
+                     GroupWriter::Add add);
+  // Write, in a turn in which `blocked` is false. That is checked again after each thaw.
+  Status WriteUnblocked(const GroupWriter::Options& options,
+                        RequestContext::Clock::time_point give_up,
+                        absl::FunctionRef<bool()> blocked, GroupWriter::Add add);
+  static Status StageLost();
   bool IsSnapshotId(TransactionId id) const;
   bool Admitted(const ServerRecord& server) const;
   void AddAdmission(const ServerRecord& server, std::string& group) const;
@@ -150,8 +166,10 @@ class Sequencer final : public Committer {
   NameBinder binder_;
   UidAllocator uids_;
   TransactionTable transactions_;
+  Freezer freezer_;
   std::atomic<bool> fenced_ = false;
   std::atomic<Timestamp> passwords_dropped_at_ = 0;
+  std::atomic<Timestamp> ingested_at_ = 0;  // Indexes that were complete before may be no longer.
 
   // Used only by the writer whose turn it is.
   Timestamp timestamp_;

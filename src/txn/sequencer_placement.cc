@@ -32,6 +32,7 @@ bool Sequencer::StillHolds(const PieceEdit& edit) {
   const Catalog& catalog = replica_.catalog();
   const TabletPiece& before = edit.before;
   if (std::ranges::count(catalog.PiecesOf(before.tablet), before) == 0) return false;
+  if (freezer_.Contains(before.tablet)) return false;
   HG_CHECK(!edit.holders.empty() && before.subjects.Contains(edit.first));
   if (edit.first != before.subjects.first) return before.copy.to == 0;
   if (edit.copy.to != 0 && edit.copy.began == 0 &&

@@ -37,7 +37,7 @@ StatusOr<std::shared_ptr<const SchemaView>> Sequencer::Alter(RequestContext& con
   Catalog::Version version = 0;
   // Alone, so that the catalog holds every change before this one, and the next writer sees it.
   const GroupWriter::Options options{&context, encoded.size() + writes.bytes(), true};
-  HG_RETURN_IF_ERROR(writer_.Write(options, [&](std::string& group) -> Status {
+  HG_RETURN_IF_ERROR(WriteThawed(options, writes, [&](std::string& group) -> Status {
     HG_RETURN_IF_ERROR(CheckCommit(space, writes, reads, read_at));
     HG_ASSIGN_OR_RETURN(const Alteration alteration,
                         Alteration::Of(catalog, space, change, writes, reads.schema_epoch));
@@ -54,8 +54,7 @@ StatusOr<std::shared_ptr<const SchemaView>> Sequencer::Alter(RequestContext& con
     const std::string changes = CatalogChanges(space, alteration);
     version += changes.size();
     if (!changes.empty()) EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
-    std::string reindexed;
-    for (const NodeId predicate : alteration.reindexed) PutVarint(reindexed, predicate);
+    const std::string reindexed = EncodePredicates(alteration.reindexed);
     EncodeEntry({LogEntry::Type::kSetIndexes, space, 0, at, reindexed}, group);
     EncodeEntry({LogEntry::Type::kCommit, space, 0, at, body}, group);
     return OkStatus();
@@ -89,7 +88,7 @@ Status Sequencer::PublishIndexes(BuildSource builds_of) {
     std::map<ServerId, std::vector<IndexBuild>> reports;
     const auto has = [&](ServerId server, const IndexBuild& wanted) {
       const auto [report, is_new] = reports.try_emplace(server);
-      if (is_new) report->second = builds_of(space, server);
+      if (is_new) report->second = builds_of(space, server, ingested_at_);
       return std::ranges::any_of(report->second, [&](const IndexBuild& build) {
         return build.complete && build.predicate == wanted.predicate &&
                build.tokenizer == wanted.tokenizer;
@@ -105,6 +104,7 @@ Status Sequencer::PublishIndexes(BuildSource builds_of) {
     };
     std::vector<IndexBuild> complete;
     for (const NodeId id : catalog.Schemas(space).Building()) {
+      if (freezer_.Contains({space, id})) continue;
       const PredicateSchema* predicate = catalog.Schema(space)->Find(id);
       for (const Tokenizer tokenizer : TokenIndexesOf(predicate)) {
         const IndexBuild build{space, id, tokenizer};

@@ -101,19 +101,21 @@ StatusOr<uint64_t> Sequencer::CommitPending(RequestContext& context, Transaction
   HG_ASSIGN_OR_RETURN(const std::string body, CheckAndEncode(writes));
   const Footprint footprint = FootprintOf(space, writes, Footprint::Use::kRecordAndCheck);
   Timestamp at = 0;
-  HG_RETURN_IF_ERROR(writer_.Write({&context, body.size()}, [&](std::string& group) -> Status {
-    HG_RETURN_IF_ERROR(CheckSchema(space, last, schema_epoch));
-    for (const auto& [predicate, epoch] : pending.schema_epochs) {
-      if (replica_.catalog().Schemas(space).ChangedAfter(predicate, epoch)) return SchemaMoved();
-    }
-    if (history_.Conflicts(space, footprint, SnapshotOf(id))) {
-      return Aborted("another transaction wrote the same data after this one began");
-    }
-    HG_ASSIGN_OR_RETURN(at, Record(space, footprint));
-    AddPlacements(space, writes, group);
-    EncodeEntry({LogEntry::Type::kCommit, space, id, at, body}, group);
-    return OkStatus();
-  }));
+  HG_RETURN_IF_ERROR(
+      WriteThawed({&context, body.size()}, writes, [&](std::string& group) -> Status {
+        HG_RETURN_IF_ERROR(CheckSchema(space, last, schema_epoch));
+        for (const auto& [predicate, epoch] : pending.schema_epochs) {
+          if (replica_.catalog().Schemas(space).ChangedAfter(predicate, epoch))
+            return SchemaMoved();
+        }
+        if (history_.Conflicts(space, footprint, SnapshotOf(id))) {
+          return Aborted("another transaction wrote the same data after this one began");
+        }
+        HG_ASSIGN_OR_RETURN(at, Record(space, footprint));
+        AddPlacements(space, writes, group);
+        EncodeEntry({LogEntry::Type::kCommit, space, id, at, body}, group);
+        return OkStatus();
+      }));
   return PublicTimestamp(at);
 }
 

@@ -68,6 +68,8 @@ def _run(options: argparse.Namespace, folder: Path) -> int:
         problems = traceback.format_exc()
     print(f"\n{report.errors(run.histories())}\n\n{report.operations(workloads)}\n")
     counts = [f"{count} {name}" for name, count in {**run.struck, **run.reshaper.made()}.items()]
+    logs = [coordinator.log.read_text(errors="replace") for coordinator in bed.coordinators]
+    counts.append(f"{sum(log.count('tablets with tables') for log in logs)} bulk loads")
     if run.verified:
         counts.append(f"{len(run.verified['pieces'])} pieces compared")
     print(", ".join([f"{run.seconds / 60:.1f} minutes", *counts, *(f"no {n}" for n in skipped)]))

@@ -17,7 +17,7 @@ from tests.faults.replicas import wait_until_whole
 from tests.faults.testbed import NETWORK, REPLICAS, VOLUMES, Machine, Testbed
 from tests.integration.harness import Admin, run_hopgraph, wait_until
 
-# The nodes' `--drop-after`, in seconds. Only `absence` is meant to outlast it.
+# The nodes' `--drop-after`, in seconds. Only `absence` and `estrangement` are meant to outlast it.
 DROP_AFTER = 12
 
 
@@ -154,6 +154,22 @@ def absence(scene: Scene) -> Iterator[str]:
 
 
 @contextmanager
+def estrangement(scene: Scene) -> Iterator[str]:
+    """The sequencer cannot reach the other nodes, which still follow the log and must be kept."""
+    bed = scene.bed
+    assert bed.network
+    wait_until_whole(bed)
+    sequencer = bed.sequencer()
+    nodes = {node["id"] for node in bed.servers()}
+    with bed.network.cut((sequencer.host, n.host) for n in bed.storage if n is not sequencer):
+        time.sleep(DROP_AFTER + 3)
+        yield f"{sequencer} has not reached the other nodes for long enough to drop them"
+    wait_until(bed.servers, "the list of nodes")
+    if dropped := nodes - {node["id"] for node in bed.servers()}:
+        raise AssertionError(f"the sequencer has dropped the sound nodes {dropped}")
+
+
+@contextmanager
 def corruption(scene: Scene) -> Iterator[str]:
     wait_until_whole(scene.bed)
     node = scene.node()
@@ -215,6 +231,8 @@ def restored_etcd(scene: Scene) -> Iterator[str]:
         shutil.rmtree(member.data.with_name("newer"))
     for node in scene.random.sample(bed.storage, len(bed.storage)):
         run_hopgraph("cluster", "recover", "--etcd", bed.etcd_addresses, "--data", node.data)
+    for coordinator in bed.coordinators:
+        coordinator.kill()
 
 
 @dataclass(frozen=True)
@@ -233,6 +251,7 @@ FAULTS = {
     "power-cut": Fault(power_cut, VOLUMES, longest=2),
     "wipe": Fault(wipe, REPLICAS, longest=2),
     "absence": Fault(absence, REPLICAS, longest=2),
+    "estrangement": Fault(estrangement, NETWORK, longest=1),
     "corruption": Fault(corruption, REPLICAS),
     "full-etcd": Fault(full_etcd),
     "rewound-etcd": Fault(rewound_etcd, longest=1),

@@ -70,6 +70,12 @@ class Session:
         with _sorting_errors(commits=True):
             self._home.update(_PROLOGUE + update, timeout=self._timeout)
 
+    def replace_graph(self, graph: str, turtle: str) -> None:
+        target = f"/store?graph={_PREFIX}{graph}"
+        with _sorting_errors(commits=True):
+            body, headers = _PROLOGUE + turtle, {"Content-Type": "text/turtle"}
+            self._home.request("PUT", target, body, headers).checked()
+
     def alter(self, schema: str) -> None:
         self._post("/alter", schema, commits=True)
 

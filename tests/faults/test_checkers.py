@@ -15,7 +15,8 @@ from tests.faults.workloads import WORKLOADS
 from tests.faults.workloads.linearizability import Step, is_linearizable
 from tests.integration.harness import Client, Reply, SingleProcess, wait_until
 
-OPERATIONS = 400
+OPERATIONS, WRITES = 400, 30
+WRITING_PATHS = ("/mutate", "/commit", "/store")
 
 
 def reply(status, body):
@@ -34,7 +35,7 @@ class Saboteur(Client):
         self.send = super().request
 
     def request(self, method, target, body=None, headers=None):
-        writes = "update" in headers["Content-Type"] or target.startswith(("/mutate", "/commit"))
+        writes = "update" in headers["Content-Type"] or target.startswith(WRITING_PATHS)
 
         def send(target=target, body=body):
             return self.send(method, target, body, headers)
@@ -54,7 +55,7 @@ class LosesWrites(Saboteur):
     """Acknowledges a write, or a transaction's statement, that it has not made."""
 
     def write(self, send, target, body):
-        if target.startswith("/sparql"):
+        if target.startswith(("/sparql", "/store")):
             return reply(204, "")
         if target.startswith("/mutate") and not body.startswith("upsert"):
             return reply(200, {"data": {"uids": {"n": "0x1"}}})
@@ -66,7 +67,7 @@ class DeniesWrites(Saboteur):
 
     def write(self, send, target, body):
         answer = send()
-        if target.startswith("/sparql"):
+        if target.startswith(("/sparql", "/store")):
             return reply(503, "unavailable")
         if "commit" in target:
             return reply(200, {"errors": [{"message": "Transaction has been aborted"}]})
@@ -77,7 +78,9 @@ class TearsWrites(Saboteur):
     """Leaves out one statement."""
 
     def write(self, send, target, body):
-        return send(body=re.sub(r"^.*(:right|<dgraph.type>).*\n", "", body, flags=re.MULTILINE))
+        return send(
+            body=re.sub(r"^.*(:right|:row7 |<dgraph.type>).*\n", "", body, flags=re.MULTILINE)
+        )
 
 
 class IgnoresConflicts(Saboteur):
@@ -135,8 +138,14 @@ def server(tmp_path_factory):
 def run(server, name, client):
     server.client.update("DROP ALL")
     workload = WORKLOADS[name]()
+    workload.pause = 0
+
+    def enough():
+        history = workload.history
+        return len(history) > OPERATIONS and len(history.writes()) > WRITES
+
     with Traffic([workload], [server.http], seed=1, rate=1500, connect=client) as traffic:
-        wait_until(lambda: traffic.idle_since(now()) and len(workload.history) > OPERATIONS, name)
+        wait_until(lambda: traffic.idle_since(now()) and enough(), name)
     traffic.read_all()
     return workload
 
@@ -172,6 +181,9 @@ def test_a_sound_server_passes(server, name):
         ("delete", DeniesWrites, "denied"),
         ("long-fork", MissesRows, "forked"),
         ("long-fork", LosesWrites, "lost"),
+        ("load", LosesWrites, "not linearizable"),
+        ("load", DeniesWrites, "not linearizable"),
+        ("load", TearsWrites, "torn"),
         ("register", LosesWrites, "not linearizable"),
         ("register", DeniesWrites, "not linearizable"),
         ("register", ServesStaleReads, "not linearizable"),

@@ -1,4 +1,4 @@
-"""About three minutes of the fault harness. A fault that cannot be set up here is skipped."""
+"""About four minutes of the fault harness. A fault that cannot be set up here is skipped."""
 
 import subprocess
 import sys
@@ -12,10 +12,10 @@ from tests.integration.harness import ROOT
 RUNS = {
     "moves and splits alone": "--minutes 0.2 --rate 600 --faults",
     "processes": "--minutes 0.3 --faults kill pause",
-    "network": "--minutes 0.3 --faults partition",
+    "network": "--minutes 0.3 --faults partition estrangement",
     "disks": "--minutes 0 --faults full-disk power-cut",
-    "lost copies": "--minutes 0 --faults wipe corruption",
-    "etcd": "--minutes 0 --faults full-etcd restored-etcd",
+    "lost copies": "--minutes 0 --faults wipe absence corruption",
+    "etcd": "--minutes 0 --faults full-etcd rewound-etcd restored-etcd",
 }
 
 

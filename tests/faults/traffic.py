@@ -104,8 +104,8 @@ def check_progress(workload: Workload, seconds: float) -> Iterator[Anomaly]:
     least = max(10, int(seconds / 2))
     writes = sum(write.done for write in workload.history.writes())
     reads = len(workload.history.reads())
-    if min(writes, reads) < least:
-        yield Anomaly("too little progress", f"{writes} writes and {reads} reads; {least} are due")
+    if min(writes * (1 + 4 * workload.pause), reads) < least:
+        yield Anomaly("too little progress", f"{writes} writes and {reads} reads")
 
 
 def check_undisturbed(workload: Workload) -> Iterator[Anomaly]:

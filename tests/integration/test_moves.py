@@ -195,6 +195,16 @@ def test_predicates_that_are_often_joined_come_together(launch):
     assert cluster.holders("urn:p0") != cluster.holders("urn:p2")
 
 
+@pytest.mark.parametrize("name", ["friend", FRIEND, FRIEND.strip("<>")])
+def test_a_dql_predicate_goes_by_its_name_or_its_reserved_iri(launch, name):
+    cluster = launch(Cluster, nodes=2)
+    DqlClient(cluster.client).set("<0x1> <friend> <0x2>", "<0x9> <friend> <0x2>")
+    (holder,) = cluster.holders("friend")[0]
+    cluster.admin.run("split", name, "--at=0x5")
+    cluster.admin.run("move", name, "--at=0x5", f"--to={3 - holder}")
+    assert cluster.holders("friend") == [[holder], [3 - holder]]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import time
+from functools import partial
 
 import pytest
 
@@ -165,6 +166,12 @@ def test_recovery_loses_no_commit_that_any_node_has(replicated, rewound):
     wait_until(lambda: recover(lagging).returncode == 0, "etcd to answer")
     notes = [recover(process).stderr for process in cluster.storage if process is not lagging]
     assert "still needs" in notes[0] and "etcd is recovered" in notes[1]
+    # Its caches might hold names and placements from records that no folder has kept.
+    for process in cluster.storage:
+        process.start()
+    health = partial(cluster.client.request, "GET", "/health")
+    wait_until(lambda: "restart the coordinator" in health().text, "the coordinator to be refused")
+    cluster.server.kill()
     cluster.start()
     assert cluster.client.ask(f"ASK {{ <urn:late> <{predicate}> <urn:late2> }}")
     cluster.client.update("INSERT DATA { <urn:after> <urn:r> 1 }")

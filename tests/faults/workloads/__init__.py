@@ -5,12 +5,13 @@ from .bank import Bank
 from .base import Workload
 from .delete import Delete
 from .grow_set import GrowSet
+from .load import Load
 from .long_fork import LongFork
 from .register import Register
 from .upsert import Upsert
 
 WORKLOADS: dict[str, type[Workload]] = {
-    each.name: each for each in (Bank, GrowSet, Append, Upsert, Delete, LongFork, Register)
+    each.name: each for each in (Bank, GrowSet, Append, Upsert, Delete, LongFork, Register, Load)
 }
 
 __all__ = ["WORKLOADS", "Workload"]

@@ -15,6 +15,7 @@ class Workload(ABC):
 
     name: ClassVar[str]
     contended: ClassVar[bool]  # Whether its writes may conflict with each other.
+    pause: float = 0  # The seconds that it leaves between writes.
 
     def __init__(self) -> None:
         self.history = History()

@@ -56,13 +56,21 @@ TEST(LoadTest, ALargeReplacementConflictsOnlyWithWritesToItsGraph) {
   Quads quads;
   for (int i = 0; i < 60'000; ++i)
     quads.Append(node.get(), node.get(), Term::Integer(i), graph.get());
-  for (const std::string rival : {":h", ":g"}) {
+  const auto race = [&](const std::string& rival) {
     const auto load = Unwrap(store.coordinator().BeginLoad(context, GraphG(), true));
-    ASSERT_OK(load->Add(quads));
-    ASSERT_OK(store.Run("INSERT DATA { GRAPH " + rival + " { :late :q 1 } }"));
-    EXPECT_EQ(load->Commit().code(),
-              rival == ":g" ? absl::StatusCode::kAborted : absl::StatusCode::kOk);
-  }
+    EXPECT_OK(load->Add(quads));
+    EXPECT_OK(store.Run("INSERT DATA { GRAPH " + rival + " { :late :q 1 } }"));
+    return load->Commit();
+  };
+  // A sorted load reads the graph only once it has arrived whole, and so comes second.
+  EXPECT_OK(race(":h"));
+  EXPECT_OK(race(":g"));
+  EXPECT_THAT(Unwrap(store.Run("SELECT ?g { GRAPH ?g { :late :q 1 } }")), ElementsAre(":h"));
+
+  Reservation no_room_to_sort(store.budget());
+  ASSERT_OK(no_room_to_sort.Resize(store.budget().limit() / 2));
+  EXPECT_OK(race(":h"));
+  EXPECT_TRUE(absl::IsAborted(race(":g")));
 }
 
 TEST(LoadTest, RefusesWhatIsNotAStatementAndThenCannotCommit) {

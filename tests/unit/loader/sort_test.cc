@@ -15,8 +15,7 @@ class SortTest : public testing::Test {
   std::mt19937_64 random_{1};
   TemporaryFolder folder_;
   MemoryBudget budget_{64 << 20};
-  std::unique_ptr<kv::Database> database_ = Unwrap(kv::Database::Open(folder_.path(), budget_));
-  Workspace workspace_{*database_, budget_, folder_.path(), 1, 1 << 20, /*piece_bytes=*/100};
+  Workspace workspace_{budget_, folder_.path(), 1, 1 << 20, /*piece_bytes=*/100};
 };
 
 TEST_F(SortTest, RecordsOfEqualKeysKeepTheirOrder) {

@@ -3,7 +3,9 @@
 #include <set>
 #include <thread>
 
+#include <future>
 #include "log/local_log.h"
+#include "storage/tablet_builder.h"
 #include "temporary_folder.h"
 #include "txn/edges.h"
 
@@ -18,6 +20,11 @@ struct Server {
   size_t Count(NodeId predicate) const {
     return CountEdges(*replica->store().View(0, replica->progress().timestamp), predicate);
   }
+  void Reopen(uint64_t token, MemoryBudget& budget) {
+    replica.reset();
+    replica = Unwrap(Replica::Open(*database, token, budget));
+  }
+  bool HasIncomingTables() const { return exists(folder.path() / "incoming"); }
   size_t StagedParts() const {
     size_t parts = 0;
     EXPECT_OK(database->Scan(KeyOf(ReplicaKey::kStagePart), [&](auto, auto) {
@@ -31,6 +38,43 @@ struct Server {
   std::unique_ptr<kv::Database> database;
   std::unique_ptr<Replica> replica;
 };
+
+class TableBytes final : public TableDestination {
+ public:
+  TableBytes(std::string& file, std::string& summary) : file_(file), summary_(summary) {}
+
+  Status Append(std::string_view bytes) override {
+    file_ += bytes;
+    return OkStatus();
+  }
+  Status Finish(std::string_view summary) override {
+    summary_ = summary;
+    return OkStatus();
+  }
+
+ private:
+  std::string& file_;
+  std::string& summary_;
+};
+
+// Sends the server the stage's only table: `count` edges of `predicate`, from the subject 100 on.
+Status SendTable(const Server& server, StageId stage, NodeId predicate, size_t count,
+                 bool damaged = false) {
+  std::string file;
+  std::string summary;
+  const auto builder =
+      StreamTablets(std::make_unique<TableBytes>(file, summary), 0, server.replica->budget());
+  Entries edges;
+  for (NodeId i = 0; i < count; ++i) edges.Append({Term::Node(100 + i), Term::Node(30), {}});
+  HG_RETURN_IF_ERROR(builder->Add(predicate, Family::kForward, edges));
+  HG_RETURN_IF_ERROR(builder->Finish());
+  const uint64_t checksum = ExtendTableChecksum(0, file);
+  if (damaged) file[10] ^= 1;
+  IncomingTables& tables = server.replica->incoming_tables();
+  HG_RETURN_IF_ERROR(tables.Write(stage, 0, 0, file));
+  HG_RETURN_IF_ERROR(tables.Finish(stage, 0, checksum, summary));
+  return tables.Seal(stage, 1);
+}
 
 class SequencerTest : public testing::Test {
  protected:
@@ -52,6 +96,23 @@ class SequencerTest : public testing::Test {
     const StageId stage = Unwrap(sequencer_->OpenStage(context_));
     for (const WriteSet& part : parts) EXPECT_OK(sequencer_->AddPart(context_, stage, part));
     return stage;
+  }
+
+  StageId Freeze(NodeId predicate, const std::vector<WriteSet>& parts = {}) {
+    const StageId stage = Stage(parts);
+    EXPECT_OK(sequencer_->Freeze(context_, stage, {&predicate, 1}, first_.replica->timestamp()));
+    return stage;
+  }
+  // Applies all of the next group but its position, as a crash at the last moment would.
+  void CrashInNextGroup(Server& server, uint64_t token) {
+    EXPECT_FALSE(LocalLog(folder_.path(), server.replica->progress().position)
+                     .CatchUp([&](const LogPosition& end, std::string_view group) {
+                       std::string broken(group);
+                       EncodeEntry({.type = static_cast<LogEntry::Type>(99)}, broken);
+                       return server.replica->Apply(end, broken);
+                     })
+                     .ok());
+    server.Reopen(token, budget_);
   }
 
   MemoryBudget budget_{1 << 30};
@@ -176,6 +237,117 @@ TEST_F(SequencerTest, AServerThatStartsFromACheckpointHonoursAnEarlierStagedClea
   ASSERT_OK(sequencer_->CommitStage(context_, stage, 1, {}, 0));
   Follow(*late.replica);
   EXPECT_EQ(late.Count(21), 0U);
+}
+
+TEST_F(SequencerTest, EveryServerWritesTheSameCheckpoint) {
+  ASSERT_OK(Commit(Insert({{30, 20, 31}})));
+  const std::string checkpoint = first_.replica->Checkpoint(first_.replica->progress());
+  const Server late(2, budget_);
+  ASSERT_OK(late.replica->Restore(checkpoint));
+  EXPECT_EQ(late.replica->Checkpoint(late.replica->progress()), checkpoint);
+}
+
+TEST_F(SequencerTest, AReplayedStageRepeatsNeitherItsPartsNorItsClears) {
+  ASSERT_OK(Commit(Insert({{30, 20, 31}})));
+  const StageId stage = Stage({{.clear_default_graph = true}, Insert({{30, 21, 31}})});
+  Server twin(1, budget_);
+  Follow(*twin.replica);
+  ASSERT_OK(sequencer_->CommitStage(context_, stage, 2, {}, 0));
+  CrashInNextGroup(twin, 1);
+  EXPECT_EQ(twin.StagedParts(), 0U);
+  Follow(*twin.replica);
+  EXPECT_EQ(twin.Count(20), 0U);
+  EXPECT_EQ(twin.Count(21), 1U);
+}
+
+TEST_F(SequencerTest, TablesFillAnEmptiedTabletAndOlderSnapshotsStay) {
+  Store& store = first_.replica->store();
+  const Timestamp old = Unwrap(Commit(Insert({{30, 20, 31}, {30, 20, 32}})));
+  ASSERT_OK(store.Fold());
+  EXPECT_FALSE(store.IsEmpty(0, 20));
+  const Timestamp emptied = Unwrap(Commit({.clear_default_graph = true}));
+  EXPECT_TRUE(store.IsEmpty(0, 20));
+
+  const StageId stage = Freeze(20, {Insert({{30, 21, 31}})});
+  EXPECT_TRUE(absl::IsDataLoss(SendTable(first_, stage, 20, 9000, /*damaged=*/true)));
+  ASSERT_OK(SendTable(first_, stage, 20, 9000));
+  EXPECT_EQ(first_.Count(20), 0U);
+  const Timestamp loaded = Unwrap(sequencer_->CommitStage(context_, stage, 1, {}, 0));
+  EXPECT_FALSE(first_.HasIncomingTables());
+  EXPECT_EQ(first_.Count(21), 1U);
+  EXPECT_EQ(Unwrap(store.View(0, loaded)->PredicatesOf(9099, Position::kSubject)),
+            std::vector<NodeId>{20});
+  ASSERT_OK(Commit(Insert({{99, 20, 31}})));
+  ASSERT_OK(store.Fold());
+  EXPECT_EQ(first_.Count(20), 9001U);
+  EXPECT_EQ(CountEdges(*store.View(0, loaded), 20), 9000U);
+  EXPECT_EQ(CountEdges(*store.View(0, emptied), 20), 0U);
+  EXPECT_EQ(CountEdges(*store.View(0, old), 20), 2U);
+}
+
+TEST_F(SequencerTest, IngestingTwiceIsHarmlessAndMissingTablesAreNotSkipped) {
+  const StageId stage = Freeze(20, {{.clear_default_graph = true}});
+  Server twin(1, budget_);
+  Server forgotten(1, budget_);
+  for (Server* server : {&twin, &forgotten}) Follow(*server->replica);
+  for (const Server* server : {&first_, &twin}) ASSERT_OK(SendTable(*server, stage, 20, 9000));
+  const Timestamp before = first_.replica->timestamp();
+  ASSERT_OK(sequencer_->CommitStage(context_, stage, 1, {}, 0));
+
+  CrashInNextGroup(twin, 1);
+  EXPECT_FALSE(twin.replica->store().View(0, before)->Read(20, Family::kForward).ok());
+  Follow(*twin.replica);
+  EXPECT_EQ(twin.Count(20), 9000U);
+  EXPECT_FALSE(twin.HasIncomingTables());
+
+  EXPECT_TRUE(
+      absl::IsDataLoss(LocalLog(folder_.path(), forgotten.replica->progress().position)
+                           .CatchUp(std::bind_front(&Replica::Apply, forgotten.replica.get()))));
+}
+
+TEST_F(SequencerTest, AFrozenTabletTakesNoWriteAndStaysWhereItIs) {
+  ASSERT_OK(sequencer_->Fence());
+  const StageId stage = Freeze(20);
+  EXPECT_OK(Commit(Insert({{30, 21, 31}})));
+  const auto hurried = [&] {
+    return RequestContext(budget_, RequestContext::Clock::now() + std::chrono::milliseconds(20));
+  };
+  RequestContext committing = hurried();
+  EXPECT_FALSE(sequencer_->Commit(committing, Insert({{30, 20, 31}}), {}, 0).ok());
+  const StageId other = Stage({Insert({{31, 20, 31}})});
+  RequestContext loading = hurried();
+  EXPECT_FALSE(sequencer_->CommitStage(loading, other, 1, {}, 0).ok());
+  const PieceEdit split{first_.replica->catalog().PiecesOf({0, 20})[0], 200, {kFirstServer}};
+  EXPECT_EQ(Unwrap(sequencer_->Rearrange({&split, 1})), 0U);
+  EXPECT_EQ(first_.Count(20), 0U);
+
+  auto waiting = std::async(std::launch::async, [&] { return Commit(Insert({{30, 20, 31}})); });
+  ASSERT_OK(SendTable(first_, stage, 20, 10));
+  const Timestamp loaded = Unwrap(sequencer_->CommitStage(context_, stage, 0, {}, 0));
+  EXPECT_GT(Unwrap(waiting.get()), loaded);
+  ASSERT_OK(sequencer_->CommitStage(context_, other, 1, {}, 0));
+  EXPECT_EQ(first_.Count(20), 12U);
+  EXPECT_EQ(Unwrap(sequencer_->Rearrange({&split, 1})), 1U);
+}
+
+TEST_F(SequencerTest, AFreezeEndsWithItsStageOrItsSequencer) {
+  for (const NodeId predicate : {20, 21}) {
+    const StageId stage = Freeze(predicate);
+    ASSERT_OK(SendTable(first_, stage, predicate, 10));
+    predicate == 20 ? sequencer_->ExpireStages({}) : Elect();
+    ASSERT_OK(Commit(Insert({{30, predicate, 31}})));
+    EXPECT_FALSE(first_.HasIncomingTables());
+    EXPECT_TRUE(absl::IsAborted(SendTable(first_, stage, predicate, 10)));
+    EXPECT_TRUE(absl::IsAborted(sequencer_->CommitStage(context_, stage, 0, {}, 0).status()));
+    EXPECT_EQ(first_.Count(predicate), 1U);
+  }
+}
+
+TEST_F(SequencerTest, ATabletWrittenSinceItWasEmptyIsNotFrozen) {
+  const NodeId predicate = 20;
+  const Timestamp written = Unwrap(Commit(Insert({{30, predicate, 31}})));
+  EXPECT_TRUE(
+      absl::IsAborted(sequencer_->Freeze(context_, Stage({}), {&predicate, 1}, written - 1)));
 }
 
 TEST_F(SequencerTest, AReplicaNeverSkipsAGroupAndReadersWaitForIt) {

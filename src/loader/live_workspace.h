@@ -1,0 +1,29 @@
+// What loads into a store that is in use have in common.
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "cluster/bulk_tablets.h"
+#include "loader/tablets.h"
+#include "loader/workspace.h"
+
+namespace hopgraph::loader {
+
+struct LiveWorkspace : Workspace {
+  // Empty if the budget has no room now. `context` must outlive the result.
+  static std::optional<LiveWorkspace> Reserve(RequestContext& context);
+
+  // Builds and sends the tables of those predicates of `partitions` that `tablets` has.
+  Status Fill(BulkTablets& tablets, std::vector<Partition> partitions,
+              Contested contested = {}) const;
+
+  Reservation memory;
+};
+
+// Of these counts of statements and their predicates, the predicates that repay tables of their
+// own.
+std::vector<NodeId> LargePredicates(std::vector<std::pair<uint64_t, NodeId>> sizes);
+
+}  // namespace hopgraph::loader

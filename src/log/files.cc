@@ -1,0 +1,36 @@
+#include "log/files.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace hopgraph {
+
+Status FileError(std::string_view action, const std::filesystem::path& path) {
+  const int error = errno;
+  const ErrorMaker make = error == ENOSPC || error == EDQUOT ? ResourceExhausted : Internal;
+  return make("cannot {} {}: {}", action, path.string(), std::generic_category().message(error));
+}
+
+Status SyncPath(const std::filesystem::path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return FileError("open", path);
+  const absl::Cleanup closer = [file] { close(file); };
+  return fsync(file) == 0 ? OkStatus() : FileError("sync", path);
+}
+
+bool WriteAt(int file, std::string_view bytes, size_t offset) {
+  while (!bytes.empty()) {
+    const ssize_t written = pwrite(file, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) return false;
+    bytes.remove_prefix(written);
+    offset += written;
+  }
+  return true;
+}
+
+}  // namespace hopgraph
