@@ -34,8 +34,23 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     return work(), time.monotonic() - start
 
 
+def print_row(*cells: object) -> None:
+    texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(texts), "|", flush=True)
+
+
+def print_head(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|---" * len(names) + "|")
+
+
+def beside(ours: float, theirs: float) -> list[object]:
+    return [ours, theirs, f"{theirs / ours:.1f}x"]
+
+
 def load(scale: int, *place: str | Path) -> None:
-    command = [binary().parent / "generate_rmat", str(scale), "1"]
+    command = [str(binary().parent / "generate_rmat"), str(scale), "1"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as generator:
         subprocess.run([binary(), "load", *place, "-"], stdin=generator.stdout, check=True)
 
@@ -113,11 +128,8 @@ def compare(server: Deployment, scale: int, runs: int) -> Iterable[tuple[float, 
         compute = statistics.median(job.compute for job in jobs)
         total = statistics.median(job.total for job in jobs)
         theirs = exporting + building + peer_compute
-        print(
-            f"| {scale} | {arguments[0]} | {compute:.3f} | {peer_compute:.3f}"
-            f" | {peer_compute / compute:.1f}x | {total:.2f} | {theirs:.1f} | {theirs / total:.1f}x |",
-            flush=True,
-        )
+        cells = [*beside(compute, peer_compute), *beside(total, theirs)]
+        print_row(scale, arguments[0], *cells)
         return peer_compute / compute, theirs / total
 
     (graph, names), building = timed(lambda: peer_graph(edges, directed=True))
@@ -155,10 +167,10 @@ def compare(server: Deployment, scale: int, runs: int) -> Iterable[tuple[float, 
         lambda: networkit.centrality.LocalClusteringCoefficient(graph, turbo=True).run(), runs
     )
     degrees = map(graph.degree, graph.iterNodes())
-    corners = sum(
-        round(c * math.comb(d, 2)) for c, d in zip(clustering.scores(), degrees, strict=True)
-    )
-    yield row(["triangles"], lambda job: int(job.output.split()[1]) == corners // 3)
+    shares = zip(clustering.scores(), degrees, strict=True)
+    counts = (str(round(share * math.comb(degree, 2))) for share, degree in shares)
+    triangles = dict(zip(names.tolist(), counts, strict=True))
+    yield row(["vertex_triangles"], lambda job: job.column() == triangles)
 
 
 def describe_cluster(folder: Path, scale: int) -> None:
@@ -166,17 +178,13 @@ def describe_cluster(folder: Path, scale: int) -> None:
         load(scale, "--server", cluster.grpc)
         edges = export(cluster, folder / "edges.tsv").astype(np.int64)
         hub = np.bincount(edges[:, 0]).argmax()
-        print(
-            "\n| Three nodes | Supersteps | MB sent in each | Compute, s | In all, s |\n|---|---|---|---|---|"
-        )
+        print_head("Three nodes", "Supersteps", "MB sent in each", "Compute, s", "In all, s")
         partition = ["partition", "--param", "parts=3"]
         bfs = ["bfs", "--source", f"v:{hub}"]
         for arguments in [PAGERANK, bfs, ["weak_components"], ["triangles"], partition]:
             job = run(cluster, arguments)
             each = job.bytes_sent / job.supersteps / 1e6
-            print(
-                f"| {arguments[0]} | {job.supersteps} | {each:.2f} | {job.compute:.2f} | {job.total:.2f} |"
-            )
+            print_row(arguments[0], job.supersteps, each, job.compute, job.total)
         parts = np.zeros(edges.max() + 1, dtype=np.int8)
         for vertex, part in job.column().items():
             parts[vertex] = int(part)
@@ -191,9 +199,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--cluster", type=int, metavar="SCALE", help="also on three nodes")
     options = parser.parse_args()
-    print(f"NetworKit {networkit.__version__}, {networkit.getMaxNumberOfThreads()} threads\n")
-    print("| Scale | Algorithm | Compute, s | NetworKit | Ratio | In all, s | NetworKit | Ratio |")
-    print("|---" * 8 + "|")
+    print(f"NetworKit {networkit.__version__}, {networkit.getMaxNumberOfThreads()} threads")
+    peer = ["NetworKit", "Ratio"]
+    print_head("Scale", "Algorithm", "Compute, s", *peer, "In all, s", *peer)
     ratios: list[tuple[float, float]] = []
     for scale in options.scales:
         with tempfile.TemporaryDirectory() as folder:

@@ -23,6 +23,17 @@ inline Vector<VertexId> RanksByName(Worker& worker) {
   return ranks;
 }
 
+// The weight of every vertex's edges.
+inline Vector<double> Strengths(Worker& worker, const Graph& graph) {
+  Vector<double> own(graph.count, worker.memory());
+  ForEachVertex(worker, graph.own(), [&](VertexId vertex, size_t /*lane*/) {
+    double sum = 0;
+    graph.ForEachEdge(vertex, Direction::kBoth, [&](VertexId, double weight) { sum += weight; });
+    own[vertex - graph.first] = sum;
+  });
+  return AllGather(worker, own);
+}
+
 // The sizes of all vertices' lists, from those of the own ones.
 template <class T>
 Vector<uint32_t> AllSizes(Worker& worker, const Lists<T>& own) {

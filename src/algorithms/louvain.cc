@@ -9,17 +9,6 @@
 namespace hopgraph::analytics {
 namespace {
 
-// Collective: the weight of each vertex's edges.
-Vector<double> Strengths(Worker& worker, const Graph& graph) {
-  Vector<double> own(graph.count, worker.memory());
-  ForEachVertex(worker, graph.own(), [&](VertexId vertex, size_t /*lane*/) {
-    double sum = 0;
-    graph.ForEachEdge(vertex, Direction::kBoth, [&](VertexId, double weight) { sum += weight; });
-    own[vertex - graph.first] = sum;
-  });
-  return AllGather(worker, own);
-}
-
 // The part of all strength that each community has.
 class Shares {
  public:

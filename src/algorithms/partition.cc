@@ -20,38 +20,84 @@ Vector<VertexId> CutAlongCommunities(Worker& worker, uint64_t part_count) {
   return parts;
 }
 
+// Makes the moves of one sweep, and keeps the sizes level.
+class Leveller {
+ public:
+  // `lightest_last` lists every vertex.
+  Leveller(Worker& worker, const Vector<double>& strengths, const Vector<VertexId>& lightest_last,
+           Vector<VertexId>& parts)
+      : strengths_(strengths),
+        parts_(parts),
+        spare_(static_cast<size_t>(worker.argument("parts").value), worker.memory()),
+        sizes_(spare_.size(), worker.memory()),
+        even_(static_cast<double>(parts.size()) / static_cast<double>(spare_.size())),
+        slack_(worker.argument("slack").value),
+        taken_(parts.size(), worker.memory()),
+        waiting_(worker.memory()) {
+    for (const VertexId vertex : lightest_last) {
+      spare_[parts[vertex]].push_back(vertex);
+      ++sizes_[parts[vertex]];
+    }
+  }
+
+  // Returns whether the vertex has moved. If not, it waits for a move in the other direction.
+  bool Apply(const Move& move) {
+    if (std::exchange(taken_[move.vertex], 1) != 0) return false;
+    const VertexId from = parts_[move.vertex];
+    if (sizes_[move.to] + 1 <= even_ * (1 + slack_) && sizes_[from] - 1 >= even_ * (1 - slack_)) {
+      ++sizes_[move.to];
+      --sizes_[from];
+    } else if (const VertexId partner = TakePartner(from, move); partner != kNoVertex) {
+      parts_[partner] = from;
+    } else {
+      waiting_.emplace(std::pair(from, move.to), move.vertex);
+      return false;
+    }
+    parts_[move.vertex] = move.to;
+    return true;
+  }
+
+ private:
+  // One that wants to go the other way, or else one whose edges weigh less than the move gains.
+  VertexId TakePartner(VertexId from, const Move& move) {
+    const std::pair back(move.to, from);
+    if (const auto wish = waiting_.lower_bound(back);
+        wish != waiting_.end() && wish->first == back) {
+      return waiting_.extract(wish).mapped();
+    }
+    Vector<VertexId>& spare = spare_[move.to];
+    while (!spare.empty() && taken_[spare.back()] != 0) spare.pop_back();
+    if (spare.empty() || strengths_[spare.back()] >= move.gain) return kNoVertex;
+    taken_[spare.back()] = 1;
+    return spare.back();
+  }
+
+  const Vector<double>& strengths_;
+  Vector<VertexId>& parts_;
+  Vector<Vector<VertexId>> spare_;  // By part.
+  Vector<uint32_t> sizes_;
+  const double even_;
+  const double slack_;
+  Vector<uint8_t> taken_;  // It has moved or is waiting.
+  std::pmr::multimap<std::pair<VertexId, VertexId>, VertexId> waiting_;
+};
+
 void Partition(Worker& worker) {
-  const auto part_count = static_cast<uint64_t>(worker.argument("parts").value);
-  const double slack = worker.argument("slack").value;
-  Vector<VertexId> parts = CutAlongCommunities(worker, part_count);
-  Vector<uint32_t> sizes(part_count, worker.memory());
-  for (const VertexId part : parts) ++sizes[part];
-  const double even = static_cast<double>(parts.size()) / static_cast<double>(part_count);
+  Vector<VertexId> parts =
+      CutAlongCommunities(worker, static_cast<uint64_t>(worker.argument("parts").value));
+  const Vector<double> strengths = Strengths(worker, worker.graph());
+  Vector<VertexId> lightest_last = Identity(worker, parts.size());
+  std::ranges::stable_sort(lightest_last, std::greater(),
+                           [&](VertexId vertex) { return strengths[vertex]; });
 
   const auto weight_inside = [](VertexId /*vertex*/, Tally::Entry entry) { return entry.sum; };
   bool moved = true;
   for (double steps = worker.argument("steps").value; moved && steps > 0; --steps) {
     moved = false;
-    // A move that the sizes forbid waits for one in the other direction.
-    std::pmr::multimap<std::pair<VertexId, VertexId>, VertexId> waiting(worker.memory());
+    Leveller leveller(worker, strengths, lightest_last, parts);
     Sweep(worker, worker.graph(), parts, weight_inside, [&](Vector<Move> moves) {
       std::ranges::stable_sort(moves, std::greater(), &Move::gain);
-      for (const auto [vertex, to, gain] : moves) {
-        const VertexId from = parts[vertex];
-        if (sizes[to] + 1 <= even * (1 + slack) && sizes[from] - 1 >= even * (1 - slack)) {
-          ++sizes[to];
-          --sizes[from];
-        } else if (const auto partner = waiting.lower_bound({to, from});
-                   partner != waiting.end() && partner->first == std::pair(to, from)) {
-          parts[partner->second] = from;
-          waiting.erase(partner);
-        } else {
-          waiting.emplace(std::pair(from, to), vertex);
-          continue;
-        }
-        parts[vertex] = to;
-        moved = true;
-      }
+      for (const Move& move : moves) moved |= leveller.Apply(move);
     });
   }
   EmitEach(worker, [&](VertexId vertex, Rows& rows) { rows.Add(vertex, parts[vertex]); });

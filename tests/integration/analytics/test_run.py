@@ -50,9 +50,7 @@ def test_it_takes_dql_names_uids_and_facets(launch, kind):
     deployment = launch(kind)
     dql = DqlClient(deployment.client)
     dql.alter("road: [uid] . far: float .")
-    dql.mutate(
-        "{ set { <0x1> <road> <0x2> (km=2.5) .\n<0x2> <road> <0x3> .\n<0x1> <road> <0x3> (km=9) . } }"
-    )
+    dql.set("<0x1> <road> <0x2> (km=2.5)", "<0x2> <road> <0x3>", "<0x1> <road> <0x3> (km=9)")
     options = ("shortest_paths", "--edges", "road", "--source", "0x1", "--write", "far")
     run(deployment, *options, "--weight-facet", "km")
     found = dql.query("{ q(func: has(far)) { far } }")
