@@ -52,6 +52,11 @@ def measure(cluster: Cluster) -> None:
     roles, bystander = arrange(cluster)
     client = cluster.client
     latencies = []
+    path = cluster.folder / "edges.nt"
+
+    def load() -> None:
+        cluster.load(path)
+        client.ask("ASK { ?s <urn:p> ?o }")  # A holder must have applied it.
 
     def commit() -> None:
         for number in range(REQUESTS):
@@ -67,13 +72,17 @@ def measure(cluster: Cluster) -> None:
     report("commit", roles, REQUESTS, commit)
     report("one-hop query", roles, REQUESTS, query)
     print(f"  p99={statistics.quantiles(latencies, n=100)[98] * 1e6:.0f}")
-    path = cluster.folder / "edges.nt"
     with path.open("w") as out:
         out.writelines(
             f"<urn:s{n // 8}> <urn:p> <urn:s{n * 7919 % (STATEMENTS // 8)}> .\n"
             for n in range(STATEMENTS)
         )
-    report("loaded statement", roles, STATEMENTS, lambda: cluster.load(path))
+    # The predicate is not empty yet. Each load brings as many new names.
+    report("statement loaded through the log", roles, STATEMENTS, load)
+    cluster.client.update("DROP ALL")
+    path.write_text(path.read_text().replace("<urn:s", "<urn:t"))
+    time.sleep(IDLE_SECONDS)
+    report("statement loaded as tables", roles, STATEMENTS, load)
     time.sleep(IDLE_SECONDS)  # For the folds.
     report(
         "moved statement",

@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from tests.integration.harness import Cluster, DqlClient, run_hopgraph, wait_until
+from tests.integration.harness import Cluster, DqlClient, DqlError, run_hopgraph, wait_until
 
 EDGES = 3000
 CHAIN = "?a <urn:p> ?b . ?b <urn:q> ?c"
@@ -117,6 +117,46 @@ def test_a_corrupt_block_is_not_served_and_is_repaired(replicated):
     run_hopgraph("cluster", "--server", cluster.grpc, "verify", check=False)
     settle_without(cluster, node)
     check_copies(cluster, 3)
+
+
+def test_an_index_build_outlives_every_node(replicated):
+    cluster = replicated()
+    dql = DqlClient(cluster.client)
+    dql.set(*(f'<{n:#x}> <text> "word{n % 10} filler{n}"' for n in range(1, 100_001)))
+    dql.alter("text: string @index(term, trigram) .", runInBackground="true")
+    cluster.kill()
+    cluster.start()
+    dql.set('_:late <text> "word3"')
+    health = partial(cluster.client.request, "GET", "/health")
+    wait_until(lambda: "indexing" not in health().json()[0], "the index")
+    found = dql.query('{ q(func: anyofterms(text, "word3")) { count(uid) } }')
+    assert found == {"q": [{"count": 10_001}]}
+    check_copies(cluster, 3)
+
+
+def test_an_old_snapshot_is_read_where_it_is_kept_and_is_otherwise_refused(replicated):
+    cluster = replicated(replicas=2)
+    dql = DqlClient(cluster.client)
+    dql.set('<0x1> <value> "old"')
+    leader = sequencer(cluster)
+    if leader in cluster.holders("value")[0]:
+        (free,) = {1, 2, 3} - set(cluster.holders("value")[0])
+        cluster.admin.run("move", "value", f"--from={leader}", f"--to={free}")
+    query = "{ q(func: uid(0x1)) { value } }"
+    transaction = dql.post("/query", query, "application/dql")["extensions"]["txn"]["start_ts"]
+    dql.set('<0x1> <value> "new"')
+    time.sleep(3)  # For the fold, which leaves the old value only in a snapshot.
+
+    def read_after_restarting(node):
+        cluster.node_process(node).terminate()
+        cluster.start()
+        wait_until(lambda: cluster.admin.status()["settled"], "the node to return")
+        return [dql.query(query, startTs=transaction)["q"] for _ in range(4)]
+
+    first, second = cluster.holders("value")[0]
+    assert read_after_restarting(first) == [[{"value": "old"}]] * 4
+    with pytest.raises(DqlError, match="too old"):
+        read_after_restarting(second)
 
 
 def test_copies_spread_over_zones(launch):

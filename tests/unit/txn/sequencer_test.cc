@@ -260,6 +260,47 @@ TEST_F(SequencerTest, AReplayedStageRepeatsNeitherItsPartsNorItsClears) {
   EXPECT_EQ(twin.Count(21), 1U);
 }
 
+TEST_F(SequencerTest, AMoveGoesOnAfterACrashAndItsSourceKeepsOlderSnapshots) {
+  constexpr NodeId kEdges = 80'000;
+  std::vector<Edge> edges;
+  for (NodeId i = 0; i < kEdges; ++i) edges.push_back({100 + i, 20, 30});
+  const Timestamp filled = Unwrap(Commit(Insert(edges)));
+  Server target(2, budget_);
+  ASSERT_OK(sequencer_->Admit({2, "b"}));
+  Replica& source = *first_.replica;
+  const auto rearrange = [&](ServerList holders, PieceCopy copy) {
+    const PieceEdit edit{source.catalog().PiecesOf({0, 20})[0], 0, std::move(holders), copy};
+    EXPECT_EQ(Unwrap(sequencer_->Rearrange({&edit, 1})), 1U);
+    Follow(*target.replica);
+  };
+  rearrange({1}, {2, 1});
+
+  // While each chunk is on its way, a commit writes before, within and after it.
+  NodeId chunks = 0;
+  const auto fetch = [&](const TabletPiece&, SubjectRange subjects, const Progress& at) {
+    const NodeId object = 31 + chunks++;
+    EXPECT_OK(Commit(Insert({{100, 20, object}, {40'000, 20, object}, {80'000, 20, object}})));
+    Follow(*target.replica);
+    return ReadStatementChunk(*source.store().View(0, at.timestamp), 20, subjects);
+  };
+  while (!target.replica->holdings().Copies()[0].done) {
+    ASSERT_OK(target.replica->CopyChunk(target.replica->holdings().Copies()[0], fetch));
+    target.Reopen(2, budget_);
+  }
+  EXPECT_EQ(chunks, 3U);
+  const auto hash = [&](const Replica& replica) {
+    return Unwrap(HashStatements(context_, *replica.store().View(0, replica.timestamp()), 20)).hash;
+  };
+  EXPECT_EQ(hash(*target.replica), hash(source));
+
+  rearrange({2}, {});
+  ASSERT_OK(source.Tidy({0, 20}, {}));
+  ASSERT_OK(source.store().Fold());
+  EXPECT_EQ(first_.Count(20), 0U);
+  EXPECT_EQ(target.Count(20), kEdges + 3 * chunks);
+  EXPECT_EQ(CountEdges(*source.store().View(0, filled), 20), kEdges);
+}
+
 TEST_F(SequencerTest, TablesFillAnEmptiedTabletAndOlderSnapshotsStay) {
   Store& store = first_.replica->store();
   const Timestamp old = Unwrap(Commit(Insert({{30, 20, 31}, {30, 20, 32}})));
