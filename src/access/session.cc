@@ -4,6 +4,7 @@
 
 #include "access/guarded_snapshot.h"
 #include "base/bytes.h"
+#include "cluster/archive.h"
 #include "term/uid.h"
 
 namespace hopgraph {
@@ -145,6 +146,23 @@ StatusOr<std::vector<ServerStatus>> Session::ListServers(RequestContext& context
   }
   return servers;
 }
+
+StatusOr<std::vector<LoggedCommit>> Session::ReadCommits(RequestContext& context,
+                                                         ChangeCursor& cursor) {
+  HG_RETURN_IF_ERROR(CheckCaller(context));
+  HG_ASSIGN_OR_RETURN(std::vector<LoggedCommit> commits, cluster_.ReadCommits(context, cursor));
+  HG_ASSIGN_OR_RETURN(const auto now, KnownAccount());
+  if (now->rights->Allow(kReadRight, kEveryPredicate)) return commits;
+  for (LoggedCommit& commit : commits) {
+    std::erase_if(commit.writes.tablets, [&](const auto& tablet) {
+      return !now->rights->Allow(kReadRight, tablet.first);
+    });
+    commit.alters_schema &= !commit.writes.empty();
+  }
+  return commits;
+}
+
+const Archive* Session::archive() { return account().is_operator() ? cluster_.archive() : nullptr; }
 
 Administration* Session::administration() {
   return account().is_operator() ? cluster_.administration() : nullptr;

@@ -58,6 +58,10 @@ class Session final : public Cluster {
                                                     const SchemaChange& change,
                                                     const WriteSet& writes, const ReadSet& reads,
                                                     Timestamp read_at) override;
+  // Goes by the rights at each call, since a stream outlasts them.
+  StatusOr<std::vector<LoggedCommit>> ReadCommits(RequestContext& context,
+                                                  ChangeCursor& cursor) override;
+  const Archive* archive() override;
   // These two are needed when no snapshot can be had, and so go by the rights as last known.
   StatusOr<std::vector<ServerStatus>> ListServers(RequestContext& context) override;
   Administration* administration() override;

@@ -50,6 +50,14 @@ void AddMemory(CLI::App& app, size_t& memory) {
       ->type_name("SIZE");
 }
 
+void AddHistory(CLI::App& app, std::optional<uint64_t>& bytes) {
+  app.add_option("--history", bytes,
+                 "Keep this much of the log for change streams and incremental backups (default: "
+                 "64M, or as last given)")
+      ->transform(CLI::Validator(SizeToBytes, ""))
+      ->type_name("SIZE");
+}
+
 template <class Path>
 CLI::Option* AddData(CLI::App& app, Path& data) {
   const auto named = [](const std::string& path) { return path.empty() ? "is empty" : ""; };
@@ -154,6 +162,7 @@ void AddListeners(CLI::App& app, ServeCommand& command) {
 
 void DefineServe(CLI::App& app, ServeCommand& command) {
   AddData(app, command.database.data)->required();
+  AddHistory(app, command.database.history_bytes);
   AddListeners(app, command);
 }
 
@@ -185,6 +194,7 @@ void DefineStorage(CLI::App& app, StorageCommand& command) {
   AddDuration(app, "--balance-every", node.placement.balance_every, 0,
               "How often the balancer runs; 0: never");
   AddMemory(app, command.memory);
+  AddHistory(app, node.history_bytes);
   AddPlugins(app, node.plugins);
   AddNodeOptions(app, command.node_tls);
   AddInsecure(app, command.insecure, "Listen beyond loopback without TLS");

@@ -25,6 +25,7 @@ struct DatabaseOptions {
   std::vector<std::string> etcd;
   size_t memory = 0;
   std::vector<std::string> allowed_hosts;
+  std::optional<uint64_t> history_bytes;  // For `data`.
   std::string plugins;
   ClientOptions client;  // For `server`.
   TlsFiles node_tls;     // For `etcd`.

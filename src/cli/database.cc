@@ -29,9 +29,10 @@ StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& bu
   database.library = std::make_shared<const analytics::Library>(std::move(library));
   HG_RETURN_IF_ERROR(CheckAddresses(options.etcd));
   HG_RETURN_IF_ERROR(AssumeNodeIdentity(options.node_tls));
-  HG_ASSIGN_OR_RETURN(database.cluster, options.etcd.empty()
-                                            ? OpenLocalCluster(options.data, budget, caches)
-                                            : ConnectToCluster(options.etcd, budget, caches));
+  HG_ASSIGN_OR_RETURN(database.cluster,
+                      options.etcd.empty()
+                          ? OpenLocalCluster(options.data, budget, caches, options.history_bytes)
+                          : ConnectToCluster(options.etcd, budget, caches));
   database.sources = MakeWebSources(std::move(allowed));
   database.coordinator =
       Coordinator::Make(*database.cluster, database.sources.get(), database.library.get());

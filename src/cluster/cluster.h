@@ -24,7 +24,10 @@ class Administration;
 namespace analytics {
 class WorkerNodes;
 }
+class Archive;
 class BulkTablets;
+struct ChangeCursor;
+struct LoggedCommit;
 
 // One snapshot, for one request, which must outlive it.
 class Snapshot : public DataSource, public TabletMap {
@@ -139,6 +142,13 @@ class Cluster {
                                                             const WriteSet& writes,
                                                             const ReadSet& reads,
                                                             Timestamp read_at) = 0;
+
+  // The next commits in the request's namespace, in order and without passwords, and moves `cursor`
+  // past them. It waits a second for any. Fails with OutOfRange if they are no longer kept.
+  virtual StatusOr<std::vector<LoggedCommit>> ReadCommits(RequestContext& context,
+                                                          ChangeCursor& cursor) = 0;
+  // Null unless the caller may read and replace everything.
+  virtual const Archive* archive() = 0;
 
   // Every server that has joined and has not been dropped, ascending by id.
   virtual StatusOr<std::vector<ServerStatus>> ListServers(RequestContext& context) = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cluster/archive.h"
 #include "cluster/cluster.h"
 #include "cluster/staged_writes.h"
 #include "txn/committer.h"
@@ -36,6 +37,10 @@ class CommittingCluster : public Cluster {
                                                     const WriteSet& writes, const ReadSet& reads,
                                                     Timestamp read_at) final {
     return committer().Alter(context, change, writes, reads, read_at);
+  }
+  StatusOr<std::vector<LoggedCommit>> ReadCommits(RequestContext& context,
+                                                  ChangeCursor& cursor) final {
+    return archive()->ReadCommits(context, cursor);
   }
 
  private:

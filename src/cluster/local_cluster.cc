@@ -117,7 +117,24 @@ class LocalCluster final : public CommittingCluster {
          .index_builds = replica_.IndexBuilds(context.space())}};
   }
 
+  const Archive* archive() override { return &archive_; }
+
  private:
+  Archive::Access AccessToReplica() {
+    return {*this, replica_.catalog(),
+            [this](RequestContext& context) { return sequencer_.Now(context.space()); },
+            [this](RequestContext& context, ServerId, const SnapshotPoint&,
+                   const std::string& call) { return AnswerArchiveCall(context, replica_, call); },
+            [this](RequestContext&, const TabletPiece& piece, SubjectRange subjects,
+                   const SnapshotPoint& at) {
+              const auto [space, predicate] = piece.tablet;
+              return predicate == kDictionary
+                         ? ReadNameChunk(replica_.dictionary(), space, at.id_limit, subjects)
+                         : ReadStatementChunk(*replica_.store().View(space, at.timestamp),
+                                              predicate, subjects);
+            }};
+  }
+
   Committer& committer() override { return sequencer_; }
 
   TableHosts table_hosts() override {
@@ -141,6 +158,7 @@ class LocalCluster final : public CommittingCluster {
   const std::unique_ptr<Log> log_;
   Replica& replica_;
   Sequencer sequencer_;
+  const Archive archive_{AccessToReplica()};
   std::optional<CacheWarmer> warmer_;
   std::jthread chores_{[this](const std::stop_token& stop) { DoChores(stop); }};
 };
@@ -148,9 +166,11 @@ class LocalCluster final : public CommittingCluster {
 }  // namespace
 
 StatusOr<std::unique_ptr<Cluster>> OpenLocalCluster(const std::filesystem::path& data,
-                                                    MemoryBudget& budget, Caches caches) {
+                                                    MemoryBudget& budget, Caches caches,
+                                                    std::optional<uint64_t> history_bytes) {
   HG_ASSIGN_OR_RETURN(DataFolder folder, OpenStandaloneFolder(data, budget));
   Replica& replica = *folder.replica;
+  if (history_bytes) replica.KeepHistory(*history_bytes);
   auto log = std::make_unique<SelfTrimmingLog>(LogFolder(data), replica);
   HG_RETURN_IF_ERROR(log->CatchUp(
       [&](const LogPosition& end, std::string_view group) { return replica.Apply(end, group); }));

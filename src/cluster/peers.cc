@@ -125,6 +125,15 @@ class GrpcPeers final : public Peers {
     return reply.tables();
   }
 
+  StatusOr<std::string> AskArchive(RequestContext& context, ServerId server,
+                                   const SnapshotPoint& at, std::string call) override {
+    Request request = ReadRequest(context, server, at);
+    request.set_archive(std::move(call));
+    const HedgeOptions options{.persistence = 300ms, .limit = HedgeOptions::Clock::now() + 10s};
+    HG_ASSIGN_OR_RETURN(const Reply reply, AskAny(context, Members(server), request, options));
+    return reply.archive();
+  }
+
   NodeReport Report(RequestContext& context, ServerId server, Detail detail) override {
     Request request;
     request.mutable_header()->set_space(context.space());

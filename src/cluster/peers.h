@@ -76,6 +76,9 @@ class Peers {
   // As TableHosts::call.
   virtual StatusOr<std::string> AskAboutTables(RequestContext& context, ServerId server,
                                                const SnapshotPoint& at, std::string call) = 0;
+  // As Archive::Access::call. It soon gives up, since any other server will do.
+  virtual StatusOr<std::string> AskArchive(RequestContext& context, ServerId server,
+                                           const SnapshotPoint& at, std::string call) = 0;
   virtual NodeReport Report(RequestContext& context, ServerId server, Detail detail) = 0;
   // Asks all that are not dropped, side by side. Ascending by id.
   virtual std::vector<NodeReport> ReportAll(RequestContext& context, Detail detail) = 0;

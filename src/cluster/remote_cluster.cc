@@ -63,6 +63,7 @@ class RemoteCluster final : public CommittingCluster {
   }
 
   Administration* administration() override { return administration_.get(); }
+  const Archive* archive() override { return &archive_; }
   analytics::WorkerNodes* worker_nodes() override { return &worker_nodes_; }
 
  private:
@@ -90,6 +91,10 @@ class RemoteCluster final : public CommittingCluster {
   const std::unique_ptr<Names> names_;
   const std::unique_ptr<Administration> administration_;
   StatisticsCache statistics_;
+  const Archive archive_{{*this, catalog_,
+                          std::bind_front(&SequencerClient::TakeSnapshot, sequencer_.get()),
+                          std::bind_front(&Peers::AskArchive, peers_.get()),
+                          std::bind_front(&Peers::ReadChunk, peers_.get())}};
   analytics::WorkerNodes worker_nodes_ = WorkerNodesOf(*this);
   std::mutex mutex_;
   std::map<Namespace, NodeId> bound_limits_;

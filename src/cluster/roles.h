@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -22,7 +23,8 @@ enum class Caches : uint8_t { kOnDemand, kWarm };
 // holds "store", a kv::Database, and "log".
 StatusOr<std::unique_ptr<Cluster>> OpenLocalCluster(const std::filesystem::path& data,
                                                     MemoryBudget& budget,
-                                                    Caches caches = Caches::kOnDemand);
+                                                    Caches caches = Caches::kOnDemand,
+                                                    std::optional<uint64_t> history_bytes = {});
 
 // A coordinator's connection to the cluster that uses these etcd members. Returns at once and
 // connects when it is first used.
@@ -43,6 +45,7 @@ struct StorageServerOptions {
   std::string listen;  // HOST:PORT, which the other processes also dial.
   // The most log that etcd has to retain: a quarter of its default quota.
   uint64_t log_capacity = 512 << 20;
+  std::optional<uint64_t> history_bytes;  // As ChangeHistory::set_capacity.
   uint32_t replicas = 1;
   std::string zone;
   PlacementOptions placement;

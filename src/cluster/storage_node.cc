@@ -41,7 +41,9 @@ StorageNode::StorageNode(DataFolder folder, std::unique_ptr<Etcd> etcd,
       peers_(Peers::Make(replica().catalog())),
       uncached_names_(MakeRemoteNames(replica().catalog(), *peers_, nullptr)),
       remote_names_(MakeCachedNames(*uncached_names_, budget)),
-      names_(MakeNodeNames(replica(), *remote_names_)) {}
+      names_(MakeNodeNames(replica(), *remote_names_)) {
+  if (options_.history_bytes) replica().KeepHistory(*options_.history_bytes);
+}
 
 void StorageNode::Start(const std::string& address) {
   self_ = {folder_.token, address, options_.zone, options_.replicas};

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "cluster/archive.h"
 #include "cluster/piece_calls.h"
 #include "cluster/placed_names.h"
 #include "cluster/rpc.h"
@@ -154,6 +155,11 @@ class StorageService final : public CallHandler {
       case Request::kTables: {
         HG_ASSIGN_OR_RETURN(*reply.mutable_tables(),
                             AnswerTableCall(context, node_.replica(), request.tables()));
+        return OkStatus();
+      }
+      case Request::kArchive: {
+        HG_ASSIGN_OR_RETURN(*reply.mutable_archive(),
+                            AnswerArchiveCall(context, node_.replica(), request.archive()));
         return OkStatus();
       }
       case Request::kPing:

@@ -93,6 +93,7 @@ Status Replica::ApplyGroup(std::string_view group, Progress& next) {
     if (!in.ok()) return DataLoss("an entry is cut short");
     HG_RETURN_IF_ERROR(ApplyEntry(entry, next, batch));
   }
+  HG_RETURN_IF_ERROR(change_history_.Keep(progress(), next, group, batch));
   batch.Put(KeyOf(ReplicaKey::kProgress), EncodeProgress(next));
   HG_RETURN_IF_ERROR(store_->Write(batch));
   if (!std::exchange(ingested_, false)) return OkStatus();

@@ -17,6 +17,7 @@
 #include "dictionary/dictionary.h"
 #include "kv/database.h"
 #include "storage/store.h"
+#include "txn/change_history.h"
 #include "txn/entry.h"
 #include "txn/holdings.h"
 #include "txn/incoming_tables.h"
@@ -72,6 +73,9 @@ class Replica {
   Status SyncCopies();
 
   const Holdings& holdings() const { return holdings_; }
+  const ChangeHistory& change_history() const { return change_history_; }
+  // Comes before the first Apply.
+  void KeepHistory(uint64_t bytes) { change_history_.set_capacity(bytes); }
   IncomingTables& incoming_tables() { return incoming_tables_; }
   // Rises whenever the server gives up names, before they are erased. The dictionary has no
   // snapshots, so a reader checks that this has stood still.
@@ -137,6 +141,7 @@ class Replica {
   Catalog catalog_;
   Holdings holdings_{catalog_, token_};
   IncomingTables incoming_tables_{database_};
+  ChangeHistory change_history_{database_};
   std::atomic<uint64_t> dictionary_losses_ = 0;
   std::unique_ptr<Dictionary> dictionary_;
   std::unique_ptr<Store> store_;

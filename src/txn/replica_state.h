@@ -19,6 +19,7 @@ namespace hopgraph {
 enum class ReplicaKey : char {
   kBegun = 'b',      // Present while the commit of a stage is partly applied.
   kCatalog = 'c',    // Then the version before the changes that are the value.
+  kHistory = 'h',    // Then the first record of a group; or alone, which of them are kept.
   kCopy = 'k',       // Then a piece. The value is how far its copy has come.
   kIdentity = 'i',   // The token of a storage node. One process on its own has none.
   kLogRecord = 'l',  // Then its index. Only a storage node keeps these.

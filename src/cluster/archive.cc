@@ -1,0 +1,126 @@
+#include "cluster/archive.h"
+
+#include "txn/replica.h"
+
+namespace hopgraph {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A call is empty to ask for the progress, or else has a place and the milliseconds to wait.
+std::string HistoryCall(const HistoryPlace& after, std::chrono::milliseconds patience) {
+  std::string call;
+  PutPlace(call, after);
+  PutVarint(call, patience.count());
+  return call;
+}
+
+}  // namespace
+
+StatusOr<std::string> AnswerArchiveCall(RequestContext& context, const Replica& replica,
+                                        std::string_view call) {
+  if (call.empty()) return EncodeProgress(replica.progress());
+  ByteReader in(call);
+  const HistoryPlace after = GetPlace(in);
+  const auto until = RequestContext::Clock::now() + std::chrono::milliseconds(in.Varint());
+  RequestContext waiting(context.budget(), std::min(until, context.deadline()));
+  const std::stop_callback on_cancel(context.stop_token(), [&] { waiting.Cancel(); });
+  replica.Await(waiting, after.timestamp + 1, 0).IgnoreError();
+  HG_ASSIGN_OR_RETURN(const std::vector<HistoryGroup> groups,
+                      replica.change_history().Read(after, HistoryPlace::Of(replica.progress())));
+  std::string reply;
+  for (const HistoryGroup& group : groups) PutGroup(reply, group);
+  return reply;
+}
+
+StatusOr<std::string> Archive::AskAnyServer(RequestContext& context,
+                                            const std::string& call) const {
+  // A node that has lost touch with the log would otherwise say that nothing has happened.
+  HG_ASSIGN_OR_RETURN(const SnapshotPoint now, access_.now(context));
+  const std::vector<CatalogServer> servers = catalog().Servers();
+  Status unreachable;
+  Status not_kept;
+  for (size_t tried = 0, first = preferred_; tried < servers.size(); ++tried) {
+    const size_t index = (first + tried) % servers.size();
+    if (servers[index].state == ServerState::kDropped) continue;
+    StatusOr<std::string> reply = access_.call(context, servers[index].id, now, call);
+    if (reply.ok()) preferred_ = index;
+    if (absl::IsOutOfRange(reply.status())) {
+      not_kept = reply.status();
+    } else if (absl::IsUnavailable(reply.status())) {
+      unreachable = reply.status();
+    } else {
+      return reply;
+    }
+  }
+  if (!not_kept.ok()) return not_kept;
+  return unreachable.ok() ? Unavailable("no storage node has joined") : unreachable;
+}
+
+StatusOr<Progress> Archive::Now(RequestContext& context) const {
+  HG_ASSIGN_OR_RETURN(const std::string reply, AskAnyServer(context, ""));
+  ByteReader in(reply);
+  Progress progress = DecodeProgress(in);
+  if (!in.ok()) return Internal("a storage node's progress is cut short");
+  while (catalog().version() < progress.catalog_version) {
+    HG_RETURN_IF_ERROR(context.Check());
+    HG_RETURN_IF_ERROR(access_.now(context).status());
+  }
+  return progress;
+}
+
+StatusOr<PieceChunk> Archive::ReadChunk(RequestContext& context, TabletId tablet, NodeId first,
+                                        const Progress& at) const {
+  for (const TabletPiece& piece : catalog().PiecesOf(tablet, {at.catalog_version, at.timestamp})) {
+    if (!piece.subjects.Contains(first)) continue;
+    return access_.read_chunk(context, piece, {first, piece.subjects.last},
+                              {at.timestamp, at.id_limit(tablet.space), at.catalog_version});
+  }
+  return PieceChunk{.last = SubjectRange().last};
+}
+
+StatusOr<std::vector<HistoryGroup>> Archive::ReadHistory(RequestContext& context,
+                                                         const HistoryPlace& after,
+                                                         std::chrono::milliseconds patience) const {
+  HG_ASSIGN_OR_RETURN(const std::string reply, AskAnyServer(context, HistoryCall(after, patience)));
+  std::vector<HistoryGroup> groups;
+  ByteReader in(reply);
+  while (!in.rest().empty()) groups.push_back(GetGroup(in));
+  if (!in.ok()) return Internal("a storage node's history is cut short");
+  while (!groups.empty() && catalog().version() < groups.back().catalog_version) {
+    HG_RETURN_IF_ERROR(context.Check());
+    HG_RETURN_IF_ERROR(access_.now(context).status());
+  }
+  return groups;
+}
+
+StatusOr<std::vector<LoggedCommit>> Archive::ReadCommits(RequestContext& context,
+                                                         ChangeCursor& cursor) const {
+  using Type = LogEntry::Type;
+  if (cursor.place.index == 0) cursor.place.timestamp = cursor.after;
+  HG_ASSIGN_OR_RETURN(const std::vector<HistoryGroup> groups,
+                      ReadHistory(context, cursor.place, 1s));
+  const SchemaHistory& schemas = catalog().Schemas(context.space());
+  std::vector<LoggedCommit> commits;
+  for (const HistoryGroup& group : groups) {
+    bool alters_schema = false;
+    for (ByteReader in(group.entries); !in.rest().empty();) {
+      const LogEntry entry = DecodeEntry(in);
+      if (entry.space != context.space() || entry.number <= cursor.after) continue;
+      alters_schema |= entry.type == Type::kSetIndexes;
+      if (entry.type != Type::kCommit && entry.type != Type::kCommitStaged) continue;
+      ByteReader body(entry.body);
+      HG_ASSIGN_OR_RETURN(WriteSet writes, DecodeWriteSet(body));
+      for (const uint64_t epoch : {group.catalog_version, Catalog::kNewest}) {
+        for (const NodeId predicate : schemas.Passwords(epoch)) writes.tablets.erase(predicate);
+      }
+      commits.push_back(
+          {entry.number, std::move(writes), alters_schema, entry.type == Type::kCommitStaged});
+    }
+  }
+  if (!groups.empty())
+    cursor = {groups.back().end, std::max(cursor.after, groups.back().end.timestamp)};
+  return commits;
+}
+
+}  // namespace hopgraph
