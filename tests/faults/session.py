@@ -45,13 +45,17 @@ def _sorting_errors(commits: bool) -> Iterator[None]:
 class Session:
     """One thread's. Requests go to `home`, and raise NotDone. `:` is a prefix in SPARQL."""
 
-    def __init__(self, home: Client, other: Client, deadline: float) -> None:
+    def __init__(
+        self, home: Client, other: Client, deadline: float, patient: Client | None = None
+    ) -> None:
+        self._patient = patient or home
         self._home, self._other = home, other
         self._timeout = str(deadline)
 
     def close(self) -> None:
         self._home.close()
         self._other.close()
+        self._patient.close()
 
     def elsewhere(self) -> "Session":
         """The same client at another coordinator."""
@@ -71,10 +75,11 @@ class Session:
             self._home.update(_PROLOGUE + update, timeout=self._timeout)
 
     def replace_graph(self, graph: str, turtle: str) -> None:
+        """A load takes as long as it needs, which on a busy machine is past a short deadline."""
         target = f"/store?graph={_PREFIX}{graph}"
         with _sorting_errors(commits=True):
             body, headers = _PROLOGUE + turtle, {"Content-Type": "text/turtle"}
-            self._home.request("PUT", target, body, headers).checked()
+            self._patient.request("PUT", target, body, headers).checked()
 
     def alter(self, schema: str) -> None:
         self._post("/alter", schema, commits=True)

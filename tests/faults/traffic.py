@@ -80,7 +80,8 @@ class Traffic:
     def _session(self, number: int, deadline: float, connect: Connect) -> Session:
         count = len(self._coordinators)
         home, other = (self._coordinators[(number + step) % count] for step in (0, 1))
-        return Session(connect(home, deadline + 1), connect(other, deadline + 1), deadline)
+        patient = connect(home, LONG_DEADLINE)
+        return Session(connect(home, deadline + 1), connect(other, deadline + 1), deadline, patient)
 
     def _repeat(self, step: Callable[[Session, Random], None], number: int) -> None:
         random = Random(f"{self._seed} client {number}")

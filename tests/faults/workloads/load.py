@@ -24,7 +24,7 @@ _COUNTS = "SELECT ?v (COUNT(*) AS ?n) { GRAPH :loaded { %s ?p ?v } } GROUP BY ?v
 class Load(Workload):
     name = "load"
     contended = True
-    pause = 2
+    pause = 4
 
     def __init__(self) -> None:
         super().__init__()
