@@ -30,9 +30,8 @@ Status Enter(HttpCall& call, const Endpoint& endpoint) {
   const HttpRequest& request = call.request();
   Credentials credentials{request.Field("Authorization"), request.Field("X-Dgraph-AccessToken")};
   if (endpoint.serve == ServeLogin) credentials = {};  // They may be what has expired.
-  HG_RETURN_IF_ERROR(call.visit().Enter(credentials, endpoint.role));
   call.visit().Describe(endpoint.path);
-  return OkStatus();
+  return call.visit().Enter(credentials, endpoint.role);
 }
 
 Status Route(HttpCall& call, const BrowserPolicy& browsers) {

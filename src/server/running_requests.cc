@@ -43,7 +43,8 @@ void RunningRequests::Entry::Describe(std::string_view text) {
   text = text.substr(0, kMostBytes);
   text = text.substr(0, text.find('"'));
   std::string kept(text.substr(0, text.find('\'')));
-  const std::lock_guard lock(requests_.mutex_);
+  std::unique_lock lock(requests_.mutex_, std::defer_lock);
+  if (id_ != 0) lock.lock();  // Until then nobody else sees it.
   text_.swap(kept);
 }
 
