@@ -242,8 +242,12 @@ StatusOr<NodeId> Session::AllocateNodes(RequestContext& context, uint64_t count,
 
 Status Session::CheckWritable(RequestContext& context, NodeId predicate) {
   HG_RETURN_IF_ERROR(Confirm(context));
-  if (rights().Allow(kWriteRight, predicate)) return OkStatus();
-  return Refusal(context, kWriteRight, predicate);
+  if (predicate == kGraphRegistry && !rights().AllowAny(kWriteRight)) {
+    return PermissionDenied("the user {} may not write any predicate", identity_.user);
+  }
+  WriteSet outline;
+  outline.tablets[predicate];
+  return CheckWrites(context, outline, kWriteRight, rights());
 }
 
 StatusOr<Timestamp> Session::Commit(RequestContext& context, const WriteSet& writes,

@@ -65,6 +65,8 @@ class ClusterCoordinator final : public Coordinator {
   StatusOr<std::unique_ptr<Load>> BeginLoad(RequestContext& context, const GraphTarget& target,
                                             bool replace) override {
     HG_ASSIGN_OR_RETURN(OwnedTerm graph, NameOf(target));
+    // Any writer may add a graph. Others are refused before their data is spooled to disk.
+    HG_RETURN_IF_ERROR(cluster_.CheckWritable(context, kGraphRegistry));
     return MakeLoad(context, cluster_, turns_, {target.type, std::move(graph), replace});
   }
 

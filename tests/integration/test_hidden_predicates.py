@@ -168,6 +168,20 @@ def test_an_update_cannot_copy_or_delete_what_is_hidden(site, reader):
     assert rows(site.root, "SELECT * { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }") == before
 
 
+def test_an_algorithm_reads_and_writes_with_its_users_rights(site, reader, oracle):
+    components = """SELECT (COUNT(DISTINCT ?c) AS ?n) {
+        CONSTRUCT { ?s ?p ?o } WHERE { ?s ?p ?o FILTER(isIRI(?o)) }
+        INVOKE <urn:hopgraph:graph:weak_components> PRODUCING ?v ?c }"""
+    assert rows(reader, components) == rows(oracle, components) != rows(site.root, components)
+    analyst = site.add_user("analyst", "read friend", "write urn:x:core")
+    run = ["run", "k_core", "--edges", "friend", "--replace", "--write"]
+    with pytest.raises(ChildProcessError, match="may not write <salary>"):
+        analyst.run(*run, "salary")
+    analyst.run(*run, "urn:x:core")
+    assert analyst.http.count("?s <urn:x:core> 1") == 4
+    site.root.dql.alter({"drop_attr": "urn:x:core"})
+
+
 def test_a_writer_keeps_the_rules_of_the_schema(site):
     site.root.dql.alter("email: string @index(exact) @unique .")
     site.root.dql.set('<0x20> <email> "a@example.org"')

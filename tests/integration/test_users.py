@@ -180,6 +180,26 @@ def test_a_load_that_outlasts_its_right_does_not_commit(site):
     assert site.root.http.count("?s <urn:big> ?o") == 0
 
 
+def test_a_load_is_refused_before_its_data_if_its_user_can_write_nothing(site):
+    reader = site.add_user("onlooker", "read *")
+    reply = reader.http.request("POST", "/store", "not Turtle", {"Content-Type": "text/turtle"})
+    assert reply.status == 403
+
+
+def test_large_loads_and_algorithms_stay_in_their_namespace(site):
+    tenant, size = site.add_namespace(), 100_000
+    tenant.http.add("".join(f"<urn:v{n}> <urn:next> <urn:w{n}> .\n" for n in range(size)))
+    edges = "".join(f'<{n + 1:#x}> <urn:rank> "{n}" .\n' for n in range(size))
+    tenant.run("load", "--format", "dgraph-rdf", site.file_of(edges))
+    for predicate in ("urn:next", "urn:rank"):
+        assert tenant.http.count(f"?s <{predicate}> ?o") == size
+        assert site.root.http.count(f"?s <{predicate}> ?o") == 0
+    assert tenant.http.values("SELECT ?s { ?s ?p <urn:w7> }") == ["urn:v7"]
+    tenant.run("run", "k_core", "--edges", "urn:next", "--write", "urn:core")
+    assert tenant.http.count("?s <urn:core> 1") == 2 * size
+    assert site.root.http.count("?s <urn:core> ?o") == 0
+
+
 def test_racing_changes_are_all_kept(site, elsewhere):
     site.root.access("add-group", "racers")
     roots = [site.root, site.user("groot", ROOT_PASSWORD, elsewhere)]
