@@ -11,6 +11,7 @@ namespace hopgraph::analytics {
 
 void AddRanks(std::vector<Algorithm>& all);
 void AddSearches(std::vector<Algorithm>& all);
+void AddShortestPaths(std::vector<Algorithm>& all);
 void AddComponents(std::vector<Algorithm>& all);
 void AddCommunities(std::vector<Algorithm>& all);
 void AddPartition(std::vector<Algorithm>& all);
@@ -21,8 +22,8 @@ void AddFriends(std::vector<Algorithm>& all);
 
 inline std::vector<Algorithm> BuiltInAlgorithms() {
   std::vector<Algorithm> all;
-  for (const auto add : {AddRanks, AddSearches, AddComponents, AddCommunities, AddPartition,
-                         AddBetweenness, AddTriangles, AddCores, AddFriends}) {
+  for (const auto add : {AddRanks, AddSearches, AddShortestPaths, AddComponents, AddCommunities,
+                         AddPartition, AddBetweenness, AddTriangles, AddCores, AddFriends}) {
     add(all);
   }
   return all;

@@ -23,6 +23,12 @@ inline Vector<VertexId> RanksByName(Worker& worker) {
   return ranks;
 }
 
+// Returns a sum of weights, or throws if it has overflowed.
+inline double CheckedSum(double sum) {
+  if (std::isinf(sum)) throw std::range_error("the weights are too large to add up");
+  return sum;
+}
+
 // The weight of every vertex's edges.
 inline Vector<double> Strengths(Worker& worker, const Graph& graph) {
   Vector<double> own(graph.count, worker.memory());

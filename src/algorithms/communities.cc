@@ -27,7 +27,8 @@ struct Voting {
       Tally& tally = tallies[vertex.lane()];
       tally.Reset(votes.size());
       for (const Message& vote : votes) tally[vote.label] += vote.votes;
-      const VertexId winner = tally.Largest().key;
+      const auto [winner, weight] = tally.Largest();
+      CheckedSum(weight);
       vertex.aggregates().changed |= std::exchange(vertex.value(), winner) != winner;
     }
     vertex.Broadcast({vertex.value(), 1});

@@ -106,6 +106,23 @@ void FinishStrongComponents(Worker& worker, const Lists<VertexId>& edges,
   }
 }
 
+// Which own vertices are in the component of `pivot`. None, if finding out would take too many
+// supersteps.
+Vector<uint8_t> ComponentOf(Worker& worker, VertexId pivot) {
+  constexpr uint32_t kMostHops = 256;
+  Vector<uint8_t> members(worker.graph().count, 1, worker.memory());
+  for (const Direction direction : {Direction::kOut, Direction::kIn}) {
+    const Vector<uint32_t> hops =
+        Hops(worker, {.sources = {&pivot, 1}, .direction = direction, .most_hops = kMostHops});
+    if (AllReduce(worker, std::ranges::count(hops, kMostHops)) > 0) {
+      std::ranges::fill(members, 0);
+      break;
+    }
+    for (size_t i = 0; i < hops.size(); ++i) members[i] &= hops[i] != kUnreached ? 1 : 0;
+  }
+  return members;
+}
+
 // Two searches peel off the giant. Every worker then goes through the edges that are left.
 void StrongComponents(Worker& worker) {
   const Graph& graph = worker.graph();
@@ -116,12 +133,11 @@ void StrongComponents(Worker& worker) {
   const auto busiest = std::ranges::find_if(own, passable);
   const VertexId pivot =
       AllReduce(worker, busiest == own.end() ? kNoVertex : *busiest, std::ranges::min);
-  const Vector<uint32_t> from_pivot = Hops(worker, {&pivot, 1}, Direction::kOut);
-  const Vector<uint32_t> to_pivot = Hops(worker, {&pivot, 1}, Direction::kIn);
+  const Vector<uint8_t> in_giant = ComponentOf(worker, pivot);
   Vector<VertexId> components(graph.count, kNoVertex, worker.memory());
   for (size_t i = 0; i < components.size(); ++i) {
     if (!passable(own[i])) components[i] = own[i];
-    if (from_pivot[i] != kUnreached && to_pivot[i] != kUnreached) components[i] = pivot;
+    if (in_giant[i] != 0) components[i] = pivot;
   }
   components = AllGather(worker, components);
 

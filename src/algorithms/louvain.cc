@@ -14,7 +14,7 @@ class Shares {
  public:
   Shares(Worker& worker, const Graph& graph, const Vector<VertexId>& communities)
       : strengths_(Strengths(worker, graph)),
-        total_(std::reduce(strengths_.begin(), strengths_.end())),
+        total_(CheckedSum(std::reduce(strengths_.begin(), strengths_.end()))),
         sums_(communities.size(), worker.memory()) {
     for (size_t vertex = 0; vertex < sums_.size(); ++vertex) {
       sums_[communities[vertex]] += strengths_[vertex];

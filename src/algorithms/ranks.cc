@@ -51,15 +51,15 @@ struct RandomWalk {
     } else {
       edges.ForEach(vertex, [&](VertexId to, double own) { weight += IsIn(closed, to) ? 0 : own; });
     }
-    if (!std::isfinite(weight) || (weight > 0 && !std::isfinite(1 / weight))) {
-      throw std::range_error(
-          "the weights of a vertex's edges are too large or too small to add up");
+    const double share = CheckedSum(weight) > 0 ? 1 / weight : 0;
+    if (std::isinf(share)) throw std::range_error("the weights of a vertex's edges are too small");
+    double jump = 0;
+    if (!IsIn(closed, vertex)) {
+      jump = (1 - to_favoured) / static_cast<double>(graph.vertex_count() - closed.size());
     }
-    Value value{1.0 / graph.vertex_count(), weight > 0 ? 1 / weight : 0, 0};
-    if (IsIn(closed, vertex)) return value;
-    value.jump = (1 - to_favoured) / static_cast<double>(graph.vertex_count() - closed.size());
-    if (IsIn(favoured, vertex)) value.jump += to_favoured / static_cast<double>(favoured.size());
-    return value;
+    if (IsIn(favoured, vertex)) jump += to_favoured / static_cast<double>(favoured.size());
+    // The walk starts with a jump, so that a vertex which it cannot reach has exactly 0.
+    return {.rank = jump, .share = share, .jump = jump};
   }
 
   void Compute(Vertex<RandomWalk>& vertex) const {

@@ -1,4 +1,4 @@
-// Distances from a set of sources.
+// Hops from a set of sources.
 #include "algorithms/searches.h"
 
 #include "algorithms/built_in.h"
@@ -7,9 +7,7 @@
 namespace hopgraph::analytics {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-struct BreadthFirst {
+struct BreadthFirst : HopSearch {
   using Value = uint32_t;
   enum class Message : uint8_t { kNone, kReached };
   static constexpr Message kEmptyInbox = Message::kNone;
@@ -31,55 +29,24 @@ struct BreadthFirst {
     vertex.Broadcast(Message::kReached);
     vertex.Retire();
   }
-  static Next Master(const Superstep& /*step*/, const Aggregates& found) {
-    return found.at_target ? Next::kStop : Next::kContinue;
+  Next Master(const Superstep& step, const Aggregates& found) const {
+    return found.at_target || step.number == most_hops ? Next::kStop : Next::kContinue;
   }
-
-  std::span<const VertexId> sources;
-  std::span<const VertexId> targets;
-  Direction direction;
 };
-
-struct LightestPaths {
-  using Value = double;
-  using Message = double;
-  static constexpr double kEmptyInbox = kInfinity;
-  static void Combine(double& least, double distance) { least = std::min(least, distance); }
-  static double AlongEdge(double distance, double weight) { return distance + weight; }
-
-  static Value Initial(VertexId /*vertex*/) { return kInfinity; }
-  void Compute(Vertex<LightestPaths>& vertex) const {
-    const bool starts = vertex.superstep() == 0 && std::ranges::binary_search(sources, vertex.id());
-    if (const double distance = starts ? 0 : vertex.inbox(); distance < vertex.value()) {
-      vertex.Broadcast(vertex.value() = distance);
-    }
-    vertex.VoteToHalt();
-  }
-
-  std::span<const VertexId> sources;
-};
-
-template <class T>
-void EmitReached(Worker& worker, const Vector<T>& distances, T unreached) {
-  const VertexId first = worker.graph().first;
-  EmitEach(worker, [&](VertexId vertex, Rows& rows) {
-    if (distances[vertex - first] != unreached) rows.Add(vertex, distances[vertex - first]);
-  });
-}
 
 void Bfs(Worker& worker) {
-  EmitReached(worker, Hops(worker, worker.seeds("source"), Direction::kOut), kUnreached);
-}
-
-void ShortestPaths(Worker& worker) {
-  LightestPaths program{worker.seeds("source")};
-  EmitReached(worker, Run(worker, program), kInfinity);
+  const Vector<uint32_t> hops = Hops(worker, {.sources = worker.seeds("source")});
+  EmitEach(worker, [&](VertexId vertex, Rows& rows) {
+    const uint32_t own = hops[vertex - worker.graph().first];
+    if (own != kUnreached) rows.Add(vertex, own);
+  });
 }
 
 void Connectivity(Worker& worker) {
   const Graph& graph = worker.graph();
   const std::span<const VertexId> targets = worker.seeds("target");
-  const Vector<uint32_t> hops = Hops(worker, worker.seeds("source"), Direction::kOut, targets);
+  const Vector<uint32_t> hops =
+      Hops(worker, {.sources = worker.seeds("source"), .targets = targets});
   uint32_t fewest = kUnreached;
   for (const VertexId target : targets) {
     if (graph.Owns(target)) fewest = std::min(fewest, hops[target - graph.first]);
@@ -90,9 +57,8 @@ void Connectivity(Worker& worker) {
 
 }  // namespace
 
-Vector<uint32_t> Hops(Worker& worker, std::span<const VertexId> sources, Direction direction,
-                      std::span<const VertexId> targets) {
-  BreadthFirst program{sources, targets, direction};
+Vector<uint32_t> Hops(Worker& worker, const HopSearch& search) {
+  BreadthFirst program{search};
   return Run(worker, program);
 }
 
@@ -106,12 +72,6 @@ void AddSearches(std::vector<Algorithm>& all) {
                  .seeds = {sources},
                  .results = {{"vertex"}, hops},
                  .run = Bfs});
-  all.push_back({.name = "shortest_paths",
-                 .shape = Shape::kWeighted,
-                 .parameters = {source},
-                 .seeds = {sources},
-                 .results = {{"vertex"}, {"distance", ResultType::kDouble}},
-                 .run = ShortestPaths});
   all.push_back({.name = "st_connectivity",
                  .iri = CrayAlgorithm("st_connectivity"),
                  .parameters = {source, {"target", Parameter::Type::kSeed}},

@@ -6,9 +6,15 @@ namespace hopgraph::analytics {
 
 inline constexpr uint32_t kUnreached = UINT32_MAX;
 
-// Collective: for each own vertex, the fewest hops from any of `sources`. It stops at the nearest
-// of `targets`. Both ascend.
-Vector<uint32_t> Hops(Worker& worker, std::span<const VertexId> sources, Direction direction,
-                      std::span<const VertexId> targets = {});
+// Both spans ascend.
+struct HopSearch {
+  std::span<const VertexId> sources;
+  std::span<const VertexId> targets;  // It stops at the nearest.
+  Direction direction = Direction::kOut;
+  uint32_t most_hops = kUnreached;
+};
+
+// Collective: for each own vertex, the fewest hops from any source.
+Vector<uint32_t> Hops(Worker& worker, const HopSearch& search);
 
 }  // namespace hopgraph::analytics

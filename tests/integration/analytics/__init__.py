@@ -13,6 +13,7 @@ PREFIX : <urn:v:> PREFIX cray: <http://cray.com/> PREFIX graph: <urn:hopgraph:gr
 """
 PLUGINS = ["--plugins", str(binary().parent / "test-plugins")]
 EDGES = "CONSTRUCT { ?s :link ?o } WHERE { ?s :link ?o }"
+LINKS = ("--edges", "urn:v:link")
 
 Edge = tuple[int, int]
 

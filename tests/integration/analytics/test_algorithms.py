@@ -91,6 +91,33 @@ def test_weights_count_in_ranks_and_distances(client):
     assert distances == reached(peer.distances(source, weights=weights)[0])
 
 
+def test_what_a_personal_walk_cannot_reach_has_no_rank(client):
+    add_edges(client, [(0, 1), (2, 3), (3, 2), (3, 0)])
+    assert values(invoke(client, "graph:pagerank", graph=marking(source=[0])))[2:] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "peer",
+    [
+        igraph.Graph.Lattice([60, 60], circular=False, directed=True, mutual=True),
+        igraph.Graph(random_edges(10, 3000, 20_000), directed=True),
+    ],
+    ids=["roads", "skewed"],
+)
+def test_shortest_paths_whose_first_finds_are_not_the_best(client, peer):
+    draw = random.Random(11)
+    edges = [(a, b, draw.randrange(100) ** 2) for a, b in peer.get_edgelist()]
+    hub = max(range(peer.vcount()), key=peer.outdegree)
+    found = invoke(client, f"graph:shortest_paths(:{hub})", graph=add_weighted_edges(client, edges))
+    assert found == reached(peer.distances(hub, weights=[edge[2] for edge in edges])[0])
+
+
+def test_a_distance_that_overflows_is_infinite(client):
+    graph = "CONSTRUCT { :1 1e308 :2 . :2 1e308 :3 . :4 1 :1 } WHERE {}"
+    found = invoke(client, "graph:shortest_paths(:1)", graph=graph)
+    assert found == [(1, 0), (2, 1e308), (3, math.inf)]
+
+
 def test_hops(client, directed):
     hub = max(range(directed.vcount()), key=directed.outdegree)
     distances = directed.distances()

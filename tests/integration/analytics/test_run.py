@@ -5,10 +5,16 @@ import re
 
 import pytest
 
-from tests.integration.analytics import add_edges, csv_rows, invoke, random_edges, run
+from tests.integration.analytics import (
+    LINKS,
+    add_edges,
+    csv_rows,
+    groups,
+    invoke,
+    random_edges,
+    run,
+)
 from tests.integration.harness import DqlClient, SingleProcess, run_hopgraph
-
-LINKS = ("--edges", "urn:v:link")
 
 
 def test_it_streams_what_invoke_gives(deployment):
@@ -20,6 +26,13 @@ def test_it_streams_what_invoke_gives(deployment):
     assert (workers, sent == "0") == (
         ("1", True) if type(deployment) is SingleProcess else ("3", False)
     )
+
+
+def test_strong_components_take_few_supersteps_on_a_deep_graph(deployment):
+    add_edges(deployment.client, [*itertools.pairwise(range(5000)), (3999, 0), (2, 0), (2, 5)])
+    result = run(deployment, "strong_components", *LINKS, "--progress")
+    assert sorted(map(len, groups(csv_rows(result.stdout)))) == [1] * 1000 + [4000]
+    assert int(re.findall(r"(\d+) supersteps", result.stderr)[-1]) < 600
 
 
 def test_it_runs_on_a_data_folder(tmp_path):
