@@ -26,6 +26,7 @@ constexpr size_t Padded(size_t bytes) {
 }
 
 inline void PutBytes(Packet& packet, const void* data, size_t bytes) {
+  packet.reserve(Padded(packet.size() + bytes));  // Or the padding could double a large one.
   packet.append(std::string_view(static_cast<const char*>(data), bytes));
   packet.resize(Padded(packet.size()));
 }

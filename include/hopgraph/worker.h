@@ -63,16 +63,18 @@ class Worker {
 
   // Collective: sends each worker its packet, and returns the packet from each.
   virtual std::vector<Packet> Exchange(std::vector<Packet> packets) = 0;
-  // Collective: removes edges, then adds edges, wherever their ends are owned.
+  // Collective: removes edges, then adds edges, wherever their ends are owned. A worker that has
+  // any to change rebuilds all its lists.
   virtual void ChangeEdges(std::span<const EdgeChange> changes) = 0;
 
-  // Rows of the result, one after the other; see Rows. Thread-safe.
+  // Rows of the result, one after the other, or none to announce them; see Rows. Thread-safe.
   virtual std::span<const ResultType> result_types() const = 0;
   virtual void Emit(std::span<const uint64_t> cells) = 0;
 
   // A job that loses a worker starts again, perhaps with fewer. A loop that saves its state is then
   // resumed instead of repeated: it calls Resume once, before it starts, and Save whenever the
   // workers have agreed to, with all that `Checkpoint` should give back. The edges are saved too.
+  // Rows are not, so a job that has begun to make them can only start again.
   virtual std::optional<Checkpoint> Resume() = 0;
   virtual bool SaveDue() const = 0;
   virtual void Save(const Packet& state) = 0;
@@ -151,10 +153,20 @@ void ForEachVertex(Worker& worker, const Vertices& vertices, Body body) {
 template <std::ranges::contiguous_range Range, class T = std::ranges::range_value_t<Range>>
 Vector<T> AllGather(Worker& worker, const Range& values) {
   std::vector<Packet> packets = worker.NewPackets();
-  for (Packet& packet : packets) PutArray(packet, values);
+  for (size_t peer = 0; peer < packets.size(); ++peer) {
+    if (peer != worker.index()) PutArray(packets[peer], values);
+  }
+  packets = worker.Exchange(std::move(packets));
+  const auto part_of = [&](size_t peer) {
+    return peer == worker.index() ? std::span<const T>(values)
+                                  : Unpacker(packets[peer]).GetArray<T>();
+  };
+  size_t size = 0;
+  for (size_t peer = 0; peer < packets.size(); ++peer) size += part_of(peer).size();
   Vector<T> all(worker.memory());
-  for (const Packet& packet : worker.Exchange(std::move(packets))) {
-    const std::span<const T> part = Unpacker(packet).GetArray<T>();
+  all.reserve(size);
+  for (size_t peer = 0; peer < packets.size(); ++peer) {
+    const std::span<const T> part = part_of(peer);
     all.insert(all.end(), part.begin(), part.end());
   }
   worker.EndSuperstep();
@@ -173,7 +185,9 @@ T AllReduce(Worker& worker, T value, Fold fold = {}) {
 // Gathers rows of the result. Rows that were not flushed are lost. Not thread-safe.
 class Rows {
  public:
-  explicit Rows(Worker& worker) : worker_(worker), types_(worker.result_types()) {}
+  explicit Rows(Worker& worker) : worker_(worker), types_(worker.result_types()) {
+    worker.Emit({});
+  }
 
   // One number for each of the algorithm's results.
   template <class... Numbers>

@@ -1,3 +1,3 @@
 hopgraph_library(analytics
   PUBLIC hopgraph::algorithms hopgraph::exec
-  PRIVATE ${CMAKE_DL_LIBS})
+  PRIVATE hopgraph::planner ${CMAKE_DL_LIBS})

@@ -18,9 +18,10 @@ constexpr uint64_t kMostRecoveries = 5;
 class Attempt {
  public:
   // `checkpoint` has a spool for each part, and is replaced by each newer one that is complete.
-  Attempt(const Job& job, std::vector<std::string> addresses, uint64_t recoveries,
+  Attempt(const Job& job, uint64_t id, std::vector<std::string> addresses, uint64_t recoveries,
           std::vector<Spool>& checkpoint)
       : job_(job),
+        id_(id),
         addresses_(std::move(addresses)),
         partitioning_(job.graph.Partition(addresses_.size())),
         recoveries_(recoveries),
@@ -81,10 +82,10 @@ class Attempt {
   }
 
   Status Deal() {
-    const uint64_t attempt = std::uniform_int_distribution<uint64_t>()(random_);
     for (size_t i = 0; i < workers_.size(); ++i) {
       Packet packet(&job_.memory);
-      Put(packet, Opening{.attempt = attempt, .checkpoint_parts = checkpoint_.size()});
+      Put(packet,
+          Opening{.job = id_, .attempt = recoveries_, .checkpoint_parts = checkpoint_.size()});
       PutArray(packet, job_.algorithm.name);
       Put(packet, addresses_.size());
       for (const std::string& address : addresses_) PutArray(packet, address);
@@ -172,10 +173,10 @@ class Attempt {
   }
 
   const Job& job_;
+  const uint64_t id_;
   const std::vector<std::string> addresses_;
   const Partitioning partitioning_;
   const uint64_t recoveries_;
-  std::random_device random_;
   std::vector<Remote> workers_;
   // Guards what follows, and each worker's `saved` and `progress`. No checkpoint completes before
   // all the edges are dealt, so Deal reads the old one without it.
@@ -187,11 +188,13 @@ class Attempt {
 }  // namespace
 
 Status RunOnNodes(const Job& job, WorkerNodes& nodes) {
+  std::random_device random;
+  const uint64_t id = std::uniform_int_distribution<uint64_t>()(random);
   std::vector<Spool> checkpoint;
   for (uint64_t recoveries = 0;; ++recoveries) {
     HG_ASSIGN_OR_RETURN(std::vector<std::string> addresses, nodes.addresses(job.context));
     if (addresses.empty()) return Unavailable("no storage node answers");
-    Attempt attempt(job, std::move(addresses), recoveries, checkpoint);
+    Attempt attempt(job, id, std::move(addresses), recoveries, checkpoint);
     const Status status = attempt.Run(nodes.call);
     if (status.ok()) return attempt.EmitRows();
     if (!absl::IsUnavailable(status) || recoveries == kMostRecoveries) return status;

@@ -212,11 +212,15 @@ void InputGraph::Renumber() {
 Status InputGraph::Finish() {
   HG_RETURN_IF_ERROR(Flush());
   HG_RETURN_IF_ERROR(NumberSeeds());
-  HG_RETURN_IF_ERROR(vertices_memory_.Resize(table_->keys(0).bytes()));
+  // Each of the two sorts holds up to a WideKey for each vertex outside `memory_`.
+  const size_t kept = table_->keys(0).bytes();
+  HG_RETURN_IF_ERROR(vertices_memory_.Resize(kept + table_->size() * sizeof(WideKey)));
   Renumber();
   table_.reset();
-  if (algorithm_.orders_by_name) return OrderByName(context_, names_, vertices_, by_name_);
-  return OkStatus();
+  if (algorithm_.orders_by_name) {
+    HG_RETURN_IF_ERROR(OrderByName(context_, names_, vertices_, by_name_));
+  }
+  return vertices_memory_.Resize(kept);
 }
 
 Partitioning InputGraph::Partition(size_t workers) const {

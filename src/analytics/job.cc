@@ -84,6 +84,8 @@ class JobWorker final : public Worker {
   std::span<const ResultType> result_types() const override { return result_types_; }
   void Emit(std::span<const uint64_t> cells) override {
     const std::lock_guard lock(emitting_);
+    has_rows_ = true;
+    if (cells.empty()) return;
     const auto start = Clock::now();
     Require(link_.Emit(cells));
     emit_time_ += Clock::now() - start;
@@ -91,7 +93,11 @@ class JobWorker final : public Worker {
 
   std::optional<Checkpoint> Resume() override {
     ++loops_;
-    if (checkpoint_.empty() || Unpacker(checkpoint_[0]).Get<SavedHead>().loop != loops_) return {};
+    const auto resumes_here = [this](const Packet& saved) {
+      const auto head = Unpacker(saved).Get<SavedHead>();
+      return head.loop == loops_ && !head.has_rows;
+    };
+    if (checkpoint_.empty() || !std::ranges::all_of(checkpoint_, resumes_here)) return {};
     std::vector<Checkpoint::Part> parts;
     for (const Packet& saved : checkpoint_) {
       Unpacker rest(saved);
@@ -109,7 +115,8 @@ class JobWorker final : public Worker {
   }
   void Save(const Packet& state) override {
     Packet part(&memory_);
-    Put(part, SavedHead{loops_, progress_.supersteps, graph_.first, graph_.count, edges_changed_});
+    Put(part, SavedHead{loops_, progress_.supersteps, graph_.first, graph_.count, edges_changed_,
+                        has_rows_});
     if (edges_changed_) SaveEdges(graph_, part);
     part += state;
     Require(link_.Save(part));
@@ -123,6 +130,7 @@ class JobWorker final : public Worker {
     VertexId first;
     VertexId count;
     bool has_edges;
+    bool has_rows;
   };
 
   Status Report(Clock::time_point now) {
@@ -148,6 +156,7 @@ class JobWorker final : public Worker {
   Clock::time_point saved_;
   Clock::time_point reported_;
   std::mutex emitting_;
+  bool has_rows_ = false;
   Duration emit_time_{};
 };
 

@@ -3,11 +3,14 @@
 #include <unistd.h>
 
 #include "analytics/failure.h"
+#include "base/parallel.h"
 
 namespace hopgraph::analytics {
 
 Status RunBehindQueries(absl::FunctionRef<Status()> body) {
   constexpr int kNiceness = 10;
+  // The first use starts the queries' helpers, which must not inherit the lower priority.
+  TaskGroup::HelperIdle();
   Status status;
   std::thread([&] {
     // On Linux this concerns one thread, and raising it is always allowed.

@@ -5,6 +5,7 @@
 #include "analytics/input_graph.h"
 #include "analytics/job_memory.h"
 #include "exec/batch_ops.h"
+#include "planner/walk.h"
 
 namespace hopgraph::analytics {
 namespace {
@@ -42,13 +43,13 @@ class InvokeStage final : public Stage {
                arguments_) {}
 
   Status Push(const Batch& batch) override {
-    return WithContext(Catch([&] {
-                         for (const auto& statement : call_.statements) {
-                           HG_RETURN_IF_ERROR(graph_->Add(batch, statement));
-                         }
-                         return OkStatus();
-                       }),
-                       algorithm_.name);
+    const Status status = Catch([&] {
+      for (const auto& statement : call_.statements) {
+        HG_RETURN_IF_ERROR(graph_->Add(batch, statement));
+      }
+      return OkStatus();
+    });
+    return WithContext(status, algorithm_.name);
   }
 
   Status Finish() override {
@@ -56,6 +57,7 @@ class InvokeStage final : public Stage {
     Status downstream;  // Its errors are not the algorithm's.
     const Status status = Catch([&] {
       return Run([&](std::span<const uint64_t> cells) -> Status {
+        HG_RETURN_IF_ERROR(downstream);
         HG_ASSIGN_OR_RETURN(const Batch rows, ToBatch(cells));
         return downstream = output.Push(rows);
       });
@@ -119,22 +121,49 @@ class InvokeStage final : public Stage {
   std::optional<InputGraph> graph_;
 };
 
-}  // namespace
+struct BoundCall {
+  const Algorithm* algorithm;
+  Arguments arguments;
+};
 
-StageOr Jobs::MakeStage(const Invoke& call, const StageSetup& setup) {
-  HG_ASSIGN_OR_RETURN(const Algorithm* const algorithm, library_.Find(call.algorithm));
+StatusOr<BoundCall> BindCall(const Library& library, const Invoke& call) {
+  HG_ASSIGN_OR_RETURN(const Algorithm* const algorithm, library.Find(call.algorithm));
   if (call.results.size() > algorithm->results.size()) {
     return InvalidArgument("{}: it produces {} columns, not {}", algorithm->name,
                            algorithm->results.size(), call.results.size());
   }
   StatusOr<Arguments> arguments = BindArguments(*algorithm, call.arguments);
   if (!arguments.ok()) return WithContext(arguments.status(), algorithm->name);
+  return BoundCall{algorithm, *std::move(arguments)};
+}
+
+struct CallChecker {
+  void operator()(const auto& /*leaf*/) const {}
+  // The general Walk finds this by the checker's type.
+  friend void Walk(const Invoke& call, CallChecker& checker) {
+    checker.status.Update(BindCall(checker.library, call).status());
+  }
+
+  const Library& library;
+  Status status;
+};
+
+}  // namespace
+
+Status CheckCalls(const Library& library, const Query& query) {
+  CallChecker checker{library};
+  Walk(query.relation, checker);
+  return checker.status;
+}
+
+StageOr Jobs::MakeStage(const Invoke& call, const StageSetup& setup) {
+  HG_ASSIGN_OR_RETURN(BoundCall bound, BindCall(library_, call));
   const EvaluationContext& evaluation = setup.site.runtime.evaluation;
-  HG_ASSIGN_OR_RETURN(
-      arguments->markers,
-      evaluation.names.ToIds(evaluation.request, arguments->markers, evaluation.id_limit));
-  return std::make_unique<InvokeStage>(call, setup, *algorithm, *std::move(arguments), nodes_,
-                                       options_);
+  Column& markers = bound.arguments.markers;
+  HG_ASSIGN_OR_RETURN(markers,
+                      evaluation.names.ToIds(evaluation.request, markers, evaluation.id_limit));
+  return std::make_unique<InvokeStage>(call, setup, *bound.algorithm, std::move(bound.arguments),
+                                       nodes_, options_);
 }
 
 }  // namespace hopgraph::analytics

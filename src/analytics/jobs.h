@@ -16,8 +16,8 @@ struct JobStatus {
   uint64_t statements = 0;  // Of edges, repeats included.
   uint64_t workers = 0;
   uint64_t recoveries = 0;
-  WorkerProgress
-      progress;  // Of the last attempt: the bytes of all workers, the time of the slowest.
+  // Of the last attempt: the bytes of all workers, the time of the slowest.
+  WorkerProgress progress;
 };
 
 struct JobOptions {
@@ -26,6 +26,10 @@ struct JobOptions {
   // from two threads at once.
   std::function<Status(const JobStatus&)> observe;
 };
+
+// Fails if any INVOKE does not fit its algorithm. A stage is made only once it is needed, which may
+// be after the answer has begun, or never.
+Status CheckCalls(const Library& library, const Query& query);
 
 // Runs the jobs of one request: on `nodes`, or in this process if that is null.
 class Jobs final : public Procedures {

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <map>
+#include <tuple>
 
 #include "analytics/failure.h"
 #include "analytics/job.h"
@@ -16,21 +17,25 @@ namespace hopgraph::analytics {
 namespace {
 
 // The messages from one other worker. It never makes that wait, so that all may write before any
-// reads; the supersteps keep it to two packets.
+// reads; the supersteps keep it to two packets, which the sender's budget has had room for.
 class Mailbox final : public MessageStream {
  public:
+  explicit Mailbox(MemoryBudget& budget) : memory_(budget) {}
+
   bool Read(std::string& message) override {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return closed_ || !messages_.empty(); });
     if (messages_.empty()) return false;
     message = std::move(messages_.front());
     messages_.pop_front();
+    memory_.ForceResize(memory_.bytes() - message.size());
     return true;
   }
   bool Write(std::string message, bool last) override {
     const std::lock_guard lock(mutex_);
     if (closed_) return false;
     closed_ = last;
+    memory_.ForceResize(memory_.bytes() + message.size());
     if (!last) messages_.push_back(std::move(message));
     changed_.notify_one();
     return true;
@@ -41,7 +46,27 @@ class Mailbox final : public MessageStream {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::string> messages_;
+  Reservation memory_;
   bool closed_ = false;
+};
+
+// Objects that live while some call holds them, each made by the first that asks. Thread-safe.
+template <class Key, class T>
+class SharedByKey {
+ public:
+  template <class... Arguments>
+  std::shared_ptr<T> Get(const Key& key, Arguments&... arguments) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(objects_, [](const auto& entry) { return entry.second.expired(); });
+    std::weak_ptr<T>& known = objects_[key];
+    std::shared_ptr<T> object = known.lock();
+    if (!object) known = object = std::make_shared<T>(arguments...);
+    return object;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<Key, std::weak_ptr<T>> objects_;
 };
 
 struct Peer {
@@ -153,12 +178,12 @@ class Host final : public WorkerHost {
 
   Status Serve(RequestContext& context, MessageStream& stream) override {
     return Catch([&] {
-      Packet first;
+      JobMemory memory(context.budget());
+      Packet first(&memory);
       if (!ReadPacket(stream, first)) return Cancelled("the caller has left");
       Unpacker in(first);
       const auto opening = in.Get<Opening>();
-      if (opening.from_worker) return Relay(stream, *MailboxOf(opening.attempt, opening.caller));
-      JobMemory memory(context.budget());
+      if (opening.from_worker) return Relay(stream, *MailboxOf(context, opening, opening.caller));
       NodeLink link(context, memory, stream, call_, opening);
       return link.End(Catch([&] { return Work(context, memory, opening, in, link); }));
     });
@@ -170,10 +195,13 @@ class Host final : public WorkerHost {
     HG_ASSIGN_OR_RETURN(const Algorithm* const algorithm, library_.Find(GetText(in)));
     std::vector<Peer> peers(in.Get<size_t>());
     for (size_t i = 0; i < peers.size(); ++i) {
-      peers[i] = {std::string(GetText(in)), MailboxOf(opening.attempt, i)};
+      peers[i] = {std::string(GetText(in)), MailboxOf(context, opening, i)};
     }
     const Assignment assignment = GetAssignment(in);
     link.Join(std::move(peers), assignment.index);
+    // The worker of the attempt before may not have stopped yet, and two may not fit in memory.
+    const std::shared_ptr<std::mutex> turn = turns_.Get(opening.job);
+    const std::lock_guard lock(*turn);
     std::vector checkpoint = Worker::Several<Packet>(opening.checkpoint_parts, &memory);
     for (Packet& part : checkpoint) HG_RETURN_IF_ERROR(link.Read(part));
     return RunWorker(context, memory, *algorithm, assignment, std::move(checkpoint), link);
@@ -188,20 +216,15 @@ class Host final : public WorkerHost {
     return OkStatus();
   }
 
-  // Made by whichever of the two workers comes first.
-  std::shared_ptr<Mailbox> MailboxOf(uint64_t attempt, uint64_t sender) {
-    const std::lock_guard lock(mutex_);
-    std::erase_if(mailboxes_, [](const auto& entry) { return entry.second.expired(); });
-    std::weak_ptr<Mailbox>& known = mailboxes_[{attempt, sender}];
-    std::shared_ptr<Mailbox> mailbox = known.lock();
-    if (!mailbox) known = mailbox = std::make_shared<Mailbox>();
-    return mailbox;
+  std::shared_ptr<Mailbox> MailboxOf(RequestContext& context, const Opening& opening,
+                                     uint64_t sender) {
+    return mailboxes_.Get({opening.job, opening.attempt, sender}, context.budget());
   }
 
   const Library& library_;
   const CallNode call_;
-  std::mutex mutex_;
-  std::map<std::pair<uint64_t, uint64_t>, std::weak_ptr<Mailbox>> mailboxes_;
+  SharedByKey<std::tuple<uint64_t, uint64_t, uint64_t>, Mailbox> mailboxes_;
+  SharedByKey<uint64_t, std::mutex> turns_;  // By job.
 };
 
 }  // namespace

@@ -182,7 +182,8 @@ Status WriteBack(Reader& reader, Cluster& cluster, WriteTurns& turns, const Quer
   HG_RETURN_IF_ERROR(
       reader.Run(query, [&](std::span<const Column* const> columns, size_t /*count*/) {
         if (columns[0]->kinds() != KindBit(Kind::kNode)) {
-          return InvalidArgument("a vertex is a literal, so nothing can be written about it");
+          return InvalidArgument(
+              "a vertex is a literal or an unknown seed, so it cannot be written to");
         }
         const std::lock_guard lock(mutex);
         quads.subjects.AppendCopies(*columns[0]);
@@ -230,6 +231,7 @@ Status RunOnPredicates(RequestContext& context, Cluster& cluster, WriteTurns& tu
     return InvalidArgument("{} has no value for each vertex to write", algorithm->name);
   }
   HG_ASSIGN_OR_RETURN(const sparql::Select select, PlanRun(*algorithm, request));
+  HG_RETURN_IF_ERROR(analytics::CheckCalls(library, select.query));
   analytics::Jobs jobs(library, cluster.worker_nodes(), OptionsOf(request));
   HG_ASSIGN_OR_RETURN(const auto snapshot, cluster.TakeSnapshot(context));
   Reader reader(context, *snapshot, {.procedures = &jobs});

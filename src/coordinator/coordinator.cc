@@ -90,6 +90,7 @@ class ClusterCoordinator final : public Coordinator {
   template <class QueryForm>
   StatusOr<std::string> Run(RequestContext& context, const QueryForm& form,
                             const RunOptions& options, ResultSink& sink) {
+    HG_RETURN_IF_ERROR(analytics::CheckCalls(library_, form.query));
     return Read(context, options, [&](Reader& reader) {
       return options.explain == Explain::kPlan ? reader.Run(form.query, IgnoreRows)
                                                : Answer(reader, form, sink);

@@ -9,10 +9,6 @@ namespace {
 
 using namespace hopgraph::analytics;
 
-void Dawdle(const Worker& worker) {
-  std::this_thread::sleep_for(std::chrono::duration<double>(worker.argument("pause").value));
-}
-
 // In each superstep every vertex with no edge out is removed, and every other hands its edges in to
 // the far end of its only edge out, if it has one, and tells its neighbours how many it has.
 struct Rewiring {
@@ -47,7 +43,6 @@ struct Rewiring {
     }
   }
   Next Master(const Superstep& step, const Aggregates& sums) {
-    Dawdle(worker);
     shared.removed += sums.removed;
     const bool last = static_cast<double>(step.number + 1) >= worker.argument("steps").value;
     return last ? Next::kStop : Next::kContinue;
@@ -90,18 +85,56 @@ void CountWalks(Worker& worker) {
   EmitValues(worker, Run(worker, program));
 }
 
+// Makes a row for the first few vertices in each superstep.
+struct Diary {
+  using Value = uint8_t;
+  struct Message {};
+
+  static Value Initial(VertexId /*vertex*/) { return 0; }
+  void Compute(Vertex<Diary>& vertex) const {
+    if (vertex.id() < 5) rows[vertex.lane()].Add(vertex.id(), vertex.superstep());
+    if (vertex.superstep() == last) vertex.VoteToHalt();
+  }
+
+  std::span<Rows> rows;
+  uint64_t last;
+};
+
+void KeepDiary(Worker& worker) {
+  std::vector rows = Worker::Several<Rows>(worker.lanes(), worker);
+  Diary program{rows, static_cast<uint64_t>(worker.argument("last").value)};
+  Run(worker, program);
+  for (Rows& lane : rows) lane.Flush();
+}
+
+// Holds over half of --memory, and is slow to notice that it should stop.
+void Hoard(Worker& worker) {
+  Vector<char> hoard(worker.memory());
+  hoard.reserve(worker.round_bytes() * worker.workers() * 18);
+  while (worker.workers() == 3) {
+    AllReduce(worker, 1);
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+  }
+  EmitOnce(worker, worker.workers());
+}
+
 }  // namespace
 
 HOPGRAPH_PLUGIN(algorithms) {
   const auto count = [](const char* name) { return Result{name, ResultType::kInteger}; };
   algorithms.push_back({
       .name = "rewire",
-      .parameters = {{"steps", Parameter::Type::kInteger, 3}, {"pause"}},
+      .parameters = {{"steps", Parameter::Type::kInteger, 3}},
       .results = {{"vertex"}, count("out"), count("in"), count("heard"), count("removed")},
       .run = Rewire,
   });
   algorithms.push_back(
       {.name = "walks", .results = {{"vertex"}, count("walks")}, .run = CountWalks});
+  algorithms.push_back({.name = "diary",
+                        .parameters = {{"last"}},
+                        .results = {{"vertex"}, count("superstep")},
+                        .run = KeepDiary});
+  algorithms.push_back({.name = "hoard", .results = {count("workers")}, .run = Hoard});
   algorithms.push_back({
       .name = "fails",
       .results = {{"vertex"}},

@@ -9,6 +9,7 @@ from collections import Counter
 import pytest
 
 from tests.integration.analytics import (
+    LINKS,
     PLUGINS,
     add_edges,
     csv_rows,
@@ -26,7 +27,7 @@ from tests.integration.harness import (
     wait_until,
 )
 
-LINKS = ("--edges", "urn:v:link")
+ENDLESS = ("pagerank", *LINKS, "--param", "threshold=0", "--param", "iterations=2000000000")
 
 
 def start(launch, kind, *options, replicas=1):
@@ -56,13 +57,13 @@ def rewired(edges, steps):
 
 
 @contextlib.contextmanager
-def running(deployment, *arguments):
-    """A `hopgraph run` that has come past its third superstep."""
+def running(deployment, *arguments, past=10):
+    """A `hopgraph run` that has come past a superstep."""
     command = [binary(), *run_command(deployment, *arguments, "--progress")]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as job:
         try:
-            assert any(int(re.search(r"(\d+) supersteps", line)[1]) > 3 for line in job.stderr)
+            assert any(int(re.search(r"(\d+) supersteps", line)[1]) > past for line in job.stderr)
             yield job
         finally:
             job.kill()
@@ -113,7 +114,6 @@ def test_a_graph_beyond_the_memory_fails_alone(launch):
 
 def test_a_job_stops_with_its_client_or_its_deadline(deployment):
     add_edges(deployment.client, random_edges(2, 100, 400))
-    endless = ("pagerank", *LINKS, "--param", "threshold=0", "--param", "iterations=2000000000")
     workers = deployment.storage if type(deployment) is Cluster else [deployment.server]
 
     def low_priority_threads():
@@ -122,11 +122,11 @@ def test_a_job_stops_with_its_client_or_its_deadline(deployment):
         return sum(nice > min(priorities) for nice in priorities)
 
     idle = low_priority_threads()
-    with running(deployment, *endless):
+    with running(deployment, *ENDLESS):
         assert low_priority_threads() >= idle + len(workers)
         assert deployment.client.ask("ASK { ?s ?p ?o }")
     wait_until(lambda: low_priority_threads() <= idle, "the job to stop")
-    late = run(deployment, *endless, "--timeout", "0.3", check=False)
+    late = run(deployment, *ENDLESS, "--timeout", "0.3", check=False)
     assert "deadline" in late.stderr.lower()
     wait_until(lambda: low_priority_threads() <= idle, "the job to stop")
 
@@ -137,7 +137,9 @@ def test_a_job_stops_with_its_client_or_its_deadline(deployment):
         ("pagerank", "--param", "threshold=0", "--param", "iterations=1500"),
         ("label_propagation", "--param", "steps=1501"),
         ("bfs", "--source", "urn:v:5000"),
-        ("rewire", "--param", "steps=12", "--param", "pause=0.1"),
+        ("shortest_paths", "--source", "urn:v:5000"),
+        ("rewire", "--param", "steps=1500"),
+        ("diary", "--param", "last=1500"),
     ],
     ids=lambda job: job[0],
 )
@@ -152,4 +154,26 @@ def test_a_killed_worker_leaves_the_result_as_it_was(launch, job):
     assert csv_rows(output) == expected
     last = progress.splitlines()[-1]
     assert "2 workers" in last
-    assert int(re.search(r"1 recoveries, resumed after superstep (\d+)", last)[1]) > 1
+    spared = int(re.search(r"1 recoveries, resumed after superstep (\d+)", last)[1])
+    assert spared == 0 if job[0] == "diary" else spared > 1, "no checkpoint holds rows"
+
+
+def test_a_recovery_waits_for_the_memory_of_the_attempt_before(launch):
+    cluster = start(launch, Cluster, "--memory", "256M", replicas=3)
+    add_edges(cluster.client, [(1, 2)])
+    with running(cluster, "hoard", *LINKS, past=0) as process:
+        cluster.storage[1].kill()
+        output, progress = process.communicate()
+    assert csv_rows(output) == [(2,)], progress
+
+
+def test_a_job_outlives_a_worker_that_shuts_down_but_not_its_coordinator(launch):
+    cluster = start(launch, Cluster, replicas=3)
+    add_edges(cluster.client, random_edges(2, 100, 400))
+    with running(cluster, *ENDLESS) as process:
+        assert cluster.storage[0].terminate() == 0
+        assert any("2 workers" in line for line in process.stderr)
+        cluster.server.kill()
+        assert process.wait() == 1
+    for node in cluster.storage[1:]:
+        assert node.terminate() == 0

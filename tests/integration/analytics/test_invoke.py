@@ -58,6 +58,12 @@ def test_the_manuals_communities_among_friends_aged_40_to_50(client):
         ),
         (f"SELECT ?name {{ ?s :name ?name MINUS {{ {HOPS} }} }}", ["nine"]),
         (f"SELECT ?name {{ ?s :name ?name FILTER EXISTS {{ {HOPS} }} }}", ["one"]),
+        (f"SELECT ?name {{ ?s :name ?name FILTER NOT EXISTS {{ {HOPS} }} }}", ["nine"]),
+        (
+            f"SELECT ?hops {{ ?s :name ?n OPTIONAL {{ {HOPS} FILTER(STRLEN(?n) = ?hops + 2) }}"
+            " FILTER BOUND(?hops) }",
+            ["1"],
+        ),
         (f"SELECT ?hops {{ {HOPS} FILTER(?s = :3) }}", ["3"]),
         (f"SELECT ?hops {{ VALUES ?s {{ :4 }} {HOPS} }}", ["4"]),
         (f"SELECT * {{ {HOPS} }} ORDER BY DESC(?hops) LIMIT 2", ["4,4", "3,3"]),
@@ -95,6 +101,13 @@ def test_the_graph_is_a_set_of_statements(chain):
     assert invoke(chain, "graph:pagerank", graph=twice) == invoke(chain, "graph:pagerank")
 
 
+def test_a_bad_call_is_refused_before_the_rows_of_another_branch(server):
+    add_edges(server.client, itertools.pairwise(range(30_000)))
+    late = f"?s :link :1 {EDGES} INVOKE graph:bfs(:0, :1) PRODUCING ?s"
+    with pytest.raises(RequestError, match="at most 1 arguments"):
+        server.client.query(f"{PREFIXES} SELECT * {{ {{ ?a :link ?b }} UNION {{ {late} }} }}")
+
+
 def test_a_chain_of_20000_takes_as_many_supersteps(server):
     add_edges(server.client, itertools.pairwise(range(20_001)))
     assert invoke(server.client, "graph:bfs(:0)") == [(v, v) for v in range(20_001)]
@@ -120,6 +133,18 @@ def test_a_chain_of_20000_takes_as_many_supersteps(server):
         ("CONSTRUCT { [] :p 1 } WHERE {} INVOKE graph:k_core PRODUCING ?v", "blank nodes"),
         ("CONSTRUCT { 1 -2 3 } WHERE {} INVOKE graph:louvain PRODUCING ?v", "weight must be"),
         ("CONSTRUCT { 1 'x' 3 } WHERE {} INVOKE graph:louvain PRODUCING ?v", 'not "x"'),
+        (
+            f"?s :name ?n FILTER(false) OPTIONAL {{ {EDGES} INVOKE :no PRODUCING ?s }}",
+            "not an algo",
+        ),
+        *(
+            (
+                f"CONSTRUCT {{ 1 1e308 2 ; 9e307 2 }} WHERE {{}} INVOKE graph:{name} PRODUCING ?v",
+                "too large to add up",
+            )
+            for name in ("pagerank", "label_propagation", "louvain", "partition")
+        ),
+        ("CONSTRUCT { 1 1e-320 2 } WHERE {} INVOKE graph:pagerank PRODUCING ?v", "too small"),
     ],
 )
 def test_a_bad_call_is_refused_with_its_cause(chain, call, message):
