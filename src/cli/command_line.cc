@@ -366,6 +366,38 @@ void DefineExport(CLI::App& app, ExportCommand& command) {
       ->excludes(graph);
 }
 
+void AddCommit(CLI::App& app, const std::string& name, std::optional<uint64_t>& commit,
+               const std::string& description) {
+  app.add_option(name, commit, description)
+      ->check(CLI::Range(int64_t{0}, INT64_MAX).description(""))
+      ->type_name("COMMIT");
+}
+
+void DefineBackup(CLI::App& app, BackupCommand& command) {
+  AddDataOrServer(app, command.database);
+  app.add_option("--to", command.folder, "The folder of backups")->type_name("DIR")->required();
+  app.add_flag("--full", command.full, "Write everything, not only what has changed");
+}
+
+void DefineRestore(CLI::App& app, RestoreCommand& command) {
+  AddDataOrServer(app, command.database);
+  CLI::App& instead = *app.get_option_group("Database");
+  instead.add_flag("--check", command.check, "Only check the files");
+  instead.add_flag("--list", command.list, "Only list the files and their commits");
+  app.add_option("--from", command.folder, "The folder of backups")->type_name("DIR")->required();
+  AddCommit(app, "--at", command.commit, "Stop at this commit (default: the newest)");
+}
+
+void DefineChanges(CLI::App& app, ChangesCommand& command) {
+  app.add_option("--server", command.server, "gRPC address of a running server")
+      ->type_name("HOST:PORT")
+      ->required();
+  AddCommit(app, "--from", command.from, "Start after this position (default: now)");
+  AddList(app, "--predicate", command.predicates, "Only this IRI or DQL name")
+      ->type_name("PREDICATE");
+  AddClientOptions(app, command.client);
+}
+
 // Makes `run` the subcommand, if it is the one chosen.
 template <class Command>
 void AddCommand(CLI::App& app, std::function<Status()>& run, const std::string& name,
@@ -437,6 +469,9 @@ int RunCommandLine(int argc, char** argv) {
   AddCommand(app, run, "query", DefineQuery, "Run a request in SPARQL or DQL");
   AddCommand(app, run, "run", DefineRun, "Run a graph algorithm on whole predicates");
   AddCommand(app, run, "export", DefineExport, "Write out one snapshot");
+  AddCommand(app, run, "backup", DefineBackup, "Add a backup to a folder");
+  AddCommand(app, run, "restore", DefineRestore, "Fill an empty store from a folder of backups");
+  AddCommand(app, run, "changes", DefineChanges, "Print each commit as a line of JSON");
   AddClusterCommands(app, run);
   AddAccessCommands(app, run);
   AddCommand(app, run, "requests", DefineRequests, "List a server's running requests, or kill one");

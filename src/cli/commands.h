@@ -119,6 +119,27 @@ struct ExportCommand {
   std::string schema;
 };
 
+struct BackupCommand {
+  DatabaseOptions database;
+  std::string folder;
+  bool full = false;
+};
+
+struct RestoreCommand {
+  DatabaseOptions database;
+  std::string folder;
+  std::optional<uint64_t> commit;
+  bool check = false;
+  bool list = false;
+};
+
+struct ChangesCommand {
+  std::string server;
+  ClientOptions client;
+  std::optional<uint64_t> from;
+  std::vector<std::string> predicates;
+};
+
 // These two return after SIGTERM or SIGINT. No other thread may have started before them.
 Status Run(const ServeCommand& command);
 Status Run(const StorageCommand& command);
@@ -127,6 +148,9 @@ Status Run(const LoadCommand& command);
 Status Run(const QueryCommand& command);
 Status Run(const RunCommand& command);
 Status Run(const ExportCommand& command);
+Status Run(const BackupCommand& command);
+Status Run(const RestoreCommand& command);
+Status Run(const ChangesCommand& command);
 Status Run(const ClusterCommand& command);
 Status Run(const RecoverCommand& command);
 Status Run(const AccessCommand& command);

@@ -80,6 +80,23 @@ class Call {
   std::stop_callback<std::function<void()>> on_cancel_;
 };
 
+// Makes a call that only reads, and gives `receive` each message of its answer.
+template <class Reply, class Request>
+Status ReadStream(RequestContext& context, const Remote& remote,
+                  std::unique_ptr<grpc::ClientReader<Reply>> (v1::Hopgraph::Stub::*method)(
+                      grpc::ClientContext*, const Request&),
+                  const Request& request, absl::FunctionRef<Status(const Reply&)> receive) {
+  Connection connection(remote);
+  HG_RETURN_IF_ERROR(connection.Reach());
+  Call call(context, connection);
+  const auto reader = (connection.stub().*method)(call.get(), request);
+  Status received;
+  for (Reply reply; received.ok() && reader->Read(&reply);) received = receive(reply);
+  if (!received.ok()) call.get()->TryCancel();
+  received.Update(call.Outcome(reader->Finish(), /*may_have_written=*/false));
+  return received;
+}
+
 // Protobuf's strings take nothing else.
 inline Status CheckUtf8(std::string_view request) {
   const size_t at = FindInvalidUtf8(request);

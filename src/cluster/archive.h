@@ -49,6 +49,7 @@ class Archive {
 
   explicit Archive(Access access) : access_(std::move(access)) {}
 
+  const Access& access() const { return access_; }
   // Without any user's limits.
   Cluster& cluster() const { return access_.cluster; }
   // It has every change that a result of this object has needed.

@@ -122,7 +122,11 @@ class LocalCluster final : public CommittingCluster {
  private:
   Archive::Access AccessToReplica() {
     return {*this, replica_.catalog(),
-            [this](RequestContext& context) { return sequencer_.Now(context.space()); },
+            [this](RequestContext& context) -> StatusOr<SnapshotPoint> {
+              // Only the log's first record tells this store from any other.
+              if (replica_.progress().position.index == 0) HG_RETURN_IF_ERROR(sequencer_.Fence());
+              return sequencer_.Now(context.space());
+            },
             [this](RequestContext& context, ServerId, const SnapshotPoint&,
                    const std::string& call) { return AnswerArchiveCall(context, replica_, call); },
             [this](RequestContext&, const TabletPiece& piece, SubjectRange subjects,

@@ -4,6 +4,6 @@ find_package(simdjson REQUIRED)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 
 hopgraph_library(server
-  PUBLIC hopgraph::access hopgraph::coordinator hopgraph::cluster hopgraph::formats
+  PUBLIC hopgraph::backup hopgraph::access hopgraph::coordinator hopgraph::cluster hopgraph::formats
   PRIVATE hopgraph::proto_dgraph hopgraph::proto_hopgraph absl::cord absl::time Boost::headers
           hopgraph::log OpenSSL::SSL PkgConfig::CURL simdjson::simdjson)

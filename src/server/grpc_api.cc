@@ -6,10 +6,13 @@
 
 #include <mutex>
 
+#include "backup/restore.h"
+#include "backup/writer.h"
 #include "base/parallel.h"
 #include "log/dial_tls.h"
 #include "proto/hopgraph.grpc.pb.h"
 #include "server/access_call.h"
+#include "server/change_stream.h"
 #include "server/cluster_commands.h"
 #include "server/dgraph_grpc.h"
 #include "server/dgraph_load_call.h"
@@ -131,6 +134,12 @@ Status ReceiveBatches(grpc::ServerReader<v1::LoadRequest>& reader, Load& load) {
 
 std::unique_ptr<DqlCommands> DqlCommandsOf(const Visit& visit) {
   return DqlCommands::Make(visit.backend().cluster, *visit.backend().coordinator.dql());
+}
+
+StatusOr<const Archive*> ArchiveOf(const Visit& visit) {
+  const Archive* archive = visit.backend().cluster.archive();
+  if (archive == nullptr) return PermissionDenied("only a guardian of namespace 0 may do this");
+  return archive;
 }
 
 class Api final : public GrpcApi, private v1::Hopgraph::Service {
@@ -322,6 +331,45 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       if (message->kill() != 0) return requests.Kill(space, message->kill());
       reply->set_text(requests.List(space, visit.context()));
       return OkStatus();
+    });
+  }
+
+  grpc::Status Backup(grpc::ServerContext* call, const v1::BackupRequest* message,
+                      ResultWriter* writer) override {
+    return calls_.Handle(*call, Role::kOperator, Seconds::zero(), [&](Visit& visit) -> Status {
+      visit.Describe("Backup");
+      HG_ASSIGN_OR_RETURN(const Archive* const archive, ArchiveOf(visit));
+      ByteReader in(message->since());
+      const auto since = in.rest().empty() ? std::nullopt : std::optional(GetPlace(in));
+      ResultStream stream(*writer);
+      return WriteBackup(visit.context(), *archive, since,
+                         std::bind_front(&ResultStream::SendText, &stream));
+    });
+  }
+
+  grpc::Status Restore(grpc::ServerContext* call, grpc::ServerReader<v1::RestoreRequest>* reader,
+                       v1::Summary* /*summary*/) override {
+    return calls_.Handle(*call, Role::kOperator, Seconds::zero(), [&](Visit& visit) -> Status {
+      visit.Describe("Restore");
+      HG_ASSIGN_OR_RETURN(const Archive* const archive, ArchiveOf(visit));
+      HG_ASSIGN_OR_RETURN(const auto restore, Restore::Begin(visit.context(), *archive,
+                                                             calls_.gate().controls_access()));
+      for (v1::RestoreRequest step; reader->Read(&step);) {
+        if (step.has_commit()) return restore->Commit();
+        HG_RETURN_IF_ERROR(restore->Add(step.entries()));
+      }
+      return Cancelled("the restore ended without a commit");
+    });
+  }
+
+  grpc::Status Changes(grpc::ServerContext* call, const v1::ChangesRequest* message,
+                       grpc::ServerWriter<v1::Change>* writer) override {
+    return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) {
+      visit.Describe("Changes");
+      return StreamChanges(
+          visit.context(), visit.backend().cluster, *message, [&](const v1::Change& change) {
+            return writer->Write(change) ? OkStatus() : Cancelled("the client has left");
+          });
     });
   }
 

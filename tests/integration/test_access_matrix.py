@@ -146,6 +146,7 @@ OTHERS = {
     "/state": (http("GET", "/state"), OPERATORS),
     "/cluster": (http("GET", "/cluster"), OPERATORS),
     "Administer": (command("cluster", "status"), OPERATORS),
+    "Backup": (lambda user: user.run("backup", "--to", user.file_of("") + "-folder"), OPERATORS),
     "Requests": (command("requests"), GUARDIANS),
     "Access, listing": (command("access", "list"), GUARDIANS),
     "Access, in namespace 0": (command("access", "--namespace", "0", "list"), OPERATORS),

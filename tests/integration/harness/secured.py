@@ -142,12 +142,16 @@ class User:
             client.login_into_namespace(user, self.password, int(space or 0))
         return client
 
-    def run(self, command: str, *arguments: str) -> str:
-        """Raises ChildProcessError if the command fails."""
+    def options(self) -> list[str]:
+        """Those by which a command reaches the server as this user."""
         options = ["--server", self.server, "--tls-ca", self._site.public.ca]
         if self.name:
             options += ["--user", self.name, "--password-file", self.password_file]
-        return run_hopgraph(command, *options, *arguments, timeout=60).stdout
+        return options
+
+    def run(self, command: str, *arguments: str | Path) -> str:
+        """Raises ChildProcessError if the command fails."""
+        return run_hopgraph(command, *self.options(), *arguments, timeout=60).stdout
 
     def access(self, *arguments: str) -> str:
         return self.run("access", *arguments)

@@ -1,0 +1,1 @@
+hopgraph_library(backup PUBLIC hopgraph::cluster PRIVATE hopgraph::access hopgraph::formats)

@@ -1,0 +1,1 @@
+hopgraph_test(backup hopgraph::backup hopgraph::exec)
