@@ -11,8 +11,7 @@ Exchange::Exchange(RequestContext& context, const Callee& callee, internode::Req
     : context_(context),
       connection_(*callee.connection),
       deadline_(std::min(limit, context.deadline())),
-      line_(beside != nullptr ? std::make_unique<Line>(connection_.channel(), beside->line_.get())
-                              : connection_.TakeLine()) {
+      line_(connection_.TakeLine(beside != nullptr ? beside->line_.get() : nullptr)) {
   AddressTo(callee, deadline_, request);
   line_->Send(request);
   on_cancel_.emplace(context.stop_token(), [this] { Cancel(); });

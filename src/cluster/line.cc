@@ -15,7 +15,6 @@ class EventQueue final : public grpc::CompletionQueue {
 
 gpr_timespec GrpcTime(Line::Clock::time_point time) {
   if (time == Line::Clock::time_point::max()) return gpr_inf_future(GPR_CLOCK_MONOTONIC);
-  if (time == Line::Clock::time_point::min()) return gpr_inf_past(GPR_CLOCK_MONOTONIC);
   const std::chrono::nanoseconds left = time - Line::Clock::now();
   return gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
                       gpr_time_from_nanos(left.count(), GPR_TIMESPAN));
@@ -38,7 +37,7 @@ void Line::Send(const internode::Request& request) {
   replies_.clear();
   writing_ = true;
   stream_->Write(request, &written_);
-  if (!reading_) StartRead();
+  StartRead();
 }
 
 bool Line::Step(Clock::time_point until) {
@@ -58,7 +57,7 @@ void Line::Cancel() {
 }
 
 bool Line::reusable() const {
-  return answered_ && reading_ && !writing_ && !spent_ && queue_.use_count() == 1;
+  return answered_ && !writing_ && !spent_ && queue_.use_count() == 1;
 }
 
 std::string Line::fault() const {
@@ -82,11 +81,12 @@ void Line::OnRead(bool ok) {
   answered_ = incoming_.has_outcome();
   if (incoming_.outcome().hangs_up()) spent_ = true;
   replies_.emplace_back().Swap(&incoming_);
-  StartRead();
+  // To read on would send a window update of its own, which now goes with the next call.
+  if (!answered_) StartRead();
 }
 
 void Line::FinishIfClosed() {
-  if (reading_ || writing_) return;
+  if (reading_ || writing_ || answered_) return;
   finishing_ = true;
   stream_->Finish(&status_, &closed_);
 }

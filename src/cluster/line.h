@@ -35,6 +35,8 @@ class Line {
   // Whether it has been answered or the line has broken.
   bool ended() const { return finished_ || (answered_ && !writing_); }
   bool reusable() const;
+  // Whether it has broken without being cancelled.
+  bool lost() const { return finished_ && !spent_; }
   // Those that have arrived and have not been taken.
   std::deque<internode::Reply>& replies() { return replies_; }
   // Why the line has broken.
@@ -62,7 +64,7 @@ class Line {
   std::deque<internode::Reply> replies_;
   grpc::Status status_;
   bool writing_ = false;
-  bool reading_ = false;  // An idle line reads too, and so learns that it has broken.
+  bool reading_ = false;
   bool finishing_ = false;
   bool finished_ = false;
   bool answered_ = false;

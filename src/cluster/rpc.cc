@@ -17,8 +17,10 @@ Connection::~Connection() = default;
 
 bool Connection::connected() const { return channel_->GetState(false) == GRPC_CHANNEL_READY; }
 
-Status Connection::Await(const RequestContext& context, std::chrono::milliseconds patience) const {
+Status Connection::Await(const RequestContext& context, std::chrono::milliseconds patience) {
   constexpr auto kStep = 100ms;
+  if (connected()) return OkStatus();
+  DropIdleLines();
   for (; patience > 0ms; patience -= kStep) {
     if (AwaitConnection(*channel_, kStep)) return OkStatus();
     HG_RETURN_IF_ERROR(context.Check());
@@ -28,25 +30,28 @@ Status Connection::Await(const RequestContext& context, std::chrono::millisecond
 
 void Connection::Shun() { shunned_until_ = RequestContext::Clock::now() + 1s; }
 
-std::unique_ptr<Line> Connection::TakeLine() {
-  while (true) {
-    std::unique_lock lock(mutex_);
-    if (idle_lines_.empty()) break;
+std::unique_ptr<Line> Connection::TakeLine(const Line* beside) {
+  if (!connected()) DropIdleLines();
+  if (const std::lock_guard lock(mutex_); beside == nullptr && !idle_lines_.empty()) {
     std::unique_ptr<Line> line = std::move(idle_lines_.back());
     idle_lines_.pop_back();
-    lock.unlock();
-    line->Step(Line::Clock::time_point::min());
-    if (line->reusable()) return line;
+    return line;
   }
-  return std::make_unique<Line>(channel_, nullptr);
+  return std::make_unique<Line>(channel_, beside);
 }
 
 void Connection::ReturnLine(std::unique_ptr<Line> line) {
   constexpr size_t kMostIdleLines = 32;  // Each has a thread waiting at the other end.
+  if (line->lost()) return DropIdleLines();
   const std::lock_guard lock(mutex_);
   if (line->reusable() && idle_lines_.size() < kMostIdleLines) {
     idle_lines_.push_back(std::move(line));
   }
+}
+
+void Connection::DropIdleLines() {
+  const std::lock_guard lock(mutex_);
+  idle_lines_.clear();
 }
 
 Status Callee::Blame(const Status& status) const {

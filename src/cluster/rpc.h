@@ -32,18 +32,22 @@ class Connection {
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   bool connected() const;
   // Fails with Unavailable if it cannot connect within `patience`.
-  Status Await(const RequestContext& context, std::chrono::milliseconds patience) const;
+  Status Await(const RequestContext& context, std::chrono::milliseconds patience);
 
   // A node that was slow or silent is asked last for a while.
   void Shun();
   bool shunned() const { return RequestContext::Clock::now() < shunned_until_.load(); }
 
-  // An idle line that is not known to have broken, or else a new one.
-  std::unique_ptr<Line> TakeLine();
+  // An idle line if there is one and `beside` is null, and otherwise a new one, as in Line.
+  std::unique_ptr<Line> TakeLine(const Line* beside);
   // Keeps a line for a later call, if it can take one and few are idle.
   void ReturnLine(std::unique_ptr<Line> line);
 
  private:
+  // Idle lines break with the connection, so whatever may connect again first calls this if it is
+  // not connected.
+  void DropIdleLines();
+
   const std::shared_ptr<grpc::Channel> channel_;
   std::atomic<RequestContext::Clock::time_point> shunned_until_{};
   std::mutex mutex_;

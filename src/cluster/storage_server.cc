@@ -27,9 +27,15 @@ class ListeningNode {
   ListeningNode(const ListeningNode&) = delete;
   ListeningNode& operator=(const ListeningNode&) = delete;
   ~ListeningNode() {
-    lines_->HangUp();
     node_.Stop();
-    if (server_) server_->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
+    if (!server_) return;
+    // Shutdown tells the callers to leave, but would wait for their idle lines. Calls that were
+    // already on their way are answered first.
+    const std::jthread hanging_up([this] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      lines_->HangUp();
+    });
+    server_->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
   }
 
   Status Listen(const std::string& address) {
