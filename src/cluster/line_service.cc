@@ -1,31 +1,36 @@
 #include "cluster/line_service.h"
 
-#include <absl/container/flat_hash_set.h>
+#include <grpcpp/server_builder.h>
 
+#include <atomic>
+#include <condition_variable>
+#include <future>
+#include <list>
 #include <mutex>
+#include <optional>
 #include <utility>
 
-#include "cluster/cancellation_watch.h"
+#include "cluster/call_threads.h"
 #include "proto/internode.grpc.pb.h"
 
 namespace hopgraph {
 namespace {
 
-using LineStream = grpc::ServerReaderWriter<internode::Reply, internode::Request>;
-
-// Bounds the threads that wait on lines, however many callers there are.
-constexpr size_t kMostWaitingLines = 512;
+using Event = CallThreads::Event;
+using LineStream = grpc::ServerAsyncReaderWriter<internode::Reply, internode::Request>;
 
 // The last message goes into `last_reply`, so that it travels with the outcome.
 class HopPayloads final : public MessageStream {
  public:
-  HopPayloads(LineStream& stream, internode::Request& first, internode::Reply& last_reply)
-      : stream_(stream), first_(first), last_reply_(last_reply) {}
+  HopPayloads(const RequestContext& context, grpc::ServerContext& line, LineStream& stream,
+              internode::Request& first, internode::Reply& last_reply)
+      : context_(context), line_(line), stream_(stream), first_(first), last_reply_(last_reply) {}
 
   bool Read(std::string& message) override {
     internode::Request next;
+    const auto read = [&](Event* event) { stream_.Read(&next, event); };
     const bool is_first = !std::exchange(begun_, true);
-    if (!is_first && !(first_.hop().continues() && stream_.Read(&next))) return false;
+    if (!is_first && !(first_.hop().continues() && Await(read))) return false;
     message = std::move(*(is_first ? first_ : next).mutable_hop()->mutable_payload());
     return true;
   }
@@ -33,10 +38,22 @@ class HopPayloads final : public MessageStream {
   bool Write(std::string message, bool last) override {
     internode::Reply reply;
     (last ? last_reply_ : reply).set_hop(std::move(message));
-    return last || stream_.Write(reply);
+    return last || Await([&](Event* event) { stream_.Write(reply, event); });
   }
 
  private:
+  bool Await(absl::FunctionRef<void(Event*)> start) {
+    const auto result = std::make_shared<std::promise<bool>>();
+    std::future<bool> ended = result->get_future();
+    Event event = [result](bool ok) { result->set_value(ok); };
+    start(&event);
+    // The caller may have frozen.
+    if (ended.wait_until(context_.deadline()) == std::future_status::timeout) line_.TryCancel();
+    return ended.get();
+  }
+
+  const RequestContext& context_;
+  grpc::ServerContext& line_;
   LineStream& stream_;
   internode::Request& first_;
   internode::Reply& last_reply_;
@@ -48,76 +65,139 @@ RequestContext::Clock::time_point DeadlineOf(const internode::Request& request) 
   return RequestContext::Clock::now() + std::chrono::microseconds(request.microseconds_left());
 }
 
-class GrpcLineService final : public LineService, internode::Storage::Service {
+class GrpcLineService final : public LineService {
  public:
-  GrpcLineService(CallHandler& handler, MemoryBudget& budget)
-      : handler_(handler), budget_(budget) {}
+  GrpcLineService(CallHandler& handler, MemoryBudget& budget, grpc::ServerBuilder& builder)
+      : handler_(handler), budget_(budget), queue_(builder.AddCompletionQueue()) {
+    builder.RegisterService(&service_);
+  }
 
-  grpc::Service& service() override { return *this; }
+  ~GrpcLineService() override {
+    std::unique_lock lock(mutex_);
+    line_ended_.wait(lock, [this] { return lines_.empty(); });
+  }
+
+  void Start() override {
+    threads_.emplace(*queue_);
+    AwaitLine();
+  }
 
   void HangUp() override {
     const std::lock_guard lock(mutex_);
     hanging_up_ = true;
-    for (grpc::ServerContext* line : waiting_) line->TryCancel();
-  }
-
-  grpc::Status Line(grpc::ServerContext* line, LineStream* stream) override {
-    internode::Request request;
-    bool called = stream->Read(&request);
-    while (called && Serve(*line, *stream, std::exchange(request, {}))) {
-      called = AwaitCall(*line, *stream, request);
-    }
-    return grpc::Status::OK;
+    for (ServedLine& line : lines_) line.CancelIfIdle();
   }
 
  private:
-  // Returns whether the line takes another call.
-  bool Serve(grpc::ServerContext& line, LineStream& stream, internode::Request request) {
-    RequestContext context(budget_, DeadlineOf(request), request.header().space());
-    const CancellationWatch::Scope watched(watch_, context, [&] {
-      // The call may be blocked on a caller that has frozen.
-      if (RequestContext::Clock::now() > context.deadline()) line.TryCancel();
-      return line.IsCancelled();
-    });
-    internode::Reply reply;
-    HopPayloads payloads(stream, request, reply);
-    const Status status = handler_.Answer(context, request, payloads, reply);
-    internode::Outcome& outcome = *reply.mutable_outcome();
-    outcome.set_code(static_cast<uint32_t>(status.code()));
-    outcome.set_message(std::string(Message(status)));
-    outcome.set_calls(context.total_calls());
-    outcome.set_hangs_up(request.hop().continues() || !HasRoomToWait());
-    return stream.Write(reply) && !outcome.hangs_up();
-  }
+  // It takes one step at a time: accept, then read, answer and write for each call, then finish.
+  class ServedLine {
+   public:
+    explicit ServedLine(GrpcLineService& owner) : owner_(owner) {}
 
-  bool HasRoomToWait() {
-    const std::lock_guard lock(mutex_);
-    return !hanging_up_ && waiting_.size() < kMostWaitingLines;
-  }
+    void Accept(std::list<ServedLine>::iterator position) {
+      position_ = position;
+      context_.AsyncNotifyWhenDone(&on_done_);
+      grpc::ServerCompletionQueue* queue = owner_.queue_.get();
+      owner_.service_.RequestLine(&context_, &stream_, queue, queue, Then(&ServedLine::OnAccepted));
+    }
 
-  bool AwaitCall(grpc::ServerContext& line, LineStream& stream, internode::Request& request) {
+    void CancelIfIdle() {
+      if (idle_) context_.TryCancel();
+    }
+
+   private:
+    Event* Then(void (ServedLine::*step)(bool ok)) {
+      next_step_ = step;
+      return &on_step_;
+    }
+
+    void OnAccepted(bool ok) {
+      if (!ok) return owner_.Forget(position_);  // The server has shut down.
+      owner_.AwaitLine();
+      stream_.Read(&request_, Then(&ServedLine::OnCalled));
+    }
+
+    void OnCalled(bool ok) {
+      idle_ = false;
+      if (!ok) return Finish(ok);
+      const internode::Reply reply = Answer(std::exchange(request_, {}));
+      stream_.Write(
+          reply, Then(reply.outcome().hangs_up() ? &ServedLine::Finish : &ServedLine::OnAnswered));
+    }
+
+    void OnAnswered(bool ok) {
+      idle_ = true;
+      if (!ok || owner_.hanging_up_) return Finish(ok);
+      stream_.Read(&request_, Then(&ServedLine::OnCalled));
+    }
+
+    void Finish(bool /*ok*/) { stream_.Finish(grpc::Status::OK, Then(&ServedLine::Release)); }
+
+    void Release(bool /*ok*/) {
+      if (--holders_ == 0) owner_.Forget(position_);
+    }
+
+    internode::Reply Answer(internode::Request request) {
+      RequestContext context(owner_.budget_, DeadlineOf(request), request.header().space());
+      const std::stop_callback cancel(done_.get_token(), [&] { context.Cancel(); });
+      internode::Reply reply;
+      HopPayloads payloads(context, context_, stream_, request, reply);
+      const Status status = owner_.threads_->RunBlocking(
+          [&] { return owner_.handler_.Answer(context, request, payloads, reply); });
+      internode::Outcome& outcome = *reply.mutable_outcome();
+      outcome.set_code(static_cast<uint32_t>(status.code()));
+      outcome.set_message(std::string(Message(status)));
+      outcome.set_calls(context.total_calls());
+      outcome.set_hangs_up(request.hop().continues() || owner_.hanging_up_);
+      return reply;
+    }
+
+    GrpcLineService& owner_;
+    std::list<ServedLine>::iterator position_;
+    grpc::ServerContext context_;
+    LineStream stream_{&context_};
+    internode::Request request_;
+    void (ServedLine::*next_step_)(bool ok) = nullptr;
+    Event on_step_ = [this](bool ok) { (this->*next_step_)(ok); };
+    // Comes once the line has finished or broken, if it was accepted.
+    Event on_done_ = [this](bool ok) {
+      done_.request_stop();
+      Release(ok);
+    };
+    std::stop_source done_;
+    std::atomic<int> holders_ = 2;  // The steps, and on_done_.
+    std::atomic<bool> idle_ = false;
+  };
+
+  void AwaitLine() {
     std::unique_lock lock(mutex_);
-    if (hanging_up_) return false;
-    waiting_.insert(&line);
+    const auto line = lines_.emplace(lines_.end(), *this);
     lock.unlock();
-    const bool called = stream.Read(&request);
-    lock.lock();
-    waiting_.erase(&line);
-    return called && !hanging_up_;
+    line->Accept(line);
+  }
+
+  void Forget(std::list<ServedLine>::iterator line) {
+    const std::lock_guard lock(mutex_);
+    lines_.erase(line);
+    line_ended_.notify_all();
   }
 
   CallHandler& handler_;
   MemoryBudget& budget_;
-  CancellationWatch watch_;
+  internode::Storage::AsyncService service_;
+  const std::unique_ptr<grpc::ServerCompletionQueue> queue_;
+  std::atomic<bool> hanging_up_ = false;
   std::mutex mutex_;
-  absl::flat_hash_set<grpc::ServerContext*> waiting_;
-  bool hanging_up_ = false;
+  std::condition_variable line_ended_;
+  std::list<ServedLine> lines_;
+  std::optional<CallThreads> threads_;
 };
 
 }  // namespace
 
-std::unique_ptr<LineService> LineService::Make(CallHandler& handler, MemoryBudget& budget) {
-  return std::make_unique<GrpcLineService>(handler, budget);
+std::unique_ptr<LineService> LineService::Make(CallHandler& handler, MemoryBudget& budget,
+                                               grpc::ServerBuilder& builder) {
+  return std::make_unique<GrpcLineService>(handler, budget, builder);
 }
 
 }  // namespace hopgraph

@@ -9,7 +9,7 @@
 #include "proto/internode.pb.h"
 
 namespace grpc {
-class Service;
+class ServerBuilder;
 }
 
 namespace hopgraph {
@@ -24,14 +24,16 @@ class CallHandler {
                         MessageStream& hop, internode::Reply& reply) = 0;
 };
 
-// Gives each line a thread, which reads a call, answers it and waits for the next. Thread-safe.
+// A call is answered on the thread that receives it, and an idle line has no thread. Thread-safe.
 class LineService {
  public:
-  // Both arguments must outlive the result.
-  static std::unique_ptr<LineService> Make(CallHandler& handler, MemoryBudget& budget);
+  // The first two arguments must outlive the result, which the server must be shut down before.
+  static std::unique_ptr<LineService> Make(CallHandler& handler, MemoryBudget& budget,
+                                           grpc::ServerBuilder& builder);
   virtual ~LineService() = default;
 
-  virtual grpc::Service& service() = 0;
+  // Called once the server has started.
+  virtual void Start() = 0;
   // Ends the idle lines, and from now on each other after its call, so that a server can shut down.
   virtual void HangUp() = 0;
 };

@@ -41,7 +41,7 @@ std::unique_ptr<Line> Connection::TakeLine(const Line* beside) {
 }
 
 void Connection::ReturnLine(std::unique_ptr<Line> line) {
-  constexpr size_t kMostIdleLines = 32;  // Each has a thread waiting at the other end.
+  constexpr size_t kMostIdleLines = 64;
   if (line->lost()) return DropIdleLines();
   const std::lock_guard lock(mutex_);
   if (line->reusable() && idle_lines_.size() < kMostIdleLines) {

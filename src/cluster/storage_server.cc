@@ -22,7 +22,7 @@ class ListeningNode {
                 const analytics::Library& library, MemoryBudget& budget)
       : node_(std::move(folder), std::move(etcd), options, budget),
         service_(MakeStorageService(node_)),
-        lines_(LineService::Make(*service_, budget)),
+        budget_(budget),
         workers_(MakeWorkerService(library, budget)) {}
   ListeningNode(const ListeningNode&) = delete;
   ListeningNode& operator=(const ListeningNode&) = delete;
@@ -42,7 +42,7 @@ class ListeningNode {
     grpc::ServerBuilder builder;
     int port = 0;
     builder.AddListeningPort(address, ClusterServerCredentials(), &port);
-    builder.RegisterService(&lines_->service());
+    lines_ = LineService::Make(*service_, budget_, builder);
     builder.RegisterService(workers_.get());
     builder.SetMaxReceiveMessageSize(-1);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -50,10 +50,9 @@ class ListeningNode {
     // So that the hops of a coordinator whose machine has vanished come to an end.
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-    // Idle handler threads beyond this number end, and starting one again costs more than a hop.
-    builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 32);
     server_ = builder.BuildAndStart();
     if (!server_) return FailedPrecondition("cannot listen on {}; is the port in use?", address);
+    lines_->Start();
     node_.Start(fmt::format("{}:{}", address.substr(0, address.rfind(':')), port));
     warmer_.emplace(node_.replica().budget(),
                     [this](RequestContext&) { return SourcesOf(node_.replica(), node_.names()); });
@@ -65,7 +64,8 @@ class ListeningNode {
  private:
   StorageNode node_;
   const std::unique_ptr<CallHandler> service_;
-  const std::unique_ptr<LineService> lines_;
+  MemoryBudget& budget_;
+  std::unique_ptr<LineService> lines_;
   const std::unique_ptr<grpc::Service> workers_;
   std::unique_ptr<grpc::Server> server_;
   std::optional<CacheWarmer> warmer_;
