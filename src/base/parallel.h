@@ -5,10 +5,8 @@
 #include <absl/functional/function_ref.h>
 
 #include <atomic>
-#include <condition_variable>
 #include <cstddef>
 #include <functional>
-#include <mutex>
 
 #include "base/status.h"
 
@@ -17,10 +15,10 @@ namespace hopgraph {
 // The number of cores that this process may run on.
 size_t CoreCount();
 
-// Tasks that run on idle helper threads. Thread-safe.
+// Tasks that run on idle threads. One that is made within a task must not outlive it. Thread-safe.
 class TaskGroup {
  public:
-  TaskGroup() = default;
+  TaskGroup();
   TaskGroup(const TaskGroup&) = delete;
   TaskGroup& operator=(const TaskGroup&) = delete;
   ~TaskGroup() { Wait().IgnoreError(); }
@@ -30,14 +28,18 @@ class TaskGroup {
   // Starts `task` and returns true, or returns false if no helper is idle.
   bool TryRun(std::function<Status()> task);
   bool failed() const { return failed_.load(std::memory_order_relaxed); }
-  // Waits for the started tasks and returns the first error among them.
+  // Waits for the started tasks and returns the first error among them. Meanwhile this thread is a
+  // helper, for those tasks and for any that they start.
   Status Wait();
 
  private:
-  std::mutex mutex_;
-  std::condition_variable finished_;
+  class Helpers;
+
+  const TaskGroup* const parent_;  // That of the task which made this one, if any.
+  // These two are guarded by the helpers' mutex.
   size_t running_ = 0;
   Status status_;
+  std::atomic<bool> used_ = false;
   std::atomic<bool> failed_ = false;
 };
 
