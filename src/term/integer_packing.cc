@@ -20,43 +20,54 @@ using GroupBytes = std::array<char, (kGroupSize + 1) * sizeof(uint64_t)>;
 uint64_t ZigZag(uint64_t difference) { return difference << 1 ^ (0 - (difference >> 63)); }
 uint64_t UnZigZag(uint64_t code) { return code >> 1 ^ (0 - (code & 1)); }
 
+// Writes up to a word past the bits. `width` is at most kWidestPacked.
+void PackBits(std::span<const uint64_t> codes, unsigned width, char* next) {
+  uint64_t word = 0;
+  unsigned filled = 0;
+  for (const uint64_t code : codes) {
+    word |= code << filled;
+    std::memcpy(next, &word, sizeof word);
+    filled += width;
+    next += filled / 8;
+    word >>= filled / 8 * 8;
+    filled %= 8;
+  }
+}
+
 // Returns the group's base, which the next group's is written relative to.
 uint64_t PackGroup(std::span<const uint64_t> values, uint64_t previous_base, std::string& out) {
+  const bool steps = std::ranges::is_sorted(values);
+  size_t count = values.size();
+  std::array<uint64_t, kGroupSize + 1> codes;
   uint64_t low = values[0];
-  uint64_t high = values[0];
-  uint64_t step_bits = 0;
-  bool steps = true;
-  for (size_t i = 1; i < values.size(); ++i) {
-    low = std::min(low, values[i]);
-    high = std::max(high, values[i]);
-    step_bits |= values[i] - values[i - 1];
-    steps &= values[i] >= values[i - 1];
+  uint64_t bits = 0;
+  if (steps) {
+    codes[0] = 0;
+    for (size_t i = 1; i < count; ++i) bits |= codes[i] = values[i] - values[i - 1];
+  } else {
+    for (const uint64_t value : values) low = value < low ? value : low;
+    for (size_t i = 0; i < count; ++i) bits |= codes[i] = values[i] - low;
   }
-  auto width = static_cast<unsigned>(std::bit_width(steps ? step_bits : high - low));
+  auto width = static_cast<unsigned>(std::bit_width(bits));
   if (width > kWidestPacked) width = 64;
   out.push_back(static_cast<char>(width | (steps ? kSteps : 0)));
   PutVarint(out, ZigZag(low - previous_base));
   if (width == 0) return low;
 
-  GroupBytes bytes;
-  char* next = bytes.data();
-  uint64_t word = 0;
-  unsigned filled = 0;
-  uint64_t origin = low;
-  for (const uint64_t value : values) {
-    const uint64_t bits = value - origin;
-    if (steps) origin = value;
-    word |= bits << filled;
-    filled += width;
-    if (filled >= 64) {
-      std::memcpy(next, &word, sizeof word);
-      next += sizeof word;
-      filled -= 64;
-      word = filled == 0 ? 0 : bits >> (width - filled);
-    }
+  const size_t size = (count * width + 7) / 8;
+  if (width == 64) {
+    out.append(reinterpret_cast<const char*>(codes.data()), size);
+    return low;
   }
-  std::memcpy(next, &word, sizeof word);
-  out.append(bytes.data(), (values.size() * width + 7) / 8);
+  // Neighbours are joined first, as that needs no result of the pair before.
+  for (; 2 * width <= kWidestPacked && count > 1; width *= 2) {
+    codes[count] = 0;
+    count = (count + 1) / 2;
+    for (size_t i = 0; i < count; ++i) codes[i] = codes[2 * i] | codes[2 * i + 1] << width;
+  }
+  GroupBytes bytes;
+  PackBits({codes.data(), count}, width, bytes.data());
+  out.append(bytes.data(), size);
   return low;
 }
 
