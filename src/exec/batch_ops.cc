@@ -132,23 +132,53 @@ Status ForEachRun(const Site& site, size_t rows,
     return emit(index * kBatchRows, std::min(rows, (index + 1) * kBatchRows));
   };
   const size_t runs = (rows + kBatchRows - 1) / kBatchRows;
-  if (site.parallel && runs > 2) return ParallelFor(runs, run);
+  if (site.parallel && runs > 1) return ParallelFor(runs, run);
   for (size_t index = 0; index < runs; ++index) HG_RETURN_IF_ERROR(run(index));
   return OkStatus();
 }
 
 Status Fanout::Push(const Batch& batch) {
-  HG_RETURN_IF_ERROR(setup_.site.runtime.request().Check());
+  HG_RETURN_IF_ERROR(site_.runtime.request().Check());
   if (helpers_.failed()) return helpers_.Wait();
   if (batch.rows == 0) return OkStatus();
-  rows_ += batch.rows;
   // Waking a thread costs more than a small batch does.
-  const bool worthwhile = batch.rows >= kBatchRows / 2 && rows_ > 2 * kBatchRows;
-  if (worthwhile && setup_.site.parallel && TaskGroup::HelperIdle() &&
-      helpers_.TryRun([&next = setup_.next, batch] { return next.Push(batch); })) {
-    return OkStatus();
+  if (!site_.parallel || batch.rows < kBatchRows / 2 ||
+      (draining_ == 0 && !TaskGroup::HelperIdle())) {
+    return next_.Push(batch);
   }
-  return setup_.next.Push(batch);
+  std::unique_lock lock(mutex_);
+  queue_.push_back(batch);
+  const bool several = queue_.size() > 1;
+  lock.unlock();
+  if (several && TaskGroup::HelperIdle()) {
+    ++draining_;
+    const auto drain = [this] {
+      Status status = Drain();
+      --draining_;
+      return status;
+    };
+    if (!helpers_.TryRun(drain)) --draining_;
+  }
+  const std::optional<Batch> own = Take(draining_ + 1);
+  return own ? next_.Push(*own) : OkStatus();
+}
+
+Status Fanout::Wait() {
+  HG_RETURN_IF_ERROR(Drain());
+  return helpers_.Wait();
+}
+
+std::optional<Batch> Fanout::Take(size_t kept) {
+  const std::lock_guard lock(mutex_);
+  if (queue_.size() <= kept) return std::nullopt;
+  Batch batch = std::move(queue_.front());
+  queue_.erase(queue_.begin());
+  return batch;
+}
+
+Status Fanout::Drain() {
+  while (const std::optional<Batch> batch = Take(0)) HG_RETURN_IF_ERROR(next_.Push(*batch));
+  return OkStatus();
 }
 
 }  // namespace hopgraph

@@ -3,7 +3,10 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <mutex>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "base/parallel.h"
 #include "exec/stage.h"
@@ -54,20 +57,29 @@ ColumnPtr RowNumbers(uint64_t first, size_t count);
 Status ForEachRun(const Site& site, size_t rows,
                   absl::FunctionRef<Status(size_t begin, size_t end)> emit);
 
-// The output of one Push of a stage that multiplies rows. Once that has proved to be large, batches
-// go to idle cores, which is how a query that starts from one node comes to use them all.
+// The output of one Push of a stage that multiplies rows. Once there are several large batches they
+// go to idle cores, which is how a query that starts from one node comes to use them all. A few
+// wait in a queue, so that a helper finds the next while the stage's own thread is busy with one.
 class Fanout {
  public:
-  explicit Fanout(const StageSetup& setup) : setup_(setup) {}
+  Fanout(const Site& site, Sink& next) : site_(site), next_(next) {}
+  explicit Fanout(const StageSetup& setup) : Fanout(setup.site, setup.next) {}
 
   // Also checks for cancellation, and skips an empty batch.
   Status Push(const Batch& batch);
   // Must follow the last Push, unless one failed.
-  Status Wait() { return helpers_.Wait(); }
+  Status Wait();
 
  private:
-  const StageSetup& setup_;
-  size_t rows_ = 0;
+  // The oldest batch, unless at most `kept` are queued.
+  std::optional<Batch> Take(size_t kept);
+  Status Drain();
+
+  const Site& site_;
+  Sink& next_;
+  std::mutex mutex_;
+  std::vector<Batch> queue_;
+  std::atomic<size_t> draining_ = 0;  // Helpers.
   TaskGroup helpers_;
 };
 

@@ -10,9 +10,6 @@
 namespace hopgraph {
 namespace {
 
-// Stages call each other, so this bounds the stack.
-constexpr size_t kMaxDepth = 2000;
-
 // Times a stage and counts its output.
 class MeteredStage final : public Stage {
  public:
@@ -120,13 +117,17 @@ bool CutsBefore(const Cutoff& cutoff, std::span<const Step> steps, size_t index)
 
 }  // namespace
 
+Status CheckStepsInARow(size_t steps) {
+  constexpr size_t kMostSteps = 2000;
+  if (steps <= kMostSteps) return OkStatus();
+  return InvalidArgument("the query needs more than {} steps in a row", kMostSteps);
+}
+
 StatusOr<std::unique_ptr<Chain>> Chain::Make(const Pipeline& pipeline, const Site& site,
                                              Sink& output) {
   Site inner = site;
   inner.depth += pipeline.steps.size();
-  if (inner.depth > kMaxDepth) {
-    return InvalidArgument("the query needs more than {} steps in a row", kMaxDepth);
-  }
+  HG_RETURN_IF_ERROR(CheckStepsInARow(inner.depth));
   std::unique_ptr<Chain> chain(new Chain(output));
   const auto prepend = [&](std::unique_ptr<Stage> stage) {
     chain->head_ = chain->stages_.emplace_back(std::move(stage)).get();
@@ -144,6 +145,7 @@ StatusOr<std::unique_ptr<Chain>> Chain::Make(const Pipeline& pipeline, const Sit
     prepend(std::move(stage));
     inner.parallel = ParallelBefore(step, inner.parallel);
   }
+  chain->parallel_ = inner.parallel;
   return chain;
 }
 

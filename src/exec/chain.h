@@ -7,6 +7,9 @@
 
 namespace hopgraph {
 
+// Fails for too many. Stages call each other, so this bounds the stack.
+Status CheckStepsInARow(size_t steps);
+
 // A running pipeline: its stages, connected, as one stage.
 class Chain final : public Stage {
  public:
@@ -21,11 +24,14 @@ class Chain final : public Stage {
   Status Finish() override;
   bool streams() const override;
   bool satisfied() const override;
+  // Whether batches may be pushed in any order.
+  bool parallel() const { return parallel_; }
 
  private:
   explicit Chain(Sink& output) : head_(&output) {}
 
   Sink* head_;
+  bool parallel_ = false;
   std::vector<std::unique_ptr<Stage>> stages_;  // The last step's first.
 };
 

@@ -63,25 +63,30 @@ void PutBatchFrame(const Batch& batch, std::string& message) {
   if (batch.weights) EncodeColumn(Column(Kind::kInteger, *batch.weights), message);
 }
 
+StatusOr<Batch> ReadBatchFrame(ByteReader& message) {
+  return static_cast<Frame>(message.Byte()) == Frame::kBatch ? ReadBatch(message) : Malformed();
+}
+
 void PutProfileFrame(Profile& profile, std::string& message) {
   message.push_back(static_cast<char>(Frame::kProfile));
   profile.Encode(message);
 }
 
-Status ReadFrames(ByteReader& message, Profile* profile,
-                  absl::FunctionRef<Status(const Batch&)> consume) {
+Status PushFrames(ByteReader& message, const Site& site, Sink& next) {
+  Profile* const profile = site.runtime.profile;
+  Fanout output(site, next);
   while (!message.rest().empty()) {
     const auto frame = static_cast<Frame>(message.Byte());
     if (frame == Frame::kBatch) {
       HG_ASSIGN_OR_RETURN(const Batch batch, ReadBatch(message));
-      HG_RETURN_IF_ERROR(consume(batch));
+      HG_RETURN_IF_ERROR(output.Push(batch));
     } else if (frame == Frame::kProfile && profile != nullptr) {
       profile->AddEncoded(message);
     } else {
       message.Fail();
     }
   }
-  return message.ok() ? OkStatus() : Malformed();
+  return message.ok() ? output.Wait() : Malformed();
 }
 
 }  // namespace hopgraph

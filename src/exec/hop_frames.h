@@ -2,14 +2,13 @@
 // and the storage node answers with rows and, if asked, what it measured.
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <string>
 #include <string_view>
 
 #include "base/bytes.h"
 #include "base/status.h"
 #include "exec/profile.h"
+#include "exec/stage.h"
 #include "plan/batch.h"
 #include "plan/pipeline.h"
 
@@ -29,9 +28,10 @@ void PutOpening(const Pipeline& fragment, bool parallel, bool profile, std::stri
 StatusOr<HopOpening> ReadOpening(ByteReader& message);
 
 void PutBatchFrame(const Batch& batch, std::string& message);
+StatusOr<Batch> ReadBatchFrame(ByteReader& message);
 void PutProfileFrame(Profile& profile, std::string& message);
-// Reads the rest of a message. `profile` may be null if none was asked for.
-Status ReadFrames(ByteReader& message, Profile* profile,
-                  absl::FunctionRef<Status(const Batch&)> consume);
+// Pushes the batches in the rest of a message, on several cores if the site allows, and adds what
+// was measured to its profile.
+Status PushFrames(ByteReader& message, const Site& site, Sink& next);
 
 }  // namespace hopgraph

@@ -26,10 +26,15 @@ class RemoteHopStage final : public Stage {
   Status Push(const Batch& batch) override {
     std::string frame;
     PutBatchFrame(batch, frame);
+    return PushPacked(frame);
+  }
+
+  // `frames` hold at least one batch, and nothing else.
+  Status PushPacked(std::string_view frames) {
     const std::lock_guard lock(mutex_);
     if (outcome_) return outcome_->ok() ? Enough() : *outcome_;
     if (!call_ && message_.empty()) Open();
-    message_ += frame;
+    message_ += frames;
     if (message_.size() < kHopMessageBytes) return OkStatus();
     HG_ASSIGN_OR_RETURN(const bool sent, Send(/*last=*/false));
     if (!reader_.joinable()) reader_ = std::thread([this] { Receive(); });
@@ -78,12 +83,16 @@ class RemoteHopStage final : public Stage {
   }
 
   void Receive() {
+    // What goes straight on to another hop need not be unpacked.
+    auto* const next_hop = dynamic_cast<RemoteHopStage*>(&setup_.next);
     std::string message;
     while (received_.ok() && call_->Read(message)) {
       if (metrics_ != nullptr) metrics_->bytes_received += message.size();
+      if (message.empty()) continue;
       ByteReader in(message);
-      received_ = ReadFrames(in, runtime_.profile,
-                             [this](const Batch& batch) { return setup_.next.Push(batch); });
+      received_ = next_hop != nullptr && runtime_.profile == nullptr
+                      ? next_hop->PushPacked(message)
+                      : PushFrames(in, setup_.site, setup_.next);
     }
     if (!received_.ok()) call_->Cancel();
   }

@@ -14,8 +14,10 @@ namespace {
 
 // From this many rows on, work per batch is nothing beside work per row.
 constexpr size_t kManyRows = 64;
-// The blocks that one task of a scan reads.
-constexpr size_t kScanTaskBlocks = 4;
+// A task of a scan reads up to this many blocks, and fewer unless each core gets so many tasks that
+// all finish at about the same time.
+constexpr size_t kMostScanTaskBlocks = 4;
+constexpr size_t kScanTasksPerCore = 16;
 
 bool IsBound(const Batch& batch, const Operand& operand) {
   const Var* variable = std::get_if<Var>(&operand);
@@ -364,13 +366,16 @@ class MatchStage final : public Stage {
     if (cutoff_ != nullptr && family == Family::kReverse && batch.rows == 1) {
       return ScanBestFirst(batch, *reader, blocks, range);
     }
-    const size_t tasks = (blocks.end - blocks.begin + kScanTaskBlocks - 1) / kScanTaskBlocks;
+    const size_t count = blocks.end - blocks.begin;
+    const size_t task_blocks =
+        std::clamp<size_t>(count / (kScanTasksPerCore * CoreCount()), 1, kMostScanTaskBlocks);
+    const size_t tasks = (count + task_blocks - 1) / task_blocks;
     if (!setup_.site.parallel || tasks == 1 || roles.merge_graphs) return scan(*reader, blocks);
     return ParallelFor(tasks, [&](size_t task) {
       return WithReaders([&](ListReaders& own_readers) {
         HG_ASSIGN_OR_RETURN(ListReader * own, own_readers.Get(predicate, family));
-        const size_t begin = blocks.begin + task * kScanTaskBlocks;
-        return scan(*own, {begin, std::min(blocks.end, begin + kScanTaskBlocks)});
+        const size_t begin = blocks.begin + task * task_blocks;
+        return scan(*own, {begin, std::min(blocks.end, begin + task_blocks)});
       });
     });
   }

@@ -9,7 +9,7 @@ namespace {
 
 // Clearing and scanning this many entries costs about as much as hashing one row.
 constexpr uint64_t kIdsPerRow = 16;
-constexpr uint64_t kIdsPerTask = 8 * kBatchRows;
+constexpr uint64_t kIdsPerTask = 4 * kBatchRows;
 // So low that no sum over the tallies of all threads can overflow.
 constexpr uint64_t kHeaviestTally = uint64_t{1} << 50;
 
@@ -107,7 +107,7 @@ Status NodeTally::Emit(std::span<const std::unique_ptr<NodeTally>> tallies,
     };
     return ForEachRun(setup.site, count, push);
   };
-  if (setup.site.parallel && starts.size() > 2) return ParallelFor(starts.size(), emit);
+  if (setup.site.parallel && starts.size() > 1) return ParallelFor(starts.size(), emit);
   for (size_t task = 0; task < starts.size(); ++task) HG_RETURN_IF_ERROR(emit(task));
   return OkStatus();
 }

@@ -52,8 +52,9 @@ Status ServeHop(RequestContext& context, const StoreView& whole, Names& names, N
   ReplySink reply(stream);
   HG_ASSIGN_OR_RETURN(const std::unique_ptr<Chain> chain,
                       Chain::Make(opening.fragment, {runtime, &view, opening.parallel}, reply));
+  const Site before{runtime, &view, chain->parallel()};
   while (true) {
-    Status status = ReadFrames(in, nullptr, [&](const Batch& batch) { return chain->Push(batch); });
+    Status status = PushFrames(in, before, *chain);
     if (!status.ok() && !IsEnough(status)) return status;
     if (!status.ok() || !stream.Read(message)) break;
     in = ByteReader(message);

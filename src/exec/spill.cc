@@ -63,12 +63,8 @@ StatusOr<Batch> SpillFile::Read(Extent extent) const {
   std::string bytes;
   HG_RETURN_IF_ERROR((*file_)->Read(extent, bytes));
   ByteReader in(bytes);
-  Batch piece;
-  const Status status = ReadFrames(in, nullptr, [&](const Batch& batch) {
-    piece = batch;
-    return OkStatus();
-  });
-  if (!status.ok()) return DataLoss("a temporary file of the query is damaged");
+  StatusOr<Batch> piece = ReadBatchFrame(in);
+  if (!piece.ok()) return DataLoss("a temporary file of the query is damaged");
   return piece;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/chain.h"
 #include "planner/builder.h"
 #include "planner/cardinality.h"
 #include "planner/divided_tablets.h"
@@ -16,8 +17,6 @@ namespace {
 constexpr double kGuessedRows = 1000;
 constexpr size_t kMaxOwnedForEstimates = 500;
 constexpr size_t kMaxEstimateDepth = 8;
-// The executor takes no more steps in a row, and ordering takes quadratic time and memory.
-constexpr size_t kMaxJoins = 2000;
 
 using BoundsByVariable = absl::flat_hash_map<Var, std::vector<ValueBound>>;
 
@@ -53,10 +52,8 @@ void AddTable(decltype(HashJoin::table) table, const Bindings& bindings, Frame& 
 
 void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, const VarSet& needed,
                        const std::optional<Shortlist>& top, Frame& frame) {
-  if (joins.size() > kMaxJoins) {
-    return status_.Update(
-        InvalidArgument("the query needs more than {} steps in a row", kMaxJoins));
-  }
+  // Already here, since ordering takes quadratic time and memory.
+  if (const Status fits = CheckStepsInARow(joins.size()); !fits.ok()) return status_.Update(fits);
   if (!context_.optimize) {
     for (const Clause& join : joins) {
       if (frame.unit || !std::holds_alternative<TriplePattern>(join)) {
