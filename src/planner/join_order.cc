@@ -12,7 +12,7 @@ namespace hopgraph {
 namespace {
 
 constexpr double kCompactCost = 2;   // Per row.
-constexpr double kCallCost = 30000;  // A round trip.
+constexpr double kCallCost = 20000;  // A round trip.
 constexpr double kShipCost = 8;      // Per row that crosses the network.
 // Rows are never free: whatever follows must handle them.
 constexpr double kRowPenalty = 3;
@@ -62,9 +62,9 @@ class Search {
     }
   }
 
-  // Keeps the best `width` orders of each length.
+  // Keeps the best `width` orders of each length. Empty if none can cost less than `ceiling`.
   StatusOr<std::vector<JoinChoice>> Run(const RequestContext& request, const Estimate& input,
-                                        size_t width) {
+                                        size_t width, double ceiling = HUGE_VAL) {
     const size_t count = problem_.units.size();
     states_.clear();
     State& start = states_.emplace_back();
@@ -83,6 +83,8 @@ class Search {
       HG_RETURN_IF_ERROR(request.Check());
       candidates.clear();
       for (const State* state : beam) AddCandidates(*state, candidates);
+      std::erase_if(candidates, [&](const Candidate& next) { return next.cost > ceiling; });
+      if (candidates.empty()) return std::vector<JoinChoice>();
       beam = Best(candidates, level + 1 == count ? 1 : width, level + 1 < count);
     }
     std::vector<JoinChoice> order(count);
@@ -255,13 +257,16 @@ StatusOr<std::vector<JoinChoice>> OrderJoins(const RequestContext& request,
   const size_t count = problem.units.size();
   const size_t width = std::clamp<size_t>(kSearchBudget / (count * count), 1, 32);
   Search search(problem);
-  if (count > 3 || width == 1) {
-    HG_ASSIGN_OR_RETURN(std::vector<JoinChoice> greedy, search.Run(request, input, 1));
-    // With the one call that any order needs, if there are no others.
-    const double cost = greedy.back().after.cost - input.cost - (input.server == 0 ? kCallCost : 0);
-    if (width == 1 || cost < kCostWorthSearching) return greedy;
-  }
-  return search.Run(request, input, width);
+  if (count <= 3 && width > 1) return search.Run(request, input, width);
+  HG_ASSIGN_OR_RETURN(std::vector<JoinChoice> greedy, search.Run(request, input, 1));
+  const Estimate& result = greedy.back().after;
+  // With the one call that any order needs, if there are no others.
+  const double cost = result.cost - input.cost - (input.server == 0 ? kCallCost : 0);
+  if (width == 1 || cost < kCostWorthSearching) return greedy;
+  // Where the cost is in calls, this rules out every order that starts with a scan.
+  const double ceiling = result.cost + kRowPenalty * result.rows;
+  HG_ASSIGN_OR_RETURN(std::vector<JoinChoice> best, search.Run(request, input, width, ceiling));
+  return best.empty() ? greedy : best;
 }
 
 }  // namespace hopgraph
