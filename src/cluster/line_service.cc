@@ -72,11 +72,6 @@ class GrpcLineService final : public LineService {
     builder.RegisterService(&service_);
   }
 
-  ~GrpcLineService() override {
-    std::unique_lock lock(mutex_);
-    line_ended_.wait(lock, [this] { return lines_.empty(); });
-  }
-
   void Start() override {
     threads_.emplace(*queue_);
     AwaitLine();
@@ -86,6 +81,13 @@ class GrpcLineService final : public LineService {
     const std::lock_guard lock(mutex_);
     hanging_up_ = true;
     for (ServedLine& line : lines_) line.CancelIfIdle();
+  }
+
+  void Stop() override {
+    std::unique_lock lock(mutex_);
+    line_ended_.wait(lock, [this] { return lines_.empty(); });
+    lock.unlock();
+    threads_.reset();
   }
 
  private:

@@ -27,7 +27,7 @@ class CallHandler {
 // A call is answered on the thread that receives it, and an idle line has no thread. Thread-safe.
 class LineService {
  public:
-  // The first two arguments must outlive the result, which the server must be shut down before.
+  // The first two arguments must outlive the result, and that the server.
   static std::unique_ptr<LineService> Make(CallHandler& handler, MemoryBudget& budget,
                                            grpc::ServerBuilder& builder);
   virtual ~LineService() = default;
@@ -36,6 +36,8 @@ class LineService {
   virtual void Start() = 0;
   // Ends the idle lines, and from now on each other after its call, so that a server can shut down.
   virtual void HangUp() = 0;
+  // Waits for every line to end. Called once the server has shut down, before it is destroyed.
+  virtual void Stop() = 0;
 };
 
 }  // namespace hopgraph

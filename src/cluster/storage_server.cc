@@ -36,6 +36,7 @@ class ListeningNode {
       lines_->HangUp();
     });
     server_->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
+    lines_->Stop();
   }
 
   Status Listen(const std::string& address) {
