@@ -1,4 +1,5 @@
 // Every role in one process: direct calls, and a local log.
+#include <future>
 #include <thread>
 
 #include "cluster/cache_warmer.h"
@@ -48,7 +49,7 @@ class LocalSnapshot final : public PlacedSnapshot {
   std::unique_ptr<StoreView> view_;
 };
 
-// Trims the log as it grows, in the turn of the writer that finds a finished segment.
+// Trims the log as it grows. That takes a sync of the store, which small commits do not wait for.
 class SelfTrimmingLog final : public Log {
  public:
   SelfTrimmingLog(const std::filesystem::path& folder, Replica& replica)
@@ -57,8 +58,14 @@ class SelfTrimmingLog final : public Log {
   Status CatchUp(Visitor visit) override { return log_.CatchUp(visit); }
 
   StatusOr<LogPosition> Append(std::string_view group) override {
-    if (log_.Trimmable()) {
-      HG_ASSIGN_OR_RETURN(const LogPosition durable, replica_.Sync());
+    constexpr size_t kLargeGroupBytes = 256 << 10;
+    if (log_.Trimmable() && !synced_.valid()) {
+      synced_ = std::async(std::launch::async, [this] { return replica_.Sync(); });
+    }
+    if (synced_.valid() &&
+        (group.size() >= kLargeGroupBytes ||
+         synced_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)) {
+      HG_ASSIGN_OR_RETURN(const LogPosition durable, synced_.get());
       HG_RETURN_IF_ERROR(log_.Trim(durable.index));
     }
     return log_.Append(group);
@@ -67,6 +74,7 @@ class SelfTrimmingLog final : public Log {
  private:
   LocalLog log_;
   Replica& replica_;
+  std::future<StatusOr<LogPosition>> synced_;
 };
 
 class LocalCluster final : public CommittingCluster {

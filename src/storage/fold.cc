@@ -1,6 +1,7 @@
 // A fold spans as many write batches as it needs. Each replaces or extends whole blocks, and a
-// family's deltas go in its last. After a crash between two, deltas apply to blocks that already
-// include them, which changes nothing: an entry ends up as the last delta that names it says.
+// family's deltas go after them, oldest first. After a crash between two, deltas apply to blocks
+// that already include them, which changes nothing: an entry ends up as the last delta that names
+// it says.
 #include "storage/fold.h"
 
 #include <algorithm>
@@ -14,6 +15,8 @@ namespace {
 
 constexpr size_t kBatchBytes = 1 << 20;
 constexpr size_t kBatchFamilies = 1024;
+// Commits wait while a batch is written, which takes about a microsecond for each key.
+constexpr size_t kBatchDeltas = 256;
 constexpr uint64_t kMostAdditions = 64;
 
 class Folder {
@@ -55,6 +58,7 @@ class Folder {
     for (const DeltaPtr& delta : old->deltas()) {
       if (delta->sequence > backlog_.sequence) break;
       batch_.Delete(RecordKey(id, Record::kDelta, delta->sequence));
+      if (++deleted_deltas_ % kBatchDeltas == 0) HG_RETURN_IF_ERROR(Flush());
     }
     version.listed = !blocks.empty();
     if (!version.listed) batch_.Delete(ListingKey(id));
@@ -166,6 +170,7 @@ class Folder {
 
   Reservation memory_;
   kv::Batch batch_;
+  size_t deleted_deltas_ = 0;
   std::vector<Folded> folded_;  // To be installed once batch_ is written.
   std::string value_;
 };
