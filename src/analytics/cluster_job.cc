@@ -195,7 +195,7 @@ Status RunOnNodes(const Job& job, WorkerNodes& nodes) {
     HG_ASSIGN_OR_RETURN(std::vector<std::string> addresses, nodes.addresses(job.context));
     if (addresses.empty()) return Unavailable("no storage node answers");
     Attempt attempt(job, id, std::move(addresses), recoveries, checkpoint);
-    const Status status = attempt.Run(nodes.call);
+    Status status = attempt.Run(nodes.call);
     if (status.ok()) return attempt.EmitRows();
     if (!absl::IsUnavailable(status) || recoveries == kMostRecoveries) return status;
     spdlog::warn("{} starts again: {}", job.algorithm.name, Message(status));
