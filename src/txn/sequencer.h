@@ -133,7 +133,7 @@ class Sequencer final : public Committer {
                         RequestContext::Clock::time_point give_up,
                         absl::FunctionRef<bool()> blocked, GroupWriter::Add add);
   static Status StageLost();
-  bool IsSnapshotId(TransactionId id) const;
+  bool IsSnapshotId(const RequestContext& context, TransactionId id);
   bool Admitted(const ServerRecord& server) const;
   void AddAdmission(const ServerRecord& server, std::string& group) const;
   Footprint FootprintOf(Namespace space, const WriteSet& writes, Footprint::Use use) const;

@@ -36,13 +36,16 @@ StatusOr<SnapshotPoint> Sequencer::Begin(RequestContext& context) {
   }
 }
 
-bool Sequencer::IsSnapshotId(TransactionId id) const {
-  return id != 0 && OnlyReads(id) && SnapshotOf(id) <= replica_.timestamp();
+bool Sequencer::IsSnapshotId(const RequestContext& context, TransactionId id) {
+  if (id == 0 || !OnlyReads(id)) return false;
+  // A follower may have given it out at a commit that this node has yet to apply.
+  if (SnapshotOf(id) > replica_.timestamp()) AwaitOverdue(context).IgnoreError();
+  return SnapshotOf(id) <= replica_.timestamp();
 }
 
 StatusOr<SnapshotPoint> Sequencer::Resume(RequestContext& context, TransactionId id) {
   std::shared_ptr<const WriteSet> writes;
-  if (!IsSnapshotId(id)) {
+  if (!IsSnapshotId(context, id)) {
     HG_ASSIGN_OR_RETURN(writes, transactions_.Writes(context.space(), id));
   }
   SnapshotPoint point = Now(context.space());
@@ -58,7 +61,7 @@ StatusOr<SnapshotPoint> Sequencer::Resume(RequestContext& context, TransactionId
 
 Status Sequencer::AddWrites(RequestContext& context, TransactionId id, const WriteSet& writes,
                             uint64_t schema_epoch) {
-  if (IsSnapshotId(id)) return writes.empty() ? OkStatus() : RefuseWrites(id);
+  if (IsSnapshotId(context, id)) return writes.empty() ? OkStatus() : RefuseWrites(id);
   const auto add = [&]() -> Status {
     HG_RETURN_IF_ERROR(CheckSchema(context.space(), writes, schema_epoch));
     // The caller's text may be gone after this call, and decoding is what makes a deep copy.
@@ -74,7 +77,7 @@ Status Sequencer::AddWrites(RequestContext& context, TransactionId id, const Wri
 
 StatusOr<uint64_t> Sequencer::CommitTransaction(RequestContext& context, TransactionId id,
                                                 const WriteSet& last, uint64_t schema_epoch) {
-  if (IsSnapshotId(id)) return last.empty() ? StatusOr<uint64_t>(id) : RefuseWrites(id);
+  if (IsSnapshotId(context, id)) return last.empty() ? StatusOr<uint64_t>(id) : RefuseWrites(id);
   HG_ASSIGN_OR_RETURN(TransactionTable::Claim claim, transactions_.BeginCommit(context, id));
   if (claim.committed) return *claim.committed;
   StatusOr<uint64_t> outcome = CommitPending(context, id, claim.pending, last, schema_epoch);
@@ -120,7 +123,7 @@ StatusOr<uint64_t> Sequencer::CommitPending(RequestContext& context, Transaction
 }
 
 Status Sequencer::AbortTransaction(RequestContext& context, TransactionId id) {
-  return IsSnapshotId(id) ? OkStatus() : transactions_.Abort(context, id);
+  return IsSnapshotId(context, id) ? OkStatus() : transactions_.Abort(context, id);
 }
 
 }  // namespace hopgraph

@@ -410,6 +410,33 @@ TEST_F(SequencerTest, AReplicaNeverSkipsAGroupAndReadersWaitForIt) {
   EXPECT_FALSE(replica.Await(context_, 2, 0).ok());
 }
 
+TEST_F(SequencerTest, KnowsATransactionThatAFollowerBeganAtACommitUnderWay) {
+  // Lets an append be read before it returns.
+  struct SlowLog final : Log {
+    explicit SlowLog(Log& real) : real(real) {}
+    Status CatchUp(Visitor visit) override { return real.CatchUp(visit); }
+    StatusOr<LogPosition> Append(std::string_view group) override {
+      StatusOr<LogPosition> end = real.Append(group);
+      if (after_append) after_append();
+      return end;
+    }
+    Log& real;
+    std::function<void()> after_append;
+  } slow(log_);
+  Sequencer sequencer(slow, *first_.replica, first_.replica->dictionary(), {1, "a", "", 2});
+  ASSERT_OK(sequencer.Fence());
+  std::future<Status> added;
+  slow.after_append = [&] {
+    std::this_thread::sleep_for(2 * kCommitOverdue);
+    added = std::async(std::launch::async, [&] {
+      return sequencer.AddWrites(context_, PublicTimestamp(1), Insert({{30, 20, 32}}), 0);
+    });
+    added.wait_for(std::chrono::milliseconds(50));
+  };
+  EXPECT_EQ(Unwrap(sequencer.Commit(context_, Insert({{30, 20, 31}}), {}, 0)), 1U);
+  EXPECT_TRUE(absl::IsAborted(added.get()));
+}
+
 TEST_F(SequencerTest, AnExpiredTransactionFreesItsMemoryAndNeverCommits) {
   const TransactionId id = Unwrap(sequencer_->Begin(context_)).transaction;
   ASSERT_OK(sequencer_->AddWrites(context_, id, Insert({{100, 20, 101}}), 0));
