@@ -59,7 +59,7 @@ Selection KeyTable::InLookupOrder() const {
   if (array_.empty()) return RowRange(0, size_);
   Selection numbers(size_ + 1);
   size_t count = 0;
-  for (const uint32_t number : array_) {
+  for (const uint32_t number : array_.entries()) {
     numbers[count] = number;
     count += number != kAbsent ? 1 : 0;
   }
@@ -176,10 +176,11 @@ void KeyTable::Find(Keys keys, size_t rows, Buffer<uint32_t>& numbers) const {
   numbers.resize(rows);
   if (!array_.empty()) {
     const Kind kind = keys_[0].kind(0);
+    const std::span<const uint32_t> array = array_.entries();
     for (size_t row = 0; row < rows; ++row) {
       const Term key = (*keys[0])[row];
-      const uint64_t index = key.payload - base_;
-      numbers[row] = key.kind == kind && index < array_.size() ? array_[index] : kAbsent;
+      const uint64_t index = key.payload - array_.base();
+      numbers[row] = key.kind == kind && index < array.size() ? array[index] : kAbsent;
     }
     return;
   }
@@ -208,22 +209,11 @@ void KeyTable::FindHashed(Keys keys, const Rows& rows, std::span<const uint64_t>
 
 StatusOr<bool> KeyTable::FitArray(const Column& column) {
   const Kind kind = column.kind(0);
-  if (!column.uniform() || HasText(kind) || (size_ > 0 && !keys_[0].Is(kind))) {
-    lowest_ = 0;
-    highest_ = UINT64_MAX;
-  } else {
-    uint64_t lowest = lowest_;
-    uint64_t highest = highest_;
-    for (const uint64_t payload : column.payloads()) {
-      lowest = std::min(lowest, payload);
-      highest = std::max(highest, payload);
-    }
-    lowest_ = lowest;
-    highest_ = highest;
-  }
-  if (!array_.empty() && lowest_ >= base_ && highest_ - base_ < array_.size()) return true;
+  const bool plain = column.uniform() && !HasText(kind) && (size_ == 0 || keys_[0].Is(kind));
+  payloads_ = plain ? payloads_.With(column.payloads()) : IdRange{0, UINT64_MAX};
+  if (array_.Covers(payloads_)) return true;
 
-  const uint64_t span = highest_ - lowest_;
+  const uint64_t span = payloads_.span();
   const size_t keys = size_ + column.size();
   // A hash table turns into an array only when it would have to grow anyway.
   // A sparse array is the larger of the two, so it also needs memory to spare.
@@ -232,23 +222,22 @@ StatusOr<bool> KeyTable::FitArray(const Column& column) {
     array_ = {};
     return false;
   }
-  // Slack on both sides keeps a widening range from rebuilding the array for every batch.
-  const uint64_t slack = size_ == 0 ? 0 : span / 2;
-  base_ = lowest_ - std::min(lowest_, slack);
-  const size_t entries = highest_ - base_ + std::min(slack, UINT64_MAX - highest_) + 1;
-  HG_RETURN_IF_ERROR(memory_.Resize(bytes() + entries * sizeof(uint32_t)));
+  const IdRange room = array_.RoomFor(payloads_);
+  HG_RETURN_IF_ERROR(memory_.Resize(bytes() + (room.span() + 1) * sizeof(uint32_t)));
+  const size_t hashed = array_.empty() ? size_ : 0;
   slots_ = {};
-  array_ = Buffer<uint32_t>(entries, kAbsent);
-  const std::span<const uint64_t> payloads = keys_[0].payloads();
-  for (uint32_t number = 0; number < size_; ++number) array_[payloads[number] - base_] = number;
+  array_.Grow(room, kAbsent);
+  for (uint32_t number = 0; number < hashed; ++number) {
+    array_.entries()[keys_[0].payloads()[number] - array_.base()] = number;
+  }
   return true;
 }
 
 void KeyTable::InsertIntoArray(const Column& column, Buffer<uint32_t>& numbers) {
   const std::span<const uint64_t> payloads = column.payloads();
   Buffer<uint64_t> added(payloads.size());
-  uint32_t* const array = array_.data();
-  const uint64_t base = base_;
+  uint32_t* const array = array_.entries().data();
+  const uint64_t base = array_.base();
   const auto first = static_cast<uint32_t>(size_);
   uint32_t next = first;
   // Without branches: whether a key is new is as good as random.
@@ -300,7 +289,7 @@ inline bool KeyTable::Equals(Keys keys, size_t row, uint32_t number) const {
 }
 
 size_t KeyTable::bytes() const {
-  size_t bytes = array_.capacity() * sizeof(uint32_t) + slots_.capacity() * sizeof(uint64_t);
+  size_t bytes = array_.entries().size_bytes() + slots_.capacity() * sizeof(uint64_t);
   for (const Column& column : keys_) bytes += column.bytes();
   return bytes;
 }

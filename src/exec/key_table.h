@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/memory_budget.h"
+#include "exec/id_array.h"
 #include "plan/batch.h"
 
 namespace hopgraph {
@@ -27,7 +28,7 @@ class KeyTable {
   bool is_array() const { return !array_.empty(); }
   // False once the keys are such that no number of further ones makes the table an array.
   bool may_be_array() const {
-    return keys_.size() <= 1 && (size_ == 0 || highest_ - lowest_ <= UINT32_MAX);
+    return keys_.size() <= 1 && (size_ == 0 || payloads_.span() <= UINT32_MAX);
   }
   // One column for each part of the key, with a row for each number.
   const Column& keys(size_t part) const { return keys_[part]; }
@@ -72,12 +73,10 @@ class KeyTable {
 
   std::vector<Column> keys_;
   size_t size_ = 0;
-  // As an array: the number of the key whose payload is base_ + i, or kAbsent.
-  Buffer<uint32_t> array_;
-  uint64_t base_ = 0;
+  // As an array: for each payload the number of its key, or kAbsent.
+  IdArray<uint32_t> array_;
   // The range of the payloads so far, while the keys are of one kind without text.
-  uint64_t lowest_ = UINT64_MAX;
-  uint64_t highest_ = 0;
+  IdRange payloads_;
   // As a hash table: 32 bits of the hash above the number + 1, or 0.
   Buffer<uint64_t> slots_;
   MemoryBudget* budget_;

@@ -1,22 +1,8 @@
 #include "exec/list_readers.h"
 
+#include "base/bisect.h"
+
 namespace hopgraph {
-namespace {
-
-template <class Before>
-uint32_t PartitionPoint(uint32_t begin, uint32_t end, Before before) {
-  while (begin < end) {
-    const uint32_t middle = begin + (end - begin) / 2;
-    if (before(middle)) {
-      begin = middle + 1;
-    } else {
-      end = middle;
-    }
-  }
-  return begin;
-}
-
-}  // namespace
 
 StatusOr<ListReader*> ListReaders::Get(NodeId predicate, Family family) {
   std::unique_ptr<ListReader>& reader = readers_[{predicate, family}];
@@ -44,11 +30,11 @@ Status ForEachFurtherPiece(
 }
 
 uint32_t LowerBound(const Column& column, uint32_t begin, uint32_t end, Term term) {
-  return PartitionPoint(begin, end, [&](uint32_t row) { return column[row] < term; });
+  return PartitionPoint(begin, end, [&](size_t row) { return column[row] < term; });
 }
 
 uint32_t UpperBound(const Column& column, uint32_t begin, uint32_t end, Term term) {
-  return PartitionPoint(begin, end, [&](uint32_t row) { return column[row] <= term; });
+  return PartitionPoint(begin, end, [&](size_t row) { return column[row] <= term; });
 }
 
 }  // namespace hopgraph

@@ -18,51 +18,33 @@ constexpr uint64_t kHeaviestTally = uint64_t{1} << 50;
 bool NodeTally::Add(const Batch& batch) {
   const Column* nodes = batch.column(variable_);
   if (nodes == nullptr || !nodes->Is(Kind::kNode)) return false;
-  NodeId lowest = lowest_;
-  NodeId highest = highest_;
-  for (const NodeId node : nodes->payloads()) {
-    lowest = std::min(lowest, node);
-    highest = std::max(highest, node);
-  }
+  const IdRange ids = ids_.With(nodes->payloads());
   uint64_t weight = total_weight_ + batch.rows;
   for (const uint64_t own : WeightsOf(batch)) weight += std::min(own, kHeaviestTally);
-  const uint64_t span = highest - lowest;
-  if (weight >= kHeaviestTally || highest > UINT64_MAX / 2 || span > budget_.limit() / 256 ||
+  const uint64_t span = ids.span();
+  if (weight >= kHeaviestTally || ids.highest > UINT64_MAX / 2 || span > budget_.limit() / 256 ||
       !memory_.Resize(2 * span * sizeof(uint64_t)).ok()) {
     return false;
   }
-  lowest_ = lowest;
-  highest_ = highest;
+  ids_ = ids;
   total_weight_ = weight;
   rows_ += batch.rows;
-  if (base_ <= lowest && highest < end()) {
+  if (weights_.Covers(ids)) {
     Count(batch);
     return true;
   }
   waiting_.push_back(batch);
   if (rows_ * kIdsPerRow < span) return true;
-  Widen();
+  weights_.Grow(weights_.RoomFor(ids), 0);
   for (const Batch& waiting : TakeWaiting()) Count(waiting);
   return true;
-}
-
-// Slack on the side that grew keeps a moving range from copying the array for every batch.
-void NodeTally::Widen() {
-  const bool first = weights_.empty();
-  const uint64_t slack = (highest_ - lowest_) / (first ? 16 : 2);
-  const NodeId base = first || lowest_ < base_ ? lowest_ - std::min(lowest_, slack) : base_;
-  const NodeId limit = first || highest_ >= end() ? highest_ + slack + 1 : end();
-  Buffer<uint64_t> wider(limit - base, 0);
-  if (!first) std::ranges::copy(weights_, &wider[base_ - base]);
-  base_ = base;
-  weights_ = std::move(wider);
 }
 
 void NodeTally::Count(const Batch& batch) {
   const std::span<const NodeId> nodes = batch.column(variable_)->payloads();
   const std::span<const uint64_t> weights = WeightsOf(batch);
-  uint64_t* const totals = weights_.data();
-  const NodeId base = base_;
+  uint64_t* const totals = weights_.entries().data();
+  const NodeId base = weights_.base();
   for (size_t row = 0; row < nodes.size(); ++row)
     totals[nodes[row] - base] += weights.empty() ? 1 : weights[row];
 }
@@ -72,7 +54,8 @@ Status NodeTally::Emit(std::span<const std::unique_ptr<NodeTally>> tallies,
   std::vector<NodeId> starts;  // Of the runs of ids that any array has a part of.
   for (const auto& tally : tallies) {
     if (tally->weights_.empty()) continue;
-    for (NodeId id = tally->base_ / kIdsPerTask * kIdsPerTask; id < tally->end(); id += kIdsPerTask)
+    for (NodeId id = tally->weights_.base() / kIdsPerTask * kIdsPerTask; id < tally->end();
+         id += kIdsPerTask)
       starts.push_back(id);
   }
   std::ranges::sort(starts);
@@ -82,8 +65,8 @@ Status NodeTally::Emit(std::span<const std::unique_ptr<NodeTally>> tallies,
     const NodeId start = starts[task];
     Buffer<uint64_t> weights(kIdsPerTask, 0);
     for (const auto& tally : tallies) {
-      const NodeId base = tally->base_;
-      const uint64_t* own = tally->weights_.data();
+      const NodeId base = tally->weights_.base();
+      const uint64_t* own = tally->weights_.entries().data();
       const NodeId stop = std::min(start + kIdsPerTask, tally->end());
       for (NodeId id = std::max(start, base); id < stop; ++id)
         weights[id - start] += own[id - base];

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "exec/id_array.h"
 #include "exec/stage.h"
 
 namespace hopgraph {
@@ -23,20 +24,17 @@ class NodeTally {
   static Status Emit(std::span<const std::unique_ptr<NodeTally>> tallies, const StageSetup& setup);
 
  private:
-  NodeId end() const { return base_ + weights_.size(); }
-  void Widen();
+  NodeId end() const { return weights_.base() + weights_.entries().size(); }
   void Count(const Batch& batch);
 
   const Var variable_;
   MemoryBudget& budget_;
   Reservation memory_;
-  NodeId lowest_ = UINT64_MAX;
-  NodeId highest_ = 0;
+  IdRange ids_;
   size_t rows_ = 0;
   uint64_t total_weight_ = 0;
   std::vector<Batch> waiting_;
-  NodeId base_ = 0;
-  Buffer<uint64_t> weights_;
+  IdArray<uint64_t> weights_;
 };
 
 }  // namespace hopgraph

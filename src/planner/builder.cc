@@ -29,19 +29,10 @@ bool StopsEarly(std::span<const Clause> clauses) {
 // True for triple patterns with plain filters of their own variables, which mean the same whether
 // or not they see other rows.
 bool IsBasic(const Relation& relation) {
-  VarSet bound;
-  for (const Clause& clause : relation.clauses) {
-    if (const auto* pattern = std::get_if<TriplePattern>(&clause)) {
-      bound |= Mentioned(*pattern);
-      continue;
-    }
-    const auto* filter = std::get_if<Filter>(&clause);
-    if (filter == nullptr || HasExists(filter->condition) || IsVolatile(filter->condition) ||
-        !Mentioned(filter->condition).Within(bound)) {
-      return false;
-    }
-  }
-  return true;
+  const auto is_basic = [](const Clause& clause) {
+    return std::holds_alternative<TriplePattern>(clause) || IsPlainFilter(clause);
+  };
+  return std::ranges::all_of(relation.clauses, is_basic) && MeansTheSameAmongJoins(relation);
 }
 
 // A sort that drops the rows which the clauses after it cannot use.

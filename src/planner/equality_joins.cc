@@ -4,7 +4,6 @@
 #include <iterator>
 #include <list>
 
-#include "expr/evaluator.h"
 #include "plan/functions.h"
 #include "planner/scope.h"
 
@@ -25,11 +24,6 @@ struct Component {
   }
 };
 using Components = std::list<Component>;
-
-bool IsPlainFilter(const Clause& clause) {
-  const Filter* filter = std::get_if<Filter>(&clause);
-  return filter != nullptr && !HasExists(filter->condition) && !IsVolatile(filter->condition);
-}
 
 bool IsEquality(const Clause& clause) {
   if (!IsPlainFilter(clause)) return false;

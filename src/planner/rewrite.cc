@@ -55,21 +55,6 @@ void RewritePatternsIn(Expression& expression, PlanningContext& context) {
   expression.pattern = std::move(pattern);
 }
 
-// True if the relation's clauses mean the same anywhere among the joins of another.
-bool CanInline(const Relation& relation) {
-  Bindings bindings;
-  for (const Clause& clause : relation.clauses) {
-    const Filter* filter = std::get_if<Filter>(&clause);
-    if (filter == nullptr ? !IsJoin(clause)
-                          : IsVolatile(filter->condition) ||
-                                !Mentioned(filter->condition).Within(bindings.certain)) {
-      return false;
-    }
-    bindings.Apply(clause);
-  }
-  return true;
-}
-
 void AppendJoin(Relation right, PlanningContext& context, Clauses& out) {
   Rewrite(right, context);
   if (context.optimize) {
@@ -79,7 +64,7 @@ void AppendJoin(Relation right, PlanningContext& context, Clauses& out) {
         std::holds_alternative<Project>(clauses.back())) {
       clauses.pop_back();
     }
-    if (CanInline(right)) {
+    if (MeansTheSameAmongJoins(right)) {
       std::ranges::move(clauses, std::back_inserter(out));
       return;
     }

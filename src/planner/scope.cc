@@ -117,6 +117,25 @@ bool HasExists(const Expression& expression) {
   return expression.op == Op::kExists || std::ranges::any_of(expression.arguments, HasExists);
 }
 
+bool IsPlainFilter(const Clause& clause) {
+  const Filter* filter = std::get_if<Filter>(&clause);
+  return filter != nullptr && !HasExists(filter->condition) && !IsVolatile(filter->condition);
+}
+
+bool MeansTheSameAmongJoins(const Relation& relation) {
+  Bindings bindings;
+  for (const Clause& clause : relation.clauses) {
+    const Filter* filter = std::get_if<Filter>(&clause);
+    if (filter == nullptr ? !IsJoin(clause)
+                          : IsVolatile(filter->condition) ||
+                                !Mentioned(filter->condition).Within(bindings.certain)) {
+      return false;
+    }
+    bindings.Apply(clause);
+  }
+  return true;
+}
+
 bool IsVolatile(const Relation& relation) {
   const auto any = [](const auto& parts) {
     return std::ranges::any_of(parts, [](const auto& part) { return IsVolatile(part); });

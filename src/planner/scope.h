@@ -34,6 +34,10 @@ bool IsModifier(const Clause& clause);
 bool HasExists(const Expression& expression);
 // True if evaluating the relation twice may give different rows.
 bool IsVolatile(const Relation& relation);
+// True for a filter that has no EXISTS and is not volatile.
+bool IsPlainFilter(const Clause& clause);
+// True if the relation's clauses mean the same anywhere among the joins of another.
+bool MeansTheSameAmongJoins(const Relation& relation);
 
 // The variables that keep a relation without modifiers from being run on outside rows instead of
 // being joined with them: those among `outside` that it would wrongly see. It is meant to see

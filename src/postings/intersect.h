@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "base/bisect.h"
 #include "base/buffer.h"
 
 namespace hopgraph {
@@ -16,13 +17,10 @@ inline constexpr size_t kIntersectSlack = 16;
 // Uses the best SIMD target of this processor, and gallops when the sizes differ widely.
 size_t IntersectSorted(std::span<const uint64_t> a, std::span<const uint64_t> b, uint64_t* out);
 
-// Bisects an ascending list without branches.
+// `list` ascends.
 inline bool Holds(std::span<const uint64_t> list, uint64_t value) {
-  const uint64_t* at = list.data();
-  for (size_t size = list.size(); size > 1; size -= size / 2) {
-    at = at[size / 2] <= value ? at + size / 2 : at;
-  }
-  return !list.empty() && *at == value;
+  const auto not_above = [&](size_t index) { return list[index] <= value; };
+  return !list.empty() && list[LastWhere(0, list.size(), not_above)] == value;
 }
 
 // Appends `first` + i to `positions` for each values[i], in any order, that the ascending `list`

@@ -3,9 +3,9 @@
 #include <array>
 #include <bit>
 
+#include "base/bisect.h"
 #include "base/bytes.h"
 #include "postings/entries.h"
-#include "storage/search.h"
 #include "term/column_codec.h"
 #include "term/integer_packing.h"
 

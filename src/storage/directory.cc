@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "storage/search.h"
+#include "base/bisect.h"
 #include "storage/summary.h"
 
 namespace hopgraph::storage {

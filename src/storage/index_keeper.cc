@@ -6,7 +6,7 @@
 #include <chrono>
 #include <utility>
 
-#include "storage/search.h"
+#include "base/bisect.h"
 #include "storage/write_resolver.h"
 
 namespace hopgraph::storage {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "storage/search.h"
+#include "base/bisect.h"
 
 namespace hopgraph::storage {
 namespace {

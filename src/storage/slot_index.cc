@@ -3,7 +3,7 @@
 #include <bit>
 #include <limits>
 
-#include "storage/search.h"
+#include "base/bisect.h"
 
 namespace hopgraph::storage {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/bisect.h"
 #include "base/bytes.h"
-#include "storage/search.h"
 #include "term/column_codec.h"
 #include "term/integer_packing.h"
 
