@@ -15,6 +15,10 @@ namespace hopgraph {
 // Names a set of staged writes. Random, so that no two sequencers choose alike.
 using StageId = uint64_t;
 
+// A commit with a body this large takes long to append and apply. Like a load, it is shown by no
+// follower until another group follows it, so that the sequencer's readers need not wait for it.
+inline constexpr size_t kLargeCommitBytes = 64 << 10;
+
 struct LogEntry {
   // The numbers are stored on disk.
   enum class Type : uint8_t {

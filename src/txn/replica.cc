@@ -112,6 +112,7 @@ Status Replica::ApplyEntry(const LogEntry& entry, Progress& next, kv::Batch& bat
       return BindNames(entry, next, batch);
     case LogEntry::Type::kCommit:
       next.timestamp = entry.number;
+      next.ends_load |= entry.body.size() >= kLargeCommitBytes;
       if (entry.stage != 0) {
         std::string outcome;
         PutVarint(outcome, entry.stage);

@@ -56,7 +56,7 @@ struct Progress {
   Catalog::Version catalog_version = 0;
   // The replica started from a checkpoint at this timestamp, and has seen only later commits.
   Timestamp restored_at = 0;
-  bool ends_load = false;  // The last group committed a stage.
+  bool ends_load = false;  // The last group committed a stage, or had a large commit.
   absl::InlinedVector<SpaceProgress, 1> spaces;
 
   SpaceProgress of(Namespace space) const;

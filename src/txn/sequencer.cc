@@ -115,6 +115,11 @@ Status Sequencer::AwaitOverdue(const RequestContext& context) {
   return replica_.Await(context, overdue, 0);
 }
 
+void Sequencer::NoteLoad() {
+  const std::lock_guard lock(issued_mutex_);
+  issued_ = 0;
+}
+
 Status Sequencer::SealLoad() {
   if (!replica_.progress().ends_load) return OkStatus();
   return WriteRetriable({}, [&](std::string& group) { return AddTick(group).status(); });
@@ -179,6 +184,7 @@ StatusOr<Timestamp> Sequencer::Commit(RequestContext& context, const WriteSet& w
       WriteThawed({&context, body.size()}, writes, [&](std::string& group) -> Status {
         HG_RETURN_IF_ERROR(CheckCommit(space, writes, reads, read_at));
         HG_ASSIGN_OR_RETURN(at, Record(space, footprint));
+        if (body.size() >= kLargeCommitBytes) NoteLoad();
         AddPlacements(space, writes, group);
         EncodeEntry({.type = LogEntry::Type::kCommit, .space = space, .number = at, .body = body},
                     group);
@@ -257,10 +263,7 @@ StatusOr<Timestamp> Sequencer::CommitStage(RequestContext& context, StageId stag
       }
     }
     HG_ASSIGN_OR_RETURN(at, Record(open.space, footprint));
-    {
-      const std::lock_guard issuing(issued_mutex_);
-      issued_ = 0;
-    }
+    NoteLoad();
     RestartCopies(open, at, group);
     AddPlacements(open.space, outline, group);  // A drop may have emptied them since.
     std::string clears;

@@ -67,9 +67,10 @@ class Sequencer final : public Committer {
   void SetAway(std::set<ServerId> servers) { placer_.SetAway(std::move(servers)); }
 
   // Waits for the commits under way, if they began more than kCommitOverdue ago and a follower may
-  // therefore have shown them. It never waits for a load, which no follower shows until SealLoad.
+  // therefore have shown them. It never waits for a load or a large commit, which no follower shows
+  // until SealLoad.
   Status AwaitOverdue(const RequestContext& context);
-  // If the last group committed a stage, follows it with another.
+  // If the last group had one of those, follows it with another.
   Status SealLoad();
 
   // As Cluster's TakeSnapshot, Begin and Resume.
@@ -147,6 +148,8 @@ class Sequencer final : public Committer {
                      Timestamp read_at) const;
   StatusOr<Timestamp> NextTimestamp();
   StatusOr<Timestamp> AddTick(std::string& group);
+  // No follower will show the group that is being made, so AwaitOverdue need not wait for it.
+  void NoteLoad();
   bool StillHolds(const PieceEdit& edit);
   // Whether the piece's copy began after the stage first wrote to its tablet.
   static bool MissesParts(const TabletPiece& piece, const Stage& stage);

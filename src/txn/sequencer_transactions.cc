@@ -115,6 +115,7 @@ StatusOr<uint64_t> Sequencer::CommitPending(RequestContext& context, Transaction
           return Aborted("another transaction wrote the same data after this one began");
         }
         HG_ASSIGN_OR_RETURN(at, Record(space, footprint));
+        if (body.size() >= kLargeCommitBytes) NoteLoad();
         AddPlacements(space, writes, group);
         EncodeEntry({LogEntry::Type::kCommit, space, id, at, body}, group);
         return OkStatus();

@@ -171,6 +171,23 @@ TEST_F(SequencerTest, RacingTransactionsAreSerial) {
   EXPECT_EQ(first_.Count(20), 80U);
 }
 
+TEST_F(SequencerTest, AFollowerShowsALargeCommitOnlyOnceItIsSealed) {
+  Server follower(2, budget_);
+  const auto withholds = [&] {
+    Follow(*follower.replica);
+    return follower.replica->progress().ends_load;
+  };
+  ASSERT_OK(Commit(Insert({{30, 20, 31}})));
+  EXPECT_FALSE(withholds());
+  Quads large;
+  large.Append(Term::Node(30), Term::Node(21),
+               OwnedTerm(Kind::kString, std::string(kLargeCommitBytes, 'a')).get());
+  ASSERT_OK(Commit(WriteSet::Of({}, large)));
+  EXPECT_TRUE(withholds());
+  ASSERT_OK(sequencer_->SealLoad());
+  EXPECT_FALSE(withholds());
+}
+
 TEST_F(SequencerTest, KeepsMalformedWritesOutOfTheLog) {
   WriteSet writes = Insert({{30, 20, 31}});
   writes.tablets[20].inserted.objects = NumberedNames(0, 1);
