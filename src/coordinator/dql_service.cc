@@ -68,14 +68,27 @@ class DqlAttempt {
     if (snapshot_) return OkStatus();
     if (TracksReads()) {
       HG_ASSIGN_OR_RETURN(snapshot_, cluster_.TakeSnapshot(context_));
+    } else if (transaction_ != 0) {
+      HG_ASSIGN_OR_RETURN(snapshot_, cluster_.Resume(context_, transaction_));
     } else {
-      HG_ASSIGN_OR_RETURN(snapshot_, transaction_ == 0 ? cluster_.Begin(context_)
-                                                       : cluster_.Resume(context_, transaction_));
-      transaction_ = snapshot_->transaction();
+      HG_RETURN_IF_ERROR(Begin());
     }
     engine_.emplace(context_, *snapshot_,
                     RunOptions{.explain = options_.explain, .optimize = options_.optimize},
                     TracksReads() ? &reads_ : nullptr);
+    return OkStatus();
+  }
+
+  // A transaction that will not write needs no id of its own, and so does not wait for a slow
+  // sequencer. The snapshot before the first commit has no other id.
+  Status Begin() {
+    if (options_.read_only) {
+      HG_ASSIGN_OR_RETURN(snapshot_, cluster_.TakeSnapshot(context_));
+      transaction_ = PublicTimestamp(snapshot_->timestamp());
+      if (transaction_ != 0) return OkStatus();
+    }
+    HG_ASSIGN_OR_RETURN(snapshot_, cluster_.Begin(context_));
+    transaction_ = snapshot_->transaction();
     return OkStatus();
   }
 

@@ -200,9 +200,9 @@ Status ServeDqlQuery(HttpCall& call) {
   HG_RETURN_IF_ERROR(BeginDgraphCall(call));
   HG_ASSIGN_OR_RETURN(DqlOptions options, OptionsIn(call.parameters()));
   HG_ASSIGN_OR_RETURN(options.answer.format, FormatIn(call.parameters()));
-  // Every query reads the newest snapshot at no further cost, so these two change nothing.
-  HG_RETURN_IF_ERROR(call.parameters().Flag("ro", false).status());
-  HG_RETURN_IF_ERROR(call.parameters().Flag("be", false).status());
+  HG_ASSIGN_OR_RETURN(const bool read_only, call.parameters().Flag("ro", false));
+  HG_ASSIGN_OR_RETURN(const bool best_effort, call.parameters().Flag("be", false));
+  options.read_only = read_only || best_effort;
   DqlCall query(call);
   HG_RETURN_IF_ERROR(query.Run(options, ParseQueryBody));
   return options.explain == Explain::kNo ? query.SendAnswer(options.answer.format)

@@ -8,7 +8,8 @@ namespace hopgraph {
 namespace {
 
 Status RefuseWrites(TransactionId id) {
-  return Aborted("transaction {} began while there was no sequencer, and can only read", id);
+  return Aborted(
+      "transaction {} can only read: it began read-only, or while there was no sequencer", id);
 }
 
 }  // namespace

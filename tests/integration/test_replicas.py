@@ -64,6 +64,18 @@ def test_reads_and_writes_outlive_the_sequencer(replicated, fault):
     check_copies(cluster, 3)
 
 
+def test_a_read_only_transaction_keeps_its_snapshot_and_cannot_write(replicated):
+    dql = DqlClient(replicated().client)
+    dql.set('_:a <name> "Ann"')
+    names = "{ q(func: has(name)) { name } }"
+    begun = dql.post("/query", names, "application/dql", ro="true")
+    transaction = begun["extensions"]["txn"]["start_ts"]
+    dql.set('_:b <name> "Bob"')
+    assert dql.query(names, startTs=transaction) == begun["data"] == {"q": [{"name": "Ann"}]}
+    with pytest.raises(DqlError, match="can only read"):
+        dql.stage('_:c <name> "Cy"', transaction=transaction)
+
+
 def test_a_node_that_stays_away_is_replaced_and_returns_empty(replicated):
     cluster = replicated("--drop-after=1", replicas=2)
     away = next(node for node in cluster.holders("@dictionary")[0] if node != sequencer(cluster))
