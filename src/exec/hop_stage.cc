@@ -49,10 +49,7 @@ class RemoteHopStage final : public Stage {
     if (outcome_ || std::exchange(dispatched_, true)) return OkStatus();
     if (!call_ && message_.empty()) {
       // No row came. Only an aggregate makes something of none.
-      const auto is_group = [](const Step& step) {
-        return std::holds_alternative<Group>(step.action);
-      };
-      if (std::ranges::none_of(hop_.fragment.steps, is_group)) return OkStatus();
+      if (!FragmentHas<Group>()) return OkStatus();
       Open();
     }
     return Send(/*last=*/true).status();
@@ -70,6 +67,13 @@ class RemoteHopStage final : public Stage {
   bool satisfied() const override { return satisfied_; }
 
  private:
+  template <class Action>
+  bool FragmentHas() const {
+    return std::ranges::any_of(hop_.fragment.steps, [](const Step& step) {
+      return std::holds_alternative<Action>(step.action);
+    });
+  }
+
   void Open() { PutOpening(hop_.fragment, setup_.site.parallel, metrics_ != nullptr, message_); }
 
   StatusOr<bool> Send(bool last) {
@@ -85,6 +89,8 @@ class RemoteHopStage final : public Stage {
   void Receive() {
     // What goes straight on to another hop need not be unpacked.
     auto* const next_hop = dynamic_cast<RemoteHopStage*>(&setup_.next);
+    Site site = setup_.site;
+    site.parallel = site.parallel && !FragmentHas<TopSort>();  // Its rows must stay in order.
     std::string message;
     while (received_.ok() && call_->Read(message)) {
       if (metrics_ != nullptr) metrics_->bytes_received += message.size();
@@ -92,7 +98,7 @@ class RemoteHopStage final : public Stage {
       ByteReader in(message);
       received_ = next_hop != nullptr && runtime_.profile == nullptr
                       ? next_hop->PushPacked(message)
-                      : PushFrames(in, setup_.site, setup_.next);
+                      : PushFrames(in, site, setup_.next);
     }
     if (!received_.ok()) call_->Cancel();
   }
