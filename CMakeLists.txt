@@ -10,9 +10,9 @@ include(cmake/Targets.cmake)
 
 # A folder depends only on those before it.
 set(HOPGRAPH_LAYERS
-    base term postings formats kv dictionary index catalog log storage plan expr exec planner
-    algorithms analytics sparql dql dql_read dql_write txn cluster access backup loader coordinator
-    server client cli)
+    base term postings formats monitor kv dictionary index catalog log storage plan expr exec
+    planner algorithms analytics sparql dql dql_read dql_write txn cluster access backup loader
+    coordinator server client cli)
 
 if(HOPGRAPH_TESTS)
   enable_testing()

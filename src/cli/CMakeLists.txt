@@ -1,11 +1,13 @@
 find_package(CLI11 CONFIG REQUIRED)
+pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 
 hopgraph_library(cli
   PUBLIC hopgraph::client
-  PRIVATE hopgraph::analytics hopgraph::loader hopgraph::log CLI11::CLI11 PkgConfig::UTF8PROC)
+  PRIVATE hopgraph::analytics hopgraph::loader hopgraph::log CLI11::CLI11 PkgConfig::TOML
+          PkgConfig::UTF8PROC)
 # Parsing arguments is never hot, and CLI11 is slow to optimise.
-set_source_files_properties(command_line.cc security_options.cc PROPERTIES
+set_source_files_properties(command_line.cc security_options.cc settings.cc PROPERTIES
   COMPILE_OPTIONS -O1
   COMPILE_DEFINITIONS HOPGRAPH_VERSION="${PROJECT_VERSION}")
 

@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/process.h"
 #include "cli/security_options.h"
+#include "cli/settings.h"
 #include "cli/terminal.h"
 #include "server/text.h"
 
@@ -102,12 +103,17 @@ void AddPairs(CLI::App& app, const std::string& name, const std::string& shape,
       ->allow_extra_args(false);
 }
 
-void AddTimeout(CLI::App& app, double& seconds, const std::string& description) {
-  app.add_option("--timeout", seconds, description)
+void AddSeconds(CLI::App& app, const std::string& name, double& seconds,
+                const std::string& description) {
+  app.add_option(name, seconds, description)
       ->check([](const std::string& text) {
         return ParseWhole<double>(text).value_or(-1) >= 0 ? "" : "is a number of seconds";
       })
       ->type_name("SECONDS");
+}
+
+void AddTimeout(CLI::App& app, double& seconds, const std::string& description) {
+  AddSeconds(app, "--timeout", seconds, description);
 }
 
 // Returns --server.
@@ -139,6 +145,27 @@ void AddDuration(CLI::App& app, const std::string& name, std::chrono::millisecon
       ->default_str(fmt::format("{}", FractionalSeconds(duration).count()));
 }
 
+// The values of `Enum` are in the order of `names`.
+template <class Enum>
+void AddChoice(CLI::App& app, const std::string& name, Enum& value,
+               const std::vector<std::string>& names, const std::string& description) {
+  const auto set = [&value, names](const std::string& chosen) {
+    value = static_cast<Enum>(std::ranges::find(names, chosen) - names.begin());
+  };
+  app.add_option_function<std::string>(name, set, description)
+      ->check(CLI::IsMember(names))
+      ->default_str(names[static_cast<size_t>(value)]);
+}
+
+void AddMonitoring(CLI::App& app, MonitorOptions& monitor) {
+  AddChoice(app, "--log-format", monitor.log.format, {"text", "json"}, "Of standard error");
+  AddChoice(app, "--log-level", monitor.log.level, {"info", "warning", "error"},
+            "The least that is logged");
+  app.add_option("--metrics-token-file", monitor.metrics_token_file, "A bearer token for /metrics")
+      ->type_name("FILE")
+      ->check([](const std::string& path) { return path.empty() ? "is empty" : ""; });
+}
+
 void AddListeners(CLI::App& app, ServeCommand& command) {
   app.add_option("--http", command.http, "HTTP address")
       ->type_name("HOST:PORT")
@@ -157,22 +184,28 @@ void AddListeners(CLI::App& app, ServeCommand& command) {
       ->check(CLI::Range(1, 1 << 20).description(""))
       ->capture_default_str();
   AddDuration(app, "--drain-time", command.drain_time, 0, "How long SIGTERM waits for requests");
+  AddSeconds(app, "--slow-query", command.slow_query_seconds,
+             "Log a query that takes this long, with its plans (default: 1; 0: none)");
+  AddMonitoring(app, command.monitor);
   AddServerSecurity(app, command);
 }
 
 void DefineServe(CLI::App& app, ServeCommand& command) {
+  AddSettings(app);
   AddData(app, command.database.data)->required();
   AddHistory(app, command.database.history_bytes);
   AddListeners(app, command);
 }
 
 void DefineCoordinator(CLI::App& app, ServeCommand& command) {
+  AddSettings(app);
   AddEtcd(app, command.database.etcd);
   AddListeners(app, command);
   AddNodeOptions(app, command.database.node_tls);
 }
 
 void DefineStorage(CLI::App& app, StorageCommand& command) {
+  AddSettings(app);
   StorageServerOptions& node = command.node;
   AddData(app, node.data)->required();
   AddEtcd(app, node.etcd);
@@ -196,6 +229,11 @@ void DefineStorage(CLI::App& app, StorageCommand& command) {
   AddMemory(app, command.memory);
   AddHistory(app, node.history_bytes);
   AddPlugins(app, node.plugins);
+  app.add_option_function<std::string>(
+         "--http", [&command](const std::string& address) { command.http = address; },
+         "Address for /live, /health and /metrics (default: none)")
+      ->type_name("HOST:PORT");
+  AddMonitoring(app, command.monitor);
   AddNodeOptions(app, command.node_tls);
   AddInsecure(app, command.insecure, "Listen beyond loopback without TLS");
 }
@@ -488,7 +526,11 @@ int RunCommandLine(int argc, char** argv) {
   PrepareProcess();
   const Status status = run();
   if (status.ok()) return kSucceeded;
-  PrintNote(fmt::format("hopgraph: {}", Message(status)));
+  if (CurrentLogFormat() == LogFormat::kJson) {
+    LogError(Message(status));
+  } else {
+    PrintNote(fmt::format("hopgraph: {}", Message(status)));
+  }
   return absl::IsUnknown(status) ? kOutcomeUnknown : kFailed;
 }
 

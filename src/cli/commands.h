@@ -13,6 +13,7 @@
 #include "cluster/roles.h"
 #include "coordinator/algorithm_request.h"
 #include "formats/table_options.h"
+#include "monitor/logging.h"
 #include "server/cluster_commands.h"
 #include "server/limits.h"
 
@@ -31,6 +32,11 @@ struct DatabaseOptions {
   TlsFiles node_tls;     // For `etcd`.
 };
 
+struct MonitorOptions {
+  LogOptions log;
+  std::string metrics_token_file;
+};
+
 struct ServeCommand {
   DatabaseOptions database;
   std::string http = "127.0.0.1:8080";
@@ -44,6 +50,8 @@ struct ServeCommand {
   TlsFiles tls;
   std::vector<std::string> origins;
   bool insecure = false;
+  MonitorOptions monitor;
+  double slow_query_seconds = 1;
 };
 
 struct StorageCommand {
@@ -51,6 +59,8 @@ struct StorageCommand {
   size_t memory = 0;
   TlsFiles node_tls;
   bool insecure = false;
+  std::optional<std::string> http;
+  MonitorOptions monitor;
 };
 
 struct ClusterCommand {

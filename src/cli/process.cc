@@ -1,7 +1,6 @@
 #include "cli/process.h"
 
 #include <pthread.h>
-#include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -11,6 +10,8 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+
+#include "monitor/logging.h"
 
 namespace hopgraph {
 namespace {
@@ -52,9 +53,7 @@ size_t UsableMemory() {
 }
 
 void PrepareProcess() {
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("hopgraph"));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
-  spdlog::set_level(spdlog::level::warn);
+  StartLogging({.level = LogLevel::kWarning});
 
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
@@ -72,7 +71,6 @@ ShutdownSignal::ShutdownSignal() {
   const sigset_t signals = ShutdownSignals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
-  spdlog::set_level(spdlog::level::info);
 }
 
 bool ShutdownSignal::Wait(std::chrono::seconds time) {

@@ -12,7 +12,7 @@ size_t UsableMemory();
 // Sets up logging, thread stacks and the limit on open files. Called once, before any thread.
 void PrepareProcess();
 
-// Holds SIGTERM and SIGINT back for Wait, and turns on a server's logging. Made before any thread.
+// Holds SIGTERM and SIGINT back for Wait. Made before any thread.
 class ShutdownSignal {
  public:
   ShutdownSignal();

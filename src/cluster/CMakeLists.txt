@@ -1,1 +1,3 @@
-hopgraph_library(cluster PUBLIC hopgraph::txn PRIVATE hopgraph::analytics hopgraph::proto_workers hopgraph::proto_internode)
+hopgraph_library(cluster
+  PUBLIC hopgraph::txn
+  PRIVATE hopgraph::analytics hopgraph::monitor hopgraph::proto_workers hopgraph::proto_internode)

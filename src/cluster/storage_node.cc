@@ -9,6 +9,7 @@
 #include "dictionary/cached_names.h"
 #include "log/dial.h"
 #include "log/etcd_keys.h"
+#include "monitor/log_standing.h"
 
 namespace hopgraph {
 namespace {
@@ -209,6 +210,7 @@ void StorageNode::SetSequencer(std::shared_ptr<Sequencer> sequencer) {
   steward_ = sequencer
                  ? std::make_shared<Steward>(sequencer, replica(), *peers_, options_.placement)
                  : nullptr;
+  LogStanding::OfProcess().NoteRole(sequencer != nullptr);
   sequencer_ = std::move(sequencer);
   catch_up_ended_.notify_all();
 }
@@ -236,6 +238,8 @@ Status StorageNode::KeepHouse() {
 void StorageNode::NoteSurvey(const LogSurvey& survey, EtcdLog& log) {
   incarnation_ = survey.head.incarnation ^ survey.last_recovery;
   log.NoteTrimmed(survey.trimmed);
+  LogStanding::OfProcess().Note(
+      {survey.head.bytes, replica().progress().position.bytes, survey.trimmed.bytes});
   if (const auto leading = steward(); leading.ok()) (*leading)->NoteMembers(survey.members);
 }
 

@@ -6,6 +6,9 @@
 #include <random>
 #include <thread>
 
+#include "monitor/counters.h"
+#include "monitor/request_trace.h"
+
 namespace hopgraph {
 namespace {
 
@@ -59,6 +62,7 @@ Status WriteTurns::Admit(RequestContext& context) {
 }
 
 Status WriteTurns::RetryConflicts(RequestContext& context, absl::FunctionRef<Status()> attempt) {
+  RequestTrace::NoteUpdate(context);
   HG_RETURN_IF_ERROR(Admit(context));
   std::optional<Turn> turn;
   for (int lost = 0;; ++lost) {
@@ -72,6 +76,7 @@ Status WriteTurns::RetryConflicts(RequestContext& context, absl::FunctionRef<Sta
     if (Status outcome = attempt(); !absl::IsAborted(outcome)) return outcome;
     HG_RETURN_IF_ERROR(
         WithContext(context.Check(), "the update kept conflicting with others and wrote nothing"));
+    counters::conflict_retries.Increment();
   }
 }
 

@@ -1,1 +1,1 @@
-hopgraph_library(planner PUBLIC hopgraph::exec)
+hopgraph_library(planner PUBLIC hopgraph::exec PRIVATE hopgraph::monitor)

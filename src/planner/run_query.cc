@@ -2,6 +2,7 @@
 
 #include "exec/batch_ops.h"
 #include "exec/chain.h"
+#include "monitor/request_trace.h"
 #include "planner/builder.h"
 #include "planner/divided_tablets.h"
 #include "planner/equality_joins.h"
@@ -34,10 +35,22 @@ StatusOr<Pipeline> Plan(RequestContext& request, DataSource& data, TabletMap& ta
   return std::move(frame.pipeline);
 }
 
+// For the slow-query log. The request may be past its deadline, so names get one of their own.
+std::string DescribeAfterwards(const RequestContext& request, DataSource& data, TabletMap& tablets,
+                               const Query& query, const Pipeline& pipeline,
+                               PlanningContext& planning) {
+  constexpr std::chrono::milliseconds kNamingTime{50};
+  RequestContext naming(request.budget(), RequestContext::Clock::now() + kNamingTime,
+                        request.space());
+  NameConstants(naming, data, query.relation, planning).IgnoreError();  // Or they show as ids.
+  return DescribePlan(pipeline, planning, tablets, nullptr);
+}
+
 }  // namespace
 
 StatusOr<std::string> RunQuery(RequestContext& context, DataSource& data, TabletMap& tablets,
                                const Query& query, const RunOptions& options, RowConsumer consume) {
+  const RequestContext::Clock::time_point start = RequestContext::Clock::now();
   PlanningContext planning{.optimize = options.optimize, .variable_names = query.variable_names};
   HG_ASSIGN_OR_RETURN(const Pipeline pipeline,
                       Plan(context, data, tablets, query, options.explain, planning));
@@ -58,7 +71,11 @@ StatusOr<std::string> RunQuery(RequestContext& context, DataSource& data, Tablet
       return consume(columns, flat.rows);
     });
   });
-  HG_RETURN_IF_ERROR(RunPipeline(pipeline, {runtime}, output));
+  const Status outcome = RunPipeline(pipeline, {runtime}, output);
+  RequestTrace::NotePlan(context, RequestContext::Clock::now() - start, [&] {
+    return DescribeAfterwards(context, data, tablets, query, pipeline, planning);
+  });
+  HG_RETURN_IF_ERROR(outcome);
   if (runtime.profile == nullptr) return std::string();
   return DescribePlan(pipeline, planning, tablets, &profile);
 }

@@ -5,5 +5,6 @@ pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 
 hopgraph_library(server
   PUBLIC hopgraph::backup hopgraph::access hopgraph::coordinator hopgraph::cluster hopgraph::formats
+         hopgraph::monitor
   PRIVATE hopgraph::proto_dgraph hopgraph::proto_hopgraph absl::cord absl::time Boost::headers
           hopgraph::log OpenSSL::SSL PkgConfig::CURL simdjson::simdjson)

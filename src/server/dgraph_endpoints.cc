@@ -40,7 +40,7 @@ StatusOr<dql::ReplyFormat> FormatIn(const Parameters& parameters) {
 }
 
 // {"query": "...", "variables": {"$name": "..."}}
-StatusOr<dql::Document> ParseQueryInJson(std::string_view body) {
+StatusOr<dql::Document> ParseQueryInJson(Visit& visit, std::string_view body) {
   simdjson::dom::parser parser;
   simdjson::dom::object object;
   if (body.starts_with(kByteOrderMark)) body.remove_prefix(kByteOrderMark.size());
@@ -51,6 +51,7 @@ StatusOr<dql::Document> ParseQueryInJson(std::string_view body) {
   if (object["query"].get(text) != simdjson::SUCCESS) {
     return InvalidArgument(R"(the body needs the string "query")");
   }
+  visit.Describe(text);
   dql::Parameters parameters;
   if (simdjson::dom::element given;
       object["variables"].get(given) == simdjson::SUCCESS && !given.is_null()) {
@@ -68,10 +69,10 @@ StatusOr<dql::Document> ParseQueryInJson(std::string_view body) {
   return dql::ParseQuery(text, parameters);
 }
 
-StatusOr<dql::Request> ParseQueryBody(std::string_view type, std::string_view body) {
+StatusOr<dql::Request> ParseQueryBody(Visit& visit, std::string_view type, std::string_view body) {
   dql::Request request;
   if (EqualsIgnoringCase(type, kJson)) {
-    HG_ASSIGN_OR_RETURN(request.query, ParseQueryInJson(body));
+    HG_ASSIGN_OR_RETURN(request.query, ParseQueryInJson(visit, body));
   } else if (EqualsIgnoringCase(type, "application/dql") ||
              EqualsIgnoringCase(type, "application/graphql+-")) {
     HG_ASSIGN_OR_RETURN(request.query, dql::ParseQuery(body, {}));
@@ -81,7 +82,8 @@ StatusOr<dql::Request> ParseQueryBody(std::string_view type, std::string_view bo
   return request;
 }
 
-StatusOr<dql::Request> ParseMutationBody(std::string_view type, std::string_view body) {
+StatusOr<dql::Request> ParseMutationBody(Visit& /*visit*/, std::string_view type,
+                                         std::string_view body) {
   if (EqualsIgnoringCase(type, kJson)) return dql::ParseJsonRequest(body);
   if (EqualsIgnoringCase(type, "application/rdf")) return dql::ParseRdfRequest(body, {});
   return InvalidArgument("the Content-Type must be application/rdf or application/json");
@@ -100,7 +102,7 @@ void AppendTransaction(const Visit& visit, TransactionId transaction, uint64_t c
 // One request to /query or /mutate, from its body to its reply.
 class DqlCall {
  public:
-  using Parse = StatusOr<dql::Request> (*)(std::string_view type, std::string_view body);
+  using Parse = StatusOr<dql::Request> (*)(Visit&, std::string_view type, std::string_view body);
 
   explicit DqlCall(HttpCall& call) : call_(call), memory_(call.backend().budget) {}
 
@@ -110,7 +112,7 @@ class DqlCall {
     HG_RETURN_IF_ERROR(call_.Start(call_.backend().query_timeout));
     call_.visit().Describe(body);
     HG_RETURN_IF_ERROR(ReserveForParsing(body.size(), memory_));
-    HG_ASSIGN_OR_RETURN(const dql::Request request, parse(call_.BodyType(), body));
+    HG_ASSIGN_OR_RETURN(const dql::Request request, parse(call_.visit(), call_.BodyType(), body));
     latency_.EndParsing();
     DqlService& service = *call_.backend().coordinator.dql();
     HG_ASSIGN_OR_RETURN(outcome_, service.Run(call_.context(), request, options, memory_));

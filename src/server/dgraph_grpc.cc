@@ -90,7 +90,9 @@ class DgraphService final : public api::Dgraph::Service {
     options.transaction = message->start_ts();
     options.commit = message->commit_now();
     return Run(*call, message->ByteSizeLong(), options, *response, [&](Visit& visit) {
-      visit.Describe(message->query().empty() ? std::string_view("Query") : message->query());
+      visit.Describe(
+          message->mutations().empty() ? RequestKind::kDqlQuery : RequestKind::kDqlMutation,
+          message->query().empty() ? std::string_view("Query") : message->query());
       visit.PresentTicket(message->hash());
       return RequestOf(*message);
     });
@@ -101,7 +103,7 @@ class DgraphService final : public api::Dgraph::Service {
     DqlOptions options = OptionsOf(*call, *message);
     options.commit = true;
     return Run(*call, message->ByteSizeLong(), options, *response, [&](Visit& visit) {
-      visit.Describe(message->dql_query());
+      visit.Describe(RequestKind::kDqlQuery, message->dql_query());
       return dql::ParseAnyRequest(message->dql_query(), ParametersOf(*message));
     });
   }
@@ -110,7 +112,7 @@ class DgraphService final : public api::Dgraph::Service {
                              api::TxnContext* reply) override {
     return Handle(*call, calls_.query_timeout(), [&](Visit& visit) -> Status {
       RequestContext& context = visit.context();
-      visit.Describe("CommitOrAbort");
+      visit.Describe(RequestKind::kCommit, "CommitOrAbort");
       visit.PresentTicket(message->hash());
       const TransactionId transaction = message->start_ts();
       reply->set_start_ts(transaction);
@@ -129,7 +131,7 @@ class DgraphService final : public api::Dgraph::Service {
                      api::Payload* /*reply*/) override {
     return Handle(*call, Seconds::zero(), [&](Visit& visit) -> Status {
       RequestContext& context = visit.context();
-      visit.Describe("Alter");
+      visit.Describe(RequestKind::kAlter, "Alter");
       Reservation memory(context.budget());
       HG_RETURN_IF_ERROR(ReserveForParsing(message->ByteSizeLong(), memory));
       HG_ASSIGN_OR_RETURN(const DqlAlteration alteration, AlterationOf(*message));
@@ -159,6 +161,7 @@ class DgraphService final : public api::Dgraph::Service {
   grpc::Status CheckVersion(grpc::ServerContext* call, const api::Check* /*message*/,
                             api::Version* reply) override {
     return calls_.Handle(*call, Role::kAnyone, calls_.query_timeout(), [&](Visit& visit) {
+      visit.Classify(RequestKind::kProbe);
       reply->set_tag(std::string(kDgraphVersion));
       const Status ready = visit.backend().coordinator.Ready();
       return ready.ok() ? ready : Unavailable("{}", Message(ready));
@@ -167,8 +170,11 @@ class DgraphService final : public api::Dgraph::Service {
 
   grpc::Status Login(grpc::ServerContext* call, const api::LoginRequest* message,
                      api::Response* response) override {
+    Visit visit(calls_.gate());
+    visit.Classify(RequestKind::kLogin);
     const StatusOr<Tokens> tokens = calls_.gate().Login(
         {message->namespace_(), message->userid(), message->password(), message->refresh_token()});
+    visit.Finish(tokens.status());
     if (!tokens.ok()) return Verdict(*call, AsDgraphError(tokens.status()));
     api::Jwt jwt;
     jwt.set_access_jwt(tokens->access);

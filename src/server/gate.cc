@@ -58,7 +58,7 @@ StatusOr<Tokens> Gate::Login(const LoginRequest& request) {
   return authenticator_->Issue(identity);
 }
 
-Visit::Visit(Gate& gate) : gate_(gate), entry_(gate.requests_) {}
+Visit::Visit(Gate& gate) : gate_(gate), entry_(gate.requests_), trace_(gate.monitor_) {}
 Visit::~Visit() = default;
 
 Status Visit::Enter(const Credentials& credentials, Role role) {
@@ -103,6 +103,7 @@ RequestContext& Visit::Start(Seconds timeout) {
                    session_ ? session_->identity().space : kDefaultNamespace);
   if (session_) session_->Attach(*context_);
   entry_.Attach(*context_);
+  trace_.Attach(*context_, session_ ? session_->identity().user : std::string_view());
   return *context_;
 }
 

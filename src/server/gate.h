@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "monitor/request_monitor.h"
 #include "server/backend.h"
 #include "server/limits.h"
 #include "server/running_requests.h"
@@ -44,13 +45,17 @@ class Gate {
  public:
   // Without an `authenticator`, every caller may do everything. All must outlive the gate.
   explicit Gate(const Backend& backend, Authenticator* authenticator = nullptr,
-                size_t most_requests = limits::kRunningRequests)
-      : backend_(backend), authenticator_(authenticator), requests_(most_requests) {}
+                size_t most_requests = limits::kRunningRequests, Seconds slow_query = {})
+      : backend_(backend),
+        authenticator_(authenticator),
+        requests_(most_requests),
+        monitor_(slow_query) {}
 
   bool controls_access() const { return authenticator_ != nullptr; }
   MemoryBudget& budget() const { return backend_.budget; }
   Seconds query_timeout() const { return backend_.query_timeout; }
   RunningRequests& requests() { return requests_; }
+  const RequestMonitor& monitor() const { return monitor_; }
 
   StatusOr<Tokens> Login(const LoginRequest& request);
 
@@ -60,6 +65,7 @@ class Gate {
   const Backend backend_;
   Authenticator* const authenticator_;
   RunningRequests requests_;
+  RequestMonitor monitor_;
 };
 
 // One request, from the gate to its end.
@@ -81,8 +87,19 @@ class Visit {
   RequestContext& Start(Seconds timeout);
   RequestContext& context() { return *context_; }
 
-  // What the list of running requests shows.
-  void Describe(std::string_view text) { entry_.Describe(text); }
+  // What the list of running requests and the slow-query log show.
+  void Describe(std::string_view text) {
+    entry_.Describe(text);
+    trace_.Describe(text);
+  }
+  void Describe(RequestKind kind, std::string_view text) {
+    Classify(kind);
+    Describe(text);
+  }
+  // What the metrics count it as.
+  void Classify(RequestKind kind) { trace_.Classify(kind); }
+  // Records how the request ended. Only the first call counts.
+  void Finish(const Status& outcome) { trace_.Finish(outcome); }
 
   // Dgraph's `hash` of a transaction, as in Session. Without access control there is none.
   void PresentTicket(std::string_view ticket);
@@ -99,6 +116,7 @@ class Visit {
   std::unique_ptr<Coordinator> coordinator_;  // Of the session.
   std::optional<Backend> backend_;
   RunningRequests::Entry entry_;
+  RequestTrace trace_;
 };
 
 // Why what needs users is refused by a server that has none.

@@ -151,6 +151,7 @@ Status ServeGraphStore(HttpCall& call) {
   // Moving a whole dataset takes as long as it takes.
   HG_RETURN_IF_ERROR(call.Start(Seconds::zero()));
   const std::string& method = call.request().method;
+  if (method != "GET" && method != "HEAD") call.visit().Classify(RequestKind::kLoad);
   if (method == "DELETE") return Delete(call, target);
   if (method == "PUT" || method == "POST") return Upload(call, target, method == "PUT").Run();
   NegotiatedSink sink(call.reply(), call.request().Field("Accept"), target.type == Type::kDataset);

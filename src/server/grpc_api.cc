@@ -176,7 +176,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
                       ResultWriter* writer) override {
     return calls_.Handle(*call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) -> Status {
       RequestContext& context = visit.context();
-      visit.Describe(message->text());
+      visit.Describe(RequestKind::kSparqlQuery, message->text());
       if (message->text().size() > limits::kRequestBytes) {
         return InvalidArgument("the request passes {} MiB", limits::kRequestBytes >> 20);
       }
@@ -194,7 +194,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
                       ResultWriter* writer) override {
     return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) -> Status {
       RequestContext& context = visit.context();
-      visit.Describe("Export");
+      visit.Describe(RequestKind::kExport, "Export");
       HG_ASSIGN_OR_RETURN(const GraphTarget target, FromWire(message->target()));
       ResultStream stream(*writer);
       HG_ASSIGN_OR_RETURN(ResultSink* const sink, stream.SinkFor(message->format()));
@@ -207,7 +207,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
   grpc::Status Run(grpc::ServerContext* call, const v1::RunRequest* message,
                    ResultWriter* writer) override {
     return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) -> Status {
-      visit.Describe("run " + message->algorithm());
+      visit.Describe(RequestKind::kAlgorithm, "run " + message->algorithm());
       ResultStream stream(*writer);
       HG_ASSIGN_OR_RETURN(ResultSink* const sink, stream.SinkFor(message->format()));
       AlgorithmRequest request = FromWire(*message);
@@ -222,7 +222,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
                     v1::Summary* summary) override {
     return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) -> Status {
       RequestContext& context = visit.context();
-      visit.Describe("Load");
+      visit.Describe(RequestKind::kLoad, "Load");
       v1::LoadRequest first;
       if (!reader->Read(&first) || !first.has_begin()) {
         return InvalidArgument("a load starts with 'begin'");
@@ -241,7 +241,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
                    ResultWriter* writer) override {
     return calls_.Handle(*call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) -> Status {
       RequestContext& context = visit.context();
-      visit.Describe(message->text());
+      visit.Describe(RequestKind::kDqlQuery, message->text());
       Reservation memory(context.budget());
       HG_RETURN_IF_ERROR(ReserveForParsing(message->ByteSizeLong(), memory));
       if (!v1::SparqlRequest::Explain_IsValid(message->explain())) {
@@ -263,7 +263,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       grpc::ServerReaderWriter<v1::LoadDgraphReply, v1::LoadDgraphRequest>* stream) override {
     return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) -> Status {
       RequestContext& context = visit.context();
-      visit.Describe("LoadDgraph");
+      visit.Describe(RequestKind::kLoad, "LoadDgraph");
       return ServeDgraphLoad(context, *DqlCommandsOf(visit),
                              {[&](auto& step) { return stream->Read(&step); },
                               [&](const auto& reply) { return stream->Write(reply); }});
@@ -275,7 +275,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
                             ResultWriter* writer) override {
     return calls_.Handle(*call, Role::kGuardian, Seconds::zero(), [&](Visit& visit) -> Status {
       RequestContext& context = visit.context();
-      visit.Describe("ExportDgraph");
+      visit.Describe(RequestKind::kExport, "ExportDgraph");
       ResultStream stream(*writer);
       HG_ASSIGN_OR_RETURN(DgraphExport exported,
                           DqlCommandsOf(visit)->Export(
@@ -337,7 +337,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
   grpc::Status Backup(grpc::ServerContext* call, const v1::BackupRequest* message,
                       ResultWriter* writer) override {
     return calls_.Handle(*call, Role::kOperator, Seconds::zero(), [&](Visit& visit) -> Status {
-      visit.Describe("Backup");
+      visit.Describe(RequestKind::kExport, "Backup");
       HG_ASSIGN_OR_RETURN(const Archive* const archive, ArchiveOf(visit));
       ByteReader in(message->since());
       const auto since = in.rest().empty() ? std::nullopt : std::optional(GetPlace(in));
@@ -350,7 +350,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
   grpc::Status Restore(grpc::ServerContext* call, grpc::ServerReader<v1::RestoreRequest>* reader,
                        v1::Summary* /*summary*/) override {
     return calls_.Handle(*call, Role::kOperator, Seconds::zero(), [&](Visit& visit) -> Status {
-      visit.Describe("Restore");
+      visit.Describe(RequestKind::kLoad, "Restore");
       HG_ASSIGN_OR_RETURN(const Archive* const archive, ArchiveOf(visit));
       HG_ASSIGN_OR_RETURN(const auto restore, Restore::Begin(visit.context(), *archive,
                                                              calls_.gate().controls_access()));

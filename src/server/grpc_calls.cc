@@ -38,7 +38,10 @@ grpc::Status GrpcCalls::Handle(grpc::ServerContext& call, Role role, Seconds tim
   Visit visit(gate_);
   const bool identifies = gate_.controls_access() && role != Role::kAnyone;
   const Status entered = visit.Enter(identifies ? CredentialsOf(call) : Credentials(), role);
-  if (!entered.ok()) return Verdict(call, entered);
+  if (!entered.ok()) {
+    visit.Finish(entered);
+    return Verdict(call, entered);
+  }
   if (call.deadline() != std::chrono::system_clock::time_point::max()) {
     timeout = std::max<Seconds>(call.deadline() - std::chrono::system_clock::now(),
                                 std::chrono::nanoseconds(1));
@@ -49,7 +52,9 @@ grpc::Status GrpcCalls::Handle(grpc::ServerContext& call, Role role, Seconds tim
     if (context.deadline() < RequestContext::Clock::now() - limits::kSilence) call.TryCancel();
     return stopping_ || call.IsCancelled();
   });
-  return Verdict(call, body(visit));
+  const Status outcome = body(visit);
+  visit.Finish(outcome);
+  return Verdict(call, outcome);
 }
 
 }  // namespace hopgraph

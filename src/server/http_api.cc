@@ -9,44 +9,48 @@ namespace {
 struct Endpoint {
   std::string_view path;
   Status (*serve)(HttpCall&);
+  RequestKind kind;  // Unless the endpoint finds it to be another.
   Role role = Role::kUser;
   bool dgraph_errors = false;
 };
 
 constexpr Endpoint kEndpoints[] = {
-    {"/sparql", ServeSparql},
-    {"/store", ServeGraphStore},
-    {"/query", ServeDqlQuery, Role::kUser, true},
-    {"/mutate", ServeDqlMutation, Role::kUser, true},
-    {"/commit", ServeDqlCommit, Role::kUser, true},
-    {"/alter", ServeDqlAlter, Role::kUser, true},
-    {"/login", ServeLogin, Role::kAnyone, true},
-    {"/health", ServeHealth, Role::kAnyone},
-    {"/state", ServeDgraphState, Role::kOperator},
-    {"/cluster", ServeClusterStatus, Role::kOperator},
+    {"/sparql", ServeSparql, RequestKind::kSparqlQuery},
+    {"/store", ServeGraphStore, RequestKind::kExport},
+    {"/query", ServeDqlQuery, RequestKind::kDqlQuery, Role::kUser, true},
+    {"/mutate", ServeDqlMutation, RequestKind::kDqlMutation, Role::kUser, true},
+    {"/commit", ServeDqlCommit, RequestKind::kCommit, Role::kUser, true},
+    {"/alter", ServeDqlAlter, RequestKind::kAlter, Role::kUser, true},
+    {"/login", ServeLogin, RequestKind::kLogin, Role::kAnyone, true},
+    {"/health", ServeHealth, RequestKind::kProbe, Role::kAnyone},
+    {"/state", ServeDgraphState, RequestKind::kOther, Role::kOperator},
+    {"/cluster", ServeClusterStatus, RequestKind::kOther, Role::kOperator},
 };
 
 Status Enter(HttpCall& call, const Endpoint& endpoint) {
-  const HttpRequest& request = call.request();
-  Credentials credentials{request.Field("Authorization"), request.Field("X-Dgraph-AccessToken")};
+  call.visit().Classify(endpoint.kind);
+  Credentials credentials = call.credentials();
   if (endpoint.serve == ServeLogin) credentials = {};  // They may be what has expired.
   call.visit().Describe(endpoint.path);
   return call.visit().Enter(credentials, endpoint.role);
 }
 
-Status Route(HttpCall& call, const BrowserPolicy& browsers) {
+Status Route(HttpCall& call, const BrowserPolicy& browsers, const MetricsSource& metrics) {
   const HttpRequest& request = call.request();
   HG_RETURN_IF_ERROR(browsers.Check(request, call.reply().head()));
   if (BrowserPolicy::AnswerPreflight(request, call.reply().head())) return OkStatus();
   HG_RETURN_IF_ERROR(call.parameters().Parse(request.query));
+  if (request.path == "/live") return ServeLive(call);
+  if (request.path == "/metrics") return ServeMetrics(call, metrics);
   const auto* endpoint = std::ranges::find(kEndpoints, request.path, &Endpoint::path);
   if (endpoint == std::end(kEndpoints)) {
     std::string paths;
     for (const Endpoint& other : kEndpoints) paths.append(" ").append(other.path);
-    return NotFound("the paths here are:{}", paths);
+    return NotFound("the paths here are:{} /live /metrics", paths);
   }
   if (endpoint->dgraph_errors) UseDgraphErrors(call.reply());
   if (const Status entered = Enter(call, *endpoint); !entered.ok()) {
+    call.visit().Finish(entered);
     if (absl::IsUnavailable(entered)) call.reply().head().Add("Retry-After", "1");
     return HttpError(HttpCodeOf(entered), Message(entered));
   }
@@ -66,10 +70,13 @@ StatusOr<std::unique_ptr<HttpListener>> StartHttpApi(const Address& address, Gat
     HG_ASSIGN_OR_RETURN(tls, MakeTlsContext(*options.tls));
   }
   const std::string_view scheme = tls ? "https" : "http";
-  return HttpListener::Start(address, tls, [&gate, browsers, scheme](HttpExchange& exchange) {
-    HttpCall call(exchange, gate, scheme);
-    call.reply().Finish(Route(call, browsers));
-  });
+  return HttpListener::Start(
+      address, tls, [&gate, browsers, scheme, metrics = options.metrics](HttpExchange& exchange) {
+        HttpCall call(exchange, gate, scheme);
+        const Status outcome = Route(call, browsers, metrics);
+        call.reply().Finish(outcome);
+        call.visit().Finish(outcome);
+      });
 }
 
 }  // namespace hopgraph

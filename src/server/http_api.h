@@ -8,12 +8,14 @@
 #include "server/address.h"
 #include "server/gate.h"
 #include "server/http_listener.h"
+#include "server/monitor_endpoints.h"
 
 namespace hopgraph {
 
 struct HttpOptions {
   const Tls* tls = nullptr;
   std::vector<std::string> origins;  // Of the web pages that may use the server.
+  MetricsSource metrics;
 };
 
 // Serves the paths of docs/http.md until the result is destroyed, which `gate` must outlive.

@@ -14,12 +14,13 @@ std::string HttpCall::Url() const {
   return fmt::format("{}://{}{}", scheme_, host.empty() ? "localhost" : host, request().path);
 }
 
-Status HttpCall::AllowMethods(std::initializer_list<std::string_view> methods) {
-  if (std::ranges::find(methods, request().method) != methods.end()) return OkStatus();
+Status AllowMethods(const HttpRequest& request, std::initializer_list<std::string_view> methods,
+                    HttpHead& head) {
+  if (std::ranges::find(methods, request.method) != methods.end()) return OkStatus();
   const std::string list = fmt::format("{}", fmt::join(methods, ", "));
-  reply_.head().Add("Allow", list);
+  head.Add("Allow", list);
   return HttpError(HttpCode::kMethodNotAllowed,
-                   fmt::format("this request needs the method {}, not {}", list, request().method));
+                   fmt::format("this request needs the method {}, not {}", list, request.method));
 }
 
 std::string_view HttpCall::BodyType() const {

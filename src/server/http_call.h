@@ -18,6 +18,10 @@ namespace hopgraph {
 // Fails if a Content-Type names a character set other than UTF-8.
 Status RequireUtf8(std::string_view content_type);
 
+// Fails, and lists `methods` in `head`, unless the request has one of them.
+Status AllowMethods(const HttpRequest& request, std::initializer_list<std::string_view> methods,
+                    HttpHead& head);
+
 // One HTTP request as an endpoint sees it.
 class HttpCall {
  public:
@@ -35,12 +39,17 @@ class HttpCall {
   // What the caller's rights allow.
   const Backend& backend() const { return visit_.backend(); }
   const HttpRequest& request() const { return exchange_.request(); }
+  Credentials credentials() const {
+    return {request().Field("Authorization"), request().Field("X-Dgraph-AccessToken")};
+  }
   Parameters& parameters() { return parameters_; }
   Reply& reply() { return reply_; }
   // The address that the client used, without parameters. The Host field must have been checked.
   std::string Url() const;
 
-  Status AllowMethods(std::initializer_list<std::string_view> methods);
+  Status AllowMethods(std::initializer_list<std::string_view> methods) {
+    return hopgraph::AllowMethods(request(), methods, reply_.head());
+  }
   // The body's media type, without parameters.
   std::string_view BodyType() const;
   // Fails if the body's type names a character set other than UTF-8.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "monitor/redaction.h"
+
 namespace hopgraph {
 
 RunningRequests::Entry::~Entry() {
@@ -40,9 +42,7 @@ void RunningRequests::Entry::Attach(RequestContext& context) {
 
 void RunningRequests::Entry::Describe(std::string_view text) {
   constexpr size_t kMostBytes = 400;
-  text = text.substr(0, kMostBytes);
-  text = text.substr(0, text.find('"'));
-  std::string kept(text.substr(0, text.find('\'')));
+  std::string kept(text.substr(0, kMostBytes));
   std::unique_lock lock(requests_.mutex_, std::defer_lock);
   if (id_ != 0) lock.lock();  // Until then nobody else sees it.
   text_.swap(kept);
@@ -53,7 +53,7 @@ std::string RunningRequests::List(std::optional<Namespace> space, const RequestC
   std::string lines;
   for (const auto& [id, entry] : entries_) {
     if (entry->context_ == &asking || (space && entry->space_ != space)) continue;
-    std::string text = entry->text_;
+    std::string text = RedactUrls(std::string(BeforeSecrets(entry->text_)));
     std::ranges::replace_if(text, absl::ascii_iscntrl, ' ');
     absl::RemoveExtraAsciiWhitespace(&text);
     const std::chrono::duration<double> age = RequestContext::Clock::now() - entry->start_;

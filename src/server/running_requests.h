@@ -29,7 +29,7 @@ class RunningRequests {
     // no room. `user` must outlive the entry, as must `context` below.
     Status Admit(Namespace space, std::string_view user, bool urgent);
     void Attach(RequestContext& context);
-    // Keeps the start of `text`, but nothing from its first quote on, where a password could be.
+    // Keeps the start of `text`, which is listed up to where a password could be.
     void Describe(std::string_view text);
 
    private:
@@ -46,7 +46,18 @@ class RunningRequests {
     std::string text_;
   };
 
+  struct Occupancy {
+    size_t running = 0;  // Without the urgent ones.
+    size_t most = 0;
+    bool draining = false;
+  };
+
   explicit RunningRequests(size_t most) : most_(most) {}
+
+  Occupancy occupancy() {
+    const std::lock_guard lock(mutex_);
+    return {counted_, most_, draining_};
+  }
 
   // These two concern the requests of `space`, or of all namespaces, apart from `asking`.
   // A line for each, oldest first: its id, seconds, namespace, user and text, parted by tabs.

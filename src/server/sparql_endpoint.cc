@@ -77,7 +77,9 @@ Status ReadOptionsOf(const Parameters& parameters, SparqlRequest& request) {
 
 Status Run(HttpCall& call, const SparqlRequest& request) {
   HG_RETURN_IF_ERROR(call.Start(call.backend().query_timeout));
-  call.visit().Describe(request.text);
+  call.visit().Describe(
+      request.allow == Allow::kUpdate ? RequestKind::kSparqlUpdate : RequestKind::kSparqlQuery,
+      request.text);
   Coordinator& coordinator = call.backend().coordinator;
   if (request.explain != Explain::kNo) {
     DiscardingSink sink;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/bisect.h"
+#include "monitor/counters.h"
 #include "storage/summary.h"
 
 namespace hopgraph::storage {
@@ -242,6 +243,7 @@ StatusOr<std::shared_ptr<const Block>> Directory::ReadBase(size_t slot, Cut cut)
   if (blocks_.empty() || cut.cleared != 0) return Block::Empty();
   StoredBlock& stored = *blocks_[slot];
   std::shared_ptr<const Block> block = stored.cache.Get<Block>();
+  (block ? counters::block_cache_hits : counters::block_cache_misses).Increment();
   if (!block) {
     HG_ASSIGN_OR_RETURN(block, Fetch(stored));
     stored.cache.Put(block, block->bytes());

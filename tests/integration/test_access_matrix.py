@@ -144,6 +144,8 @@ OTHERS = {
     "CheckVersion": (lambda user: user.dgraph().check_version(), ANYONE - {"impostor"}),
     "the service description": (http("GET", "/sparql"), USERS),
     "/state": (http("GET", "/state"), OPERATORS),
+    "/live": (http("GET", "/live"), ANYONE),
+    "/metrics": (http("GET", "/metrics"), OPERATORS),
     "/cluster": (http("GET", "/cluster"), OPERATORS),
     "Administer": (command("cluster", "status"), OPERATORS),
     "Backup": (lambda user: user.run("backup", "--to", user.file_of("") + "-folder"), OPERATORS),
@@ -242,7 +244,7 @@ def test_every_path_asks_who_is_calling(roles):
     stranger = roles["nobody"].http
     paths = set(stranger.request("GET", "/nowhere").text.split(":")[1].split())
     assert "/sparql" in paths
-    for path in paths - {"/health", "/login"}:
+    for path in paths - {"/health", "/live", "/login"}:
         for method in ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"):
             assert stranger.request(method, path).status == 401, (method, path)
 
