@@ -6,6 +6,7 @@
 #include <system_error>
 #include <vector>
 
+#include <utility>
 #include "base/parallel.h"
 #include "cluster/seed.h"
 #include "dql/mutation.h"
@@ -104,7 +105,7 @@ class TableLoader final : public BulkLoader {
         StoreBuilder::Make(*store_, workspace_.folder, kDefaultNamespace, workspace_.budget);
     HG_ASSIGN_OR_RETURN(
         const uint64_t statements,
-        BuildTablets(workspace_, std::move(partitions),
+        BuildTablets(workspace_, std::exchange(partitions, {}),
                      {contested, [&] { return builder->NewTabletBuilder(); }}, progress));
     HG_ASSIGN_OR_RETURN(std::vector<std::filesystem::path> tables, builder->Finish());
     tables.insert(tables.end(), numbering.tables.begin(), numbering.tables.end());

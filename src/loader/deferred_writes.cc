@@ -103,7 +103,7 @@ class ScratchWrites final : public DeferredWrites {
       HG_ASSIGN_OR_RETURN(partitions[i], Mark(frozen[i], file));
       return OkStatus();
     }));
-    HG_RETURN_IF_ERROR(workspace->Fill(*tablets, std::move(partitions), std::move(contested)));
+    HG_RETURN_IF_ERROR(workspace->Fill(*tablets, partitions, std::move(contested)));
     return frozen;
   }
 

@@ -48,14 +48,14 @@ std::optional<LiveWorkspace> LiveWorkspace::Reserve(RequestContext& context) {
   return workspace;
 }
 
-Status LiveWorkspace::Fill(BulkTablets& tablets, std::vector<Partition> partitions,
+Status LiveWorkspace::Fill(BulkTablets& tablets, const std::vector<Partition>& partitions,
                            Contested contested) const {
   const TabletPlan plan{std::move(contested),
                         [&] { return std::make_unique<TablePerPredicate>(tablets); },
                         [&](NodeId predicate) {
                           return std::ranges::binary_search(tablets.predicates(), predicate);
                         }};
-  return BuildTablets(*this, std::move(partitions), plan, nullptr).status();
+  return BuildTablets(*this, partitions, plan, nullptr).status();
 }
 
 std::vector<NodeId> LargePredicates(std::vector<std::pair<uint64_t, NodeId>> sizes) {

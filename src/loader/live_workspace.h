@@ -16,7 +16,7 @@ struct LiveWorkspace : Workspace {
   static std::optional<LiveWorkspace> Reserve(RequestContext& context);
 
   // Builds and sends the tables of those predicates of `partitions` that `tablets` has.
-  Status Fill(BulkTablets& tablets, std::vector<Partition> partitions,
+  Status Fill(BulkTablets& tablets, const std::vector<Partition>& partitions,
               Contested contested = {}) const;
 
   Reservation memory;

@@ -41,7 +41,7 @@ class ScratchLoad final : public SortedLoad {
     for (size_t i = 0; i < partitions_.size(); ++i) {
       if (CountIn(i, frozen) > 0) partitions.push_back(partitions_[i]);
     }
-    return workspace_.Fill(tablets, std::move(partitions));
+    return workspace_.Fill(tablets, partitions);
   }
 
   Status ForEachBatch(std::span<const NodeId> skipped,

@@ -215,8 +215,9 @@ class TaskRunner {
 
 }  // namespace
 
-StatusOr<uint64_t> BuildTablets(const Workspace& workspace, std::vector<Partition> partitions,
-                                const TabletPlan& plan, const BulkLoader::Progress& progress) {
+StatusOr<uint64_t> BuildTablets(const Workspace& workspace,
+                                const std::vector<Partition>& partitions, const TabletPlan& plan,
+                                const BulkLoader::Progress& progress) {
   uint64_t entries = 0;
   for (const Partition& partition : partitions) {
     entries += 2 * partition.default_rows + 3 * partition.named_rows;

@@ -27,7 +27,8 @@ struct TabletPlan {
 };
 
 // Returns the number of distinct statements, without those of the graph registry.
-StatusOr<uint64_t> BuildTablets(const Workspace& workspace, std::vector<Partition> partitions,
-                                const TabletPlan& plan, const BulkLoader::Progress& progress);
+StatusOr<uint64_t> BuildTablets(const Workspace& workspace,
+                                const std::vector<Partition>& partitions, const TabletPlan& plan,
+                                const BulkLoader::Progress& progress);
 
 }  // namespace hopgraph::loader
