@@ -56,9 +56,7 @@ void Line::Cancel() {
   context_.TryCancel();
 }
 
-bool Line::reusable() const {
-  return answered_ && !writing_ && !spent_ && queue_.use_count() == 1;
-}
+bool Line::reusable() const { return answered_ && !writing_ && !spent_ && queue_.use_count() == 1; }
 
 std::string Line::fault() const {
   return status_.ok() ? "it closed the connection" : status_.error_message();
