@@ -189,6 +189,7 @@ TEST(ParserTest, SurvivesEveryTruncation) {
            "PREFIX : <x:> SELECT (GROUP_CONCAT(DISTINCT ?o; SEPARATOR='a') AS ?c) FROM :f { "
            "GRAPH ?g { { SELECT (COUNT(*) AS ?n) { ?s !(^:a)/:b+ (1 [ :p 'x'@en ]) } } } "
            "SERVICE ?e { ?a a ?b } VALUES (?v) { (UNDEF) } FILTER(NOT EXISTS {} || 1 IN (2)) }",
+           "ASK { CONSTRUCT { ?a 2 ?b } WHERE { ?a a ?b } INVOKE <x:f>(1, <x:v>) PRODUCING ?v }",
            "WITH <x:g> DELETE { GRAPH ?g { ?s ?p 1 } } INSERT { [] a (1) } USING <x:u> WHERE { }",
            "INSERT DATA { GRAPH <x:g> { [ a _:b ] a ('1'^^<x:t>) } }",
        }) {

@@ -82,6 +82,9 @@ class Printer {
   std::string Of(const Group& c) const {
     return fmt::format("group({}; {})", Of(c.keys), Of(c.aggregates));
   }
+  std::string Of(const Invoke& c) const {
+    return fmt::format("invoke({} {}; {})", c.algorithm, Of(c.arguments), Of(c.results));
+  }
   std::string Of(const Project& c) const { return "project(" + Of(c.variables) + ")"; }
   static std::string Of(const Distinct& /*clause*/) { return "distinct"; }
   std::string Of(const Sort& c) const { return "sort(" + Of(c.keys) + ")"; }
