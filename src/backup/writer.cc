@@ -129,7 +129,7 @@ class BackupWriter {
   Status MoveOn() {
     const HistoryPlace place = HistoryPlace::Of(at_);
     HG_ASSIGN_OR_RETURN(at_, archive_.Now(context_));
-    const Status moved = PutChanges(place);
+    Status moved = PutChanges(place);
     if (!absl::IsOutOfRange(moved)) return moved;
     return Aborted("the backup outlasted its snapshot, and {}", Message(moved));
   }
