@@ -5,6 +5,7 @@
 
 #include "exec/batch_ops.h"
 #include "exec/cutoff.h"
+#include "exec/deferred_lookups.h"
 #include "exec/expansion.h"
 #include "exec/list_readers.h"
 #include "exec/value_ranges.h"
@@ -82,10 +83,19 @@ class MatchStage final : public Stage {
   }
 
   Status Push(const Batch& batch) override {
+    return deferred_.started() ? deferred_.Add(batch) : MatchRows(batch);
+  }
+  Status Finish() override {
+    FunctionSink match([this](const Batch& batch) { return MatchRows(batch); });
+    return deferred_.Drain(match);
+  }
+  bool streams() const override { return !deferred_.started(); }
+
+ private:
+  Status MatchRows(const Batch& batch) {
     return WithReaders([&](ListReaders& readers) { return Split(batch, 0, readers); });
   }
 
- private:
   GraphScope::Type scope() const { return pattern_.graph.type; }
   bool HasFourthOperand() const {
     return scope() == GraphScope::Type::kNamed || scope() == GraphScope::Type::kFacets;
@@ -235,7 +245,7 @@ class MatchStage final : public Stage {
   }
 
   // Both ends are bound, in the default graph.
-  Status Test(const Batch& batch, NodeId predicate, ListReaders& readers) const {
+  Status Test(const Batch& batch, NodeId predicate, ListReaders& readers) {
     const ColumnPtr subjects = ColumnOf(batch, pattern_.subject);
     const auto* object = std::get_if<OwnedTerm>(&pattern_.object);
     Selection rows;
@@ -255,10 +265,12 @@ class MatchStage final : public Stage {
                4 * CountRuns(objects->payloads()) < CountRuns(subjects->payloads())) {
       // A run of rows with one key searches one list.
       HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, Family::kReverse));
-      HG_RETURN_IF_ERROR(reader->Contains(*objects, *subjects, rows));
+      HG_RETURN_IF_ERROR(deferred_.Watch(
+          *reader, pattern_.object, [&] { return reader->Contains(*objects, *subjects, rows); }));
     } else {
       HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, Family::kForward));
-      HG_RETURN_IF_ERROR(reader->Contains(*subjects, *objects, rows));
+      HG_RETURN_IF_ERROR(deferred_.Watch(
+          *reader, pattern_.subject, [&] { return reader->Contains(*subjects, *objects, rows); }));
     }
     HG_RETURN_IF_ERROR(setup_.site.runtime.request().Check());
     if (rows.empty()) return OkStatus();
@@ -290,17 +302,17 @@ class MatchStage final : public Stage {
     return LookUp(batch, predicate, Family::kReverse, readers, {setup_.site, with_subjects, next});
   }
 
-  Status LookUp(const Batch& batch, NodeId predicate, Family family, ListReaders& readers) const {
+  Status LookUp(const Batch& batch, NodeId predicate, Family family, ListReaders& readers) {
     return LookUp(batch, predicate, family, readers, setup_);
   }
 
   Status LookUp(const Batch& batch, NodeId predicate, Family family, ListReaders& readers,
-                const StageSetup& setup) const {
+                const StageSetup& setup) {
     const ListRoles roles = RolesIn(family);
     HG_ASSIGN_OR_RETURN(ListReader * reader, readers.Get(predicate, family));
     Buffer<ListRef> lists;
-    HG_ASSIGN_OR_RETURN(const Column::Owner blocks,
-                        reader->Find(*ColumnOf(batch, *roles.key), lists));
+    const auto find = [&] { return reader->Find(*ColumnOf(batch, *roles.key), lists); };
+    HG_ASSIGN_OR_RETURN(const Column::Owner blocks, deferred_.Watch(*reader, *roles.key, find));
     if (lists.empty()) return setup_.site.runtime.request().Check();
 
     Expansion expansion(batch, roles, setup);
@@ -413,6 +425,7 @@ class MatchStage final : public Stage {
   std::vector<Var> variables_;
   std::optional<std::vector<NodeId>> graphs_;
   StatePool<ListReaders> readers_;
+  DeferredLookups deferred_{setup_, variables_};
 };
 
 }  // namespace

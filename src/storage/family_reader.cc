@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <utility>
 
 #include "postings/intersect.h"
@@ -189,6 +190,7 @@ class FamilyReader final : public ListReader {
       if (pins_.Crowded()) [[unlikely]] {
         pins_.Shed({std::exchange(shed, out), out});
         spanning = {};
+        if (!std::ranges::is_sorted(nodes.subspan(first))) return FindAscending(nodes, first, out);
       }
       const std::span<const NodeId> group =
           nodes.subspan(first, std::min(kGroupSize, nodes.size() - first));
@@ -221,6 +223,20 @@ class FamilyReader final : public ListReader {
       }
     }
     return out;
+  }
+
+  // FindNodes from the row `first` on, for blocks that cannot all stay: it reads each only once.
+  ListRef* FindAscending(std::span<const NodeId> nodes, size_t first, ListRef* out) {
+    Selection rows(nodes.size() - first);
+    std::iota(rows.begin(), rows.end(), first);
+    std::ranges::sort(rows, {}, [&](uint32_t row) { return nodes[row]; });
+    Buffer<NodeId> ascending(rows.size());
+    std::ranges::transform(rows, ascending.begin(), [&](uint32_t row) { return nodes[row]; });
+    ListRef* const end = FindNodes(ascending, out);
+    if (end == nullptr) return nullptr;
+    for (ListRef& list : std::span(out, end)) list.row = rows[list.row];
+    std::ranges::sort(out, end, {}, &ListRef::row);
+    return end;
   }
 
   const std::shared_ptr<FamilyView> view_;

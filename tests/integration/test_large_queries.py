@@ -8,8 +8,10 @@ from contextlib import closing
 import pytest
 
 from tests.integration.harness import Client, Cluster, SingleProcess, run_hopgraph
+from tests.integration.harness.monitoring import Metrics
 
 NODES = 150_000
+BODIES = 60_000
 PREFIX = "PREFIX : <urn:x:> "
 
 draw = random.Random(1)
@@ -43,6 +45,23 @@ def small(request, tmp_path_factory):
     with deployment:
         deployment.load(folder / "data.ttl")
         yield deployment.client
+
+
+def body(node):
+    return f"{node} " * 100
+
+
+@pytest.fixture(scope="module")
+def bodies(tmp_path_factory):
+    """Texts of twice the budget, with a rank in another order than their ids."""
+    server = SingleProcess(tmp_path_factory.mktemp("bodies"), ["--memory", "16M"])
+    lines = (
+        f'<{name(n)}> <urn:x:body> "{body(n)}" ; <urn:x:rank> {LINKS[n]} .\n' for n in range(BODIES)
+    )
+    (server.data.parent / "data.ttl").write_text("".join(lines))
+    run_hopgraph("load", "--data", server.data, server.data.parent / "data.ttl")
+    with server:
+        yield server
 
 
 def ask(client, query, **parameters):
@@ -122,6 +141,20 @@ def test_a_hash_join_spills(small):
       { SELECT ?u { ?a :text ?t BIND(UCASE(?t) AS ?u) } LIMIT 1000000 }
       { SELECT ?u { ?b :text ?t BIND(UCASE(?t) AS ?u) } LIMIT 1000000 } }"""
     assert spilled(small, query) == [(str(sum(n * n for n in Counter(TEXTS).values())),)]
+
+
+@pytest.mark.parametrize("pattern", ["?m :body ?b", "OPTIONAL { ?m :body ?b }"])
+def test_scattered_lookups_decode_few_blocks_twice(bodies, pattern):
+    def decoded():
+        return Metrics(bodies.client)("hopgraph_block_cache_misses_total")
+
+    before = decoded()
+    ask(bodies.client, "SELECT (SUM(STRLEN(?b)) AS ?sum) { ?m :body ?b }")
+    scan = decoded() - before
+    query = f"SELECT (SUM(?r * STRLEN(?b)) AS ?sum) {{ ?m :rank ?r FILTER (?r < 40000) {pattern} }}"
+    expected = sum(LINKS[n] * len(body(n)) for n in range(BODIES) if LINKS[n] < 40000)
+    assert ask(bodies.client, query) == [(str(expected),)]
+    assert decoded() - before - scan < 8 * scan
 
 
 def test_optional_rows_wait_within_the_budget(small):
