@@ -34,9 +34,9 @@ PARTS = {
     "load": Part(("hopgraph", "load-in-2gib", *RDF_PEERS, *_DQL)),
     "writes": Part(_DQL, rates=(EDGE_WRITES, LIVE_LOAD)),
     "size": Part(("hopgraph", "virtuoso"), on_wordnet=True),
-    "busy": Part(("hopgraph", "under-writes"), INTERACTIVE),
+    "busy": Part(("under-writes",), INTERACTIVE),
     "memory": Part(("hopgraph", "little-memory"), None),
-    "cores": Part(("hopgraph", "one-core"), LARGE_JOINS),
+    "cores": Part(("all-cores",), LARGE_JOINS),
 }
 
 

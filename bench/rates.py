@@ -25,6 +25,7 @@ BATCH_CLIENTS = 10
 
 _MOST_WRITES_PER_SECOND = 60_000  # Sizes the supply of new edges.
 _PAUSE_MILLISECONDS = 5  # Between the updates of a steady stream.
+_UPDATES_PER_ROUND = 10_000  # Its supply.
 
 
 @contextmanager
@@ -131,13 +132,14 @@ def steady_writes(url: str, rate: Rate) -> Iterator[None]:
 
     They join only new nodes, so the answers about the old ones can still be checked.
     """
+    first = len(rate.per_second) * _UPDATES_PER_ROUND + 1
     bodies = [
         f"PREFIX : {social.BASE}vocabulary#> PREFIX new: {social.BASE}new/> INSERT DATA {{"
         f" new:p{n} :knows new:p{n // 2} ; :likes new:m{n // 2} ; :firstName 'New' ."
         f" new:m{n} a :Comment ; :hasCreator new:p{n} ; :replyOf new:m{n // 2} ;"
         f" :content 'Text {n}' ; :hasTag new:t{n % 100} ; :creationDate"
         " '2013-01-01T00:00:00Z'^^<http://www.w3.org/2001/XMLSchema#dateTime> }"
-        for n in range(1, 30_000)
+        for n in range(first, first + _UPDATES_PER_ROUND)
     ]
     arguments = "application/sparql-update", str(_PAUSE_MILLISECONDS)
     with _wrk(rate, f"{url}/sparql", 1, 3600, bodies, *arguments) as child:

@@ -30,6 +30,14 @@ class Timings:
     timeout: float = 0  # The limit, if the run after these passed it.
     error: str = ""
 
+    def add_turn(self, later: "Timings") -> None:
+        """Adds the times of the same runs, made again. Their answers must not have changed."""
+        self.seconds += later.seconds
+        self.timeout = self.timeout or later.timeout
+        self.error = self.error or later.error
+        if any(a != b for a, b in zip(self.digests, later.digests, strict=False)):
+            self.error = "its answer changed between turns"
+
 
 @dataclass
 class Rate:

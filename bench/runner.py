@@ -6,17 +6,19 @@ import random
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from bench import parts, rates, social
 from bench.engines import CORES, ENGINES, Engine, Resources
 from bench.parts import Task
-from bench.results import Load, Measurement, Rate
+from bench.results import Load, Measurement, Rate, Timings
 from bench.timing import Schedule, time_query
 from bench.workload import Dataset, digest, writing
 from tests.integration.harness import parse_rows
+
+_TURNS = 5
 
 
 @dataclass(frozen=True)
@@ -54,21 +56,21 @@ class Runner:
     def measure(self, name: str, task: Task) -> None:
         """Adds to the saved results. A peer skips what they hold, unless `fresh`."""
         store = ENGINES[name].store_of or name
-        load = self._load(store)
-        result = self.saved(name)
-        if result.version != load.version:
-            result = Measurement(result.cores, result.megabytes, load.version)
-        result.load = load
-        result.save(self._result_path(name))
+        result = self._resume(name)
         if ENGINES[name].is_peer and not self.settings.fresh:
             task = self._missing(task, result)
         selects = {select for query in task.queries for select in query.parameters.values()}
         person = self.dataset.select("person") if task.rates else ""
         pools = self._pools(selects | {person} - {""})
-        if task.queries or set(task.rates) - {parts.LIVE_LOAD}:
+        if ENGINES[name].partner:
+            self._time_in_turns(name, task, pools)
+        elif task.queries or set(task.rates) - {parts.LIVE_LOAD}:
             with self._serving(name, store) as engine:
                 result.given_megabytes = engine.megabytes
-                self._time_queries(name, engine, task, pools, result)
+                for query in task.queries:
+                    timings = time_query(engine, query, pools.__getitem__, self.settings.schedule)
+                    result.queries[query.key] = timings
+                    result.save(self._result_path(name))
                 people = list(map(social.dql_term, pools.get(person, [])))
                 self._time_rates(engine, task, people, result)
                 result.save(self._result_path(name))
@@ -79,6 +81,16 @@ class Runner:
                 result.rates[parts.LIVE_LOAD] = rates.live_load(engine.url, file)
             result.save(self._result_path(name))
 
+    def _resume(self, name: str) -> Measurement:
+        """Loads the engine's store, and returns the saved results that are of its version."""
+        load = self._load(ENGINES[name].store_of or name)
+        result = self.saved(name)
+        if result.version != load.version:
+            result = Measurement(result.cores, result.megabytes, load.version)
+        result.load = load
+        result.save(self._result_path(name))
+        return result
+
     def _missing(self, task: Task, result: Measurement) -> Task:
         limit = self.settings.schedule.limit
         done = {key for key, saved in result.queries.items() if not 0 < saved.timeout < limit}
@@ -87,22 +99,29 @@ class Runner:
             [rate for rate in task.rates if rate not in result.rates],
         )
 
-    def _time_queries(
-        self,
-        name: str,
-        engine: Engine,
-        task: Task,
-        pools: dict[str, list[str]],
-        result: Measurement,
-    ) -> None:
-        with ExitStack() as background:
-            if name == "under-writes":
-                rate = result.rates[parts.STEADY_WRITES] = Rate()
-                background.enter_context(rates.steady_writes(engine.url, rate))
-            for query in task.queries:
-                timings = time_query(engine, query, pools.__getitem__, self.settings.schedule)
-                result.queries[query.key] = timings
-                result.save(self._result_path(name))
+    def _time_in_turns(self, name: str, task: Task, pools: dict[str, list[str]]) -> None:
+        """Times an engine and its partner, so that a drift in the machine's speed meets both."""
+        pair = (ENGINES[name].partner, name)
+        schedule = replace(self.settings.schedule, budget=self.settings.schedule.budget / _TURNS)
+        timings: dict[str, dict[str, Timings]] = {each: {} for each in pair}
+        writes = Rate()
+        with ExitStack() as servers:
+            engines = {
+                e: servers.enter_context(self._serving(e, ENGINES[e].store_of)) for e in pair
+            }
+            for each in pair * _TURNS:
+                engine, busy = engines[each], each == "under-writes"
+                with rates.steady_writes(engine.url, writes) if busy else nullcontext():
+                    for query in task.queries:
+                        turn = time_query(engine, query, pools.__getitem__, schedule)
+                        if (first := timings[each].setdefault(query.key, turn)) is not turn:
+                            first.add_turn(turn)
+        for each in pair:
+            result = self._resume(each)
+            result.queries |= timings[each]
+            if each == "under-writes":
+                result.rates[parts.STEADY_WRITES] = writes
+            result.save(self._result_path(each))
 
     def _time_rates(
         self, engine: Engine, task: Task, people: list[str], result: Measurement
@@ -142,10 +161,10 @@ class Runner:
     @contextmanager
     def _serving(self, name: str, store: str | None) -> Iterator[Engine]:
         """Starts an engine on the store that another loaded, or on an empty one."""
-        scratch = self.folder / "scratch"
+        scratch = self.folder / f"scratch-{name}"
         _empty(scratch)
         folder = scratch
-        if store and ENGINES[name].is_written:
+        if store and ENGINES[name].needs_copy:
             shutil.copytree(self.folder / store, scratch, dirs_exist_ok=True)
             os.sync()
         elif store:

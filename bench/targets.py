@@ -234,7 +234,7 @@ def _size(comparison: Comparison, _: dict[str, Task]) -> Section:
 
 
 def _busy(comparison: Comparison, tasks: dict[str, Task]) -> Section:
-    contest = _Contest(comparison, tasks, "under-writes", "hopgraph")
+    contest = _Contest(comparison, tasks, "under-writes", "quiet")
     speed = mean_ratio(contest.cases)
     rate = comparison.results["under-writes"].rates.get(parts.STEADY_WRITES)
     stream = f" at {spread(rate.per_second)} updates/s" if rate and rate.per_second else ""
@@ -257,8 +257,8 @@ def _memory(comparison: Comparison, tasks: dict[str, Task]) -> Section:
 
 
 def _cores(comparison: Comparison, tasks: dict[str, Task]) -> Section:
-    contest = _Contest(comparison, tasks, "hopgraph", "one-core")
-    cores = comparison.results["hopgraph"].cores
+    contest = _Contest(comparison, tasks, "all-cores", "one-core")
+    cores = comparison.results["all-cores"].cores
     return contest.section(f"{cores} cores against one, on large joins", contest.mean(1.7))
 
 

@@ -8,10 +8,12 @@ from bench.engines.sparql_peers import Oxigraph, Virtuoso
 
 __all__ = ["CORES", "ENGINES", "Engine", "Resources"]
 
-# In the order in which they run, which keeps close together those that are compared closely.
+# In the order in which they run.
 ENGINES: dict[str, type[Engine]] = {
     "hopgraph": hopgraph.Hopgraph,
     "under-writes": hopgraph.HopgraphUnderWrites,
+    "quiet": hopgraph.HopgraphQuiet,
+    "all-cores": hopgraph.HopgraphOnAllCores,
     "one-core": hopgraph.HopgraphOnOneCore,
     "little-memory": hopgraph.HopgraphInLittleMemory,
     "load-in-2gib": hopgraph.HopgraphIn2Gib,

@@ -30,7 +30,8 @@ class Engine(ABC):
     language = "sparql"
     is_peer = True
     store_of = ""  # The engine whose store it serves, if it loads none of its own.
-    is_written = False  # Then it serves a copy of the store.
+    needs_copy = False  # Of the store, as it writes to it or runs beside its partner.
+    partner = ""  # An engine that is so close in speed that the two must be timed in turns.
     url: str
 
     def __init__(self, folder: Path, resources: Resources) -> None:

@@ -35,7 +35,7 @@ class Dgraph(Engine):
     """Its store is the bulk loader's output alone, since the Raft logs hold this run's ports."""
 
     language = "dql"
-    is_written = True
+    needs_copy = True
 
     def __init__(self, folder: Path, resources: Resources) -> None:
         super().__init__(folder, resources)

@@ -65,7 +65,7 @@ class HopgraphCluster(Hopgraph):
 
 class HopgraphDql(Hopgraph):
     language = "dql"
-    is_written = True
+    needs_copy = True
     load_options = ("--schema", social.SCHEMA)
 
     def connect(self, limit: float) -> Session:
@@ -77,9 +77,14 @@ class HopgraphIn2Gib(Hopgraph):
         super().__init__(folder, replace(resources, megabytes=2048))
 
 
+class HopgraphQuiet(Hopgraph):
+    store_of = "hopgraph"
+
+
 class HopgraphUnderWrites(Hopgraph):
     store_of = "hopgraph"
-    is_written = True
+    needs_copy = True
+    partner = "quiet"
 
 
 class HopgraphInLittleMemory(Hopgraph):
@@ -95,8 +100,14 @@ class HopgraphInLittleMemory(Hopgraph):
         super().__init__(folder, replace(resources, megabytes=megabytes))
 
 
+class HopgraphOnAllCores(Hopgraph):
+    store_of = "hopgraph"
+    partner = "one-core"
+
+
 class HopgraphOnOneCore(Hopgraph):
     store_of = "hopgraph"
+    needs_copy = True
 
     def _deploy(self) -> Deployment:
         deployment = super()._deploy()
