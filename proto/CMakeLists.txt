@@ -16,6 +16,9 @@ function(hopgraph_proto file)
     list(APPEND flags --grpc_out=${PROJECT_BINARY_DIR} --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN})
     list(APPEND libraries PkgConfig::GRPC)
   endif()
+  file(STRINGS ${file} imports REGEX "^import \"proto/")
+  list(TRANSFORM imports REPLACE "^import \"proto/([a-z_]+).*" "hopgraph::proto_\\1")
+  list(APPEND libraries ${imports})
   add_custom_command(
     OUTPUT ${outputs}
     COMMAND protobuf::protoc -I${PROJECT_SOURCE_DIR} ${flags} ${file}
