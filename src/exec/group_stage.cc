@@ -151,7 +151,9 @@ class CompactStage final : public Stage {
         [this] {
           return std::make_unique<NodeTally>(group_.keys[0], setup_.site.runtime.budget());
         },
-        [&](NodeTally& tally) { return tally.Add(batch) ? OkStatus() : AddToTable(batch); });
+        [&](NodeTally& tally) {
+          return tally.Add(batch, [this](const Batch& rows) { return AddToTable(rows); });
+        });
   }
 
   Status Finish() override {

@@ -9,75 +9,89 @@ namespace {
 
 // Clearing and scanning this many entries costs about as much as hashing one row.
 constexpr uint64_t kIdsPerRow = 16;
-constexpr uint64_t kIdsPerTask = 4 * kBatchRows;
-// So low that no sum over the tallies of all threads can overflow.
-constexpr uint64_t kHeaviestTally = uint64_t{1} << 50;
+// One thread's tally may take this part of the budget.
+constexpr size_t kBudgetShare = 16;
 
 }  // namespace
 
-bool NodeTally::Add(const Batch& batch) {
+Status NodeTally::Add(const Batch& batch, Decline decline) {
   const Column* nodes = batch.column(variable_);
-  if (nodes == nullptr || !nodes->Is(Kind::kNode)) return false;
+  if (nodes == nullptr || !nodes->Is(Kind::kNode)) return decline(batch);
   const IdRange ids = ids_.With(nodes->payloads());
-  uint64_t weight = total_weight_ + batch.rows;
-  for (const uint64_t own : WeightsOf(batch)) weight += std::min(own, kHeaviestTally);
-  const uint64_t span = ids.span();
-  if (weight >= kHeaviestTally || ids.highest > UINT64_MAX / 2 || span > budget_.limit() / 256 ||
-      !memory_.Resize(2 * span * sizeof(uint64_t)).ok()) {
-    return false;
+  const IdRange numbers{ids.lowest / kPageIds, ids.highest / kPageIds};
+  if (numbers.span() > budget_.limit() / kBudgetShare / sizeof(Page) ||
+      !memory_.Resize((numbers.span() + 1) * sizeof(Page)).ok()) {
+    return decline(batch);
   }
   ids_ = ids;
-  total_weight_ = weight;
   rows_ += batch.rows;
-  if (weights_.Covers(ids)) {
-    Count(batch);
-    return true;
+  if (!pages_by_number_.Covers(numbers)) {
+    if (rows_ * kIdsPerRow < ids.span()) {
+      waiting_.push_back(batch);
+      return OkStatus();
+    }
+    pages_by_number_.Grow(pages_by_number_.RoomFor(numbers), nullptr);
+    for (const Batch& waiting : TakeWaiting()) HG_RETURN_IF_ERROR(Count(waiting, decline));
   }
-  waiting_.push_back(batch);
-  if (rows_ * kIdsPerRow < span) return true;
-  weights_.Grow(weights_.RoomFor(ids), 0);
-  for (const Batch& waiting : TakeWaiting()) Count(waiting);
-  return true;
+  return Count(batch, decline);
 }
 
-void NodeTally::Count(const Batch& batch) {
+Status NodeTally::Count(const Batch& batch, Decline decline) {
   const std::span<const NodeId> nodes = batch.column(variable_)->payloads();
   const std::span<const uint64_t> weights = WeightsOf(batch);
-  uint64_t* const totals = weights_.entries().data();
-  const NodeId base = weights_.base();
-  for (size_t row = 0; row < nodes.size(); ++row)
-    totals[nodes[row] - base] += weights.empty() ? 1 : weights[row];
+  Page** const pages = pages_by_number_.entries().data();
+  const uint64_t base = pages_by_number_.base();
+  Selection heavy;
+  for (uint32_t row = 0; row < nodes.size(); ++row) {
+    Page*& page = pages[nodes[row] / kPageIds - base];
+    if (page == nullptr) [[unlikely]] {
+      page = pages_.emplace_back(std::make_unique<Page>()).get();
+    }
+    uint32_t& total = (*page)[nodes[row] % kPageIds];
+    const uint64_t sum = uint64_t{total} + (weights.empty() ? 1 : weights[row]);
+    if (sum > UINT32_MAX) [[unlikely]] {
+      heavy.push_back(row);
+    } else {
+      total = static_cast<uint32_t>(sum);
+    }
+  }
+  return heavy.empty() ? OkStatus() : decline(GatherRows(batch, heavy, {&variable_, 1}));
+}
+
+const NodeTally::Page* NodeTally::FindPage(uint64_t number) const {
+  if (!pages_by_number_.Covers({number, number})) return nullptr;
+  return pages_by_number_.entries()[number - pages_by_number_.base()];
 }
 
 Status NodeTally::Emit(std::span<const std::unique_ptr<NodeTally>> tallies,
                        const StageSetup& setup) {
-  std::vector<NodeId> starts;  // Of the runs of ids that any array has a part of.
+  std::vector<uint64_t> numbers;
   for (const auto& tally : tallies) {
-    if (tally->weights_.empty()) continue;
-    for (NodeId id = tally->weights_.base() / kIdsPerTask * kIdsPerTask; id < tally->end();
-         id += kIdsPerTask)
-      starts.push_back(id);
+    const IdArray<Page*>& pages = tally->pages_by_number_;
+    for (size_t i = 0; i < pages.entries().size(); ++i) {
+      if (pages.entries()[i] != nullptr) numbers.push_back(pages.base() + i);
+    }
   }
-  std::ranges::sort(starts);
-  starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
   const auto emit = [&](size_t task) {
     HG_RETURN_IF_ERROR(setup.site.runtime.request().Check());
-    const NodeId start = starts[task];
-    Buffer<uint64_t> weights(kIdsPerTask, 0);
+    Buffer<uint64_t> weights(kPageIds, 0);
+    uint64_t* const totals = weights.data();
     for (const auto& tally : tallies) {
-      const NodeId base = tally->weights_.base();
-      const uint64_t* own = tally->weights_.entries().data();
-      const NodeId stop = std::min(start + kIdsPerTask, tally->end());
-      for (NodeId id = std::max(start, base); id < stop; ++id)
-        weights[id - start] += own[id - base];
+      const Page* page = tally->FindPage(numbers[task]);
+      if (page == nullptr) continue;
+      for (size_t i = 0; i < kPageIds; ++i) totals[i] += (*page)[i];
     }
-    Buffer<NodeId> nodes(kIdsPerTask);
+    Buffer<NodeId> nodes(kPageIds);
+    NodeId* const found = nodes.data();
+    const NodeId first = numbers[task] * kPageIds;
     size_t count = 0;
-    for (size_t i = 0; i < kIdsPerTask; ++i) {
-      const uint64_t weight = weights[i];
-      nodes[count] = start + i;
-      weights[count] = weight;
-      count += weight != 0 ? 1 : 0;
+    for (size_t i = 0; i < kPageIds; ++i) {
+      const uint64_t total = totals[i];
+      found[count] = first + i;
+      totals[count] = total;
+      count += total != 0 ? 1 : 0;
     }
     if (count == 0) return OkStatus();
     nodes.resize(count);
@@ -90,8 +104,8 @@ Status NodeTally::Emit(std::span<const std::unique_ptr<NodeTally>> tallies,
     };
     return ForEachRun(setup.site, count, push);
   };
-  if (setup.site.parallel && starts.size() > 1) return ParallelFor(starts.size(), emit);
-  for (size_t task = 0; task < starts.size(); ++task) HG_RETURN_IF_ERROR(emit(task));
+  if (setup.site.parallel && numbers.size() > 1) return ParallelFor(numbers.size(), emit);
+  for (size_t task = 0; task < numbers.size(); ++task) HG_RETURN_IF_ERROR(emit(task));
   return OkStatus();
 }
 

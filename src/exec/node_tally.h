@@ -1,5 +1,8 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -8,33 +11,41 @@
 
 namespace hopgraph {
 
-// The total weight of each node, in an array indexed by id. Rows wait until there are enough of
-// them to pay for an array over their range. Not thread-safe.
+// The total weight of each node, in pages indexed by id. Rows wait until there are enough of them
+// to pay for pages over their range. Not thread-safe.
 class NodeTally {
  public:
+  // Takes the rows that the tally cannot: those of a batch that has other terms than nodes, or a
+  // range that the budget does not allow, and those that would take a total past 32 bits.
+  using Decline = absl::FunctionRef<Status(const Batch&)>;
+
   NodeTally(Var variable, MemoryBudget& budget)
       : variable_(variable), budget_(budget), memory_(budget) {}
 
-  // Returns false, and takes no row, unless all are nodes in a range that the budget allows.
-  bool Add(const Batch& batch);
-  // The rows that never made it into the array.
+  Status Add(const Batch& batch, Decline decline);
+  // The rows that never made it into a page.
   std::vector<Batch> TakeWaiting() { return std::exchange(waiting_, {}); }
 
-  // Pushes one weighted row for each node in the arrays, on all cores if the site allows.
+  // Pushes one weighted row for each node in the pages, on all cores if the site allows.
   static Status Emit(std::span<const std::unique_ptr<NodeTally>> tallies, const StageSetup& setup);
 
  private:
-  NodeId end() const { return weights_.base() + weights_.entries().size(); }
-  void Count(const Batch& batch);
+  // Small enough for the allocator to use again, where one large array would fault in every time.
+  static constexpr uint64_t kPageIds = 4 * kBatchRows;
+  using Page = std::array<uint32_t, kPageIds>;
+
+  Status Count(const Batch& batch, Decline decline);
+  // Null if no row fell in it.
+  const Page* FindPage(uint64_t number) const;
 
   const Var variable_;
   MemoryBudget& budget_;
   Reservation memory_;
   IdRange ids_;
   size_t rows_ = 0;
-  uint64_t total_weight_ = 0;
   std::vector<Batch> waiting_;
-  IdArray<uint64_t> weights_;
+  std::vector<std::unique_ptr<Page>> pages_;
+  IdArray<Page*> pages_by_number_;
 };
 
 }  // namespace hopgraph

@@ -206,6 +206,15 @@ def test_merged_rows_keep_their_number(launch):
     assert ask(client, query) == [(str(walks.total()),)]
 
 
+def test_merged_rows_may_stand_for_more_than_32_bits(launch):
+    client = launch(SingleProcess).client
+    size, degree, steps = 3000, 20, 10
+    links = ((node, (node + 7 * i) % size) for node in range(size) for i in range(degree))
+    client.add("".join(f"<{name(a)}> <urn:x:link> <{name(b)}> .\n" for a, b in links))
+    query = f"SELECT (COUNT(*) AS ?walks) {{ ?a {'/'.join([':link'] * steps)} ?b }}"
+    assert ask(client, query) == [(str(size * degree**steps),)]
+
+
 def test_a_top_k_query_reads_little_of_the_value_index(small):
     query = "SELECT ?n { ?n :score ?s FILTER(?s < 30000) } ORDER BY DESC(?s) ?n LIMIT 5"
     plan = ask(small, query, explain="profile")
