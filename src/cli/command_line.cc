@@ -209,9 +209,11 @@ void DefineStorage(CLI::App& app, StorageCommand& command) {
   StorageServerOptions& node = command.node;
   AddData(app, node.data)->required();
   AddEtcd(app, node.etcd);
-  app.add_option("--listen", node.listen, "Address that the other processes dial")
+  app.add_option("--listen", node.listen, "Address for the other processes")
       ->type_name("HOST:PORT")
       ->required();
+  app.add_option("--advertise", node.advertise, "Address that they dial (default: --listen)")
+      ->type_name("HOST:PORT");
   app.add_option("--replicas", node.replicas, "Copies of each tablet")
       ->type_name("N")
       ->check(CLI::Range(1, 100).description(""))

@@ -156,6 +156,7 @@ Status Run(const ServeCommand& command) {
 Status Run(const StorageCommand& command) {
   StartServerLog(command.monitor);
   HG_RETURN_IF_ERROR(CheckAddresses(command.node.etcd));
+  if (!command.node.advertise.empty()) HG_RETURN_IF_ERROR(CheckAddresses({command.node.advertise}));
   HG_RETURN_IF_ERROR(CheckReach(command, command.node.listen, "read and change all data"));
   HG_RETURN_IF_ERROR(AssumeNodeIdentity(command.node_tls));
   ShutdownSignal shutdown;

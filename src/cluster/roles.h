@@ -42,7 +42,8 @@ struct PlacementOptions {
 struct StorageServerOptions {
   std::filesystem::path data;
   std::vector<std::string> etcd;
-  std::string listen;  // HOST:PORT, which the other processes also dial.
+  std::string listen;     // HOST:PORT.
+  std::string advertise;  // What the other processes dial. If it is empty, they dial `listen`.
   // The most log that etcd has to retain: a quarter of its default quota.
   uint64_t log_capacity = 512 << 20;
   std::optional<uint64_t> history_bytes;  // As ChangeHistory::set_capacity.

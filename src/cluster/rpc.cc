@@ -1,7 +1,5 @@
 #include "cluster/rpc.h"
 
-#include <grpcpp/channel.h>
-
 #include <algorithm>
 
 #include "cluster/line.h"
@@ -11,18 +9,16 @@ namespace hopgraph {
 
 using namespace std::chrono_literals;
 
-Connection::Connection(const std::string& address) : channel_(Dial(address)) {}
+Connection::Connection(const std::string& address) : link_(address) {}
 
 Connection::~Connection() = default;
-
-bool Connection::connected() const { return channel_->GetState(false) == GRPC_CHANNEL_READY; }
 
 Status Connection::Await(const RequestContext& context, std::chrono::milliseconds patience) {
   constexpr auto kStep = 100ms;
   if (connected()) return OkStatus();
   DropIdleLines();
   for (; patience > 0ms; patience -= kStep) {
-    if (AwaitConnection(*channel_, kStep)) return OkStatus();
+    if (AwaitConnection(*channel(), kStep)) return OkStatus();
     HG_RETURN_IF_ERROR(context.Check());
   }
   return Unavailable("cannot connect");
@@ -37,7 +33,7 @@ std::unique_ptr<Line> Connection::TakeLine(const Line* beside) {
     idle_lines_.pop_back();
     return line;
   }
-  return std::make_unique<Line>(channel_, beside);
+  return std::make_unique<Line>(channel(), beside);
 }
 
 void Connection::ReturnLine(std::unique_ptr<Line> line) {

@@ -13,11 +13,8 @@
 
 #include "base/request_context.h"
 #include "catalog/catalog.h"
+#include "log/link.h"
 #include "proto/internode.pb.h"
-
-namespace grpc {
-class Channel;
-}
 
 namespace hopgraph {
 
@@ -29,8 +26,8 @@ class Connection {
   explicit Connection(const std::string& address);
   ~Connection();
 
-  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
-  bool connected() const;
+  std::shared_ptr<grpc::Channel> channel() const { return link_.channel(); }
+  bool connected() const { return link_.connected(); }
   // Fails with Unavailable if it cannot connect within `patience`.
   Status Await(const RequestContext& context, std::chrono::milliseconds patience);
 
@@ -48,7 +45,7 @@ class Connection {
   // not connected.
   void DropIdleLines();
 
-  const std::shared_ptr<grpc::Channel> channel_;
+  const Link link_;
   std::atomic<RequestContext::Clock::time_point> shunned_until_{};
   std::mutex mutex_;
   std::vector<std::unique_ptr<Line>> idle_lines_;

@@ -39,7 +39,7 @@ class ListeningNode {
     lines_->Stop();
   }
 
-  Status Listen(const std::string& address) {
+  Status Listen(const std::string& address, const std::string& advertised) {
     grpc::ServerBuilder builder;
     int port = 0;
     builder.AddListeningPort(address, ClusterServerCredentials(), &port);
@@ -54,7 +54,8 @@ class ListeningNode {
     server_ = builder.BuildAndStart();
     if (!server_) return FailedPrecondition("cannot listen on {}; is the port in use?", address);
     lines_->Start();
-    node_.Start(fmt::format("{}:{}", address.substr(0, address.rfind(':')), port));
+    const std::string bound = fmt::format("{}:{}", address.substr(0, address.rfind(':')), port);
+    node_.Start(advertised.empty() ? bound : advertised);
     warmer_.emplace(node_.replica().budget(),
                     [this](RequestContext&) { return SourcesOf(node_.replica(), node_.names()); });
     return OkStatus();
@@ -128,7 +129,7 @@ class RejoiningServer final : public StorageServer {
     HG_RETURN_IF_ERROR(folder.status());
     HG_ASSIGN_OR_RETURN(std::unique_ptr<Etcd> etcd, Etcd::Make(options_.etcd));
     return running_.emplace(*std::move(folder), std::move(etcd), options_, library_, budget_)
-        .Listen(options_.listen);
+        .Listen(options_.listen, options_.advertise);
   }
 
   // Fails with a fault that needs an operator.
@@ -160,11 +161,13 @@ class RejoiningServer final : public StorageServer {
 
 StatusOr<std::unique_ptr<StorageServer>> StorageServer::Start(const StorageServerOptions& options,
                                                               MemoryBudget& budget) {
-  const std::string_view host =
-      std::string_view(options.listen).substr(0, options.listen.rfind(':'));
-  if (host.empty() || host == options.listen || host == "0.0.0.0" || host == "[::]") {
-    return InvalidArgument("\"{}\" is not a HOST:PORT that the other processes can dial",
-                           options.listen);
+  const std::string_view dialled = options.advertise.empty() ? options.listen : options.advertise;
+  const std::string_view host = dialled.substr(0, dialled.rfind(':'));
+  if (host.empty() || host == dialled || host == "0.0.0.0" || host == "[::]" ||
+      options.advertise.ends_with(":0")) {
+    return InvalidArgument(
+        "\"{}\" is not a HOST:PORT that the other processes can dial; give one with --advertise",
+        dialled);
   }
   HG_ASSIGN_OR_RETURN(std::unique_ptr<Etcd> etcd, Etcd::Make(options.etcd));
   auto server = std::make_unique<RejoiningServer>(std::move(etcd), options, budget);

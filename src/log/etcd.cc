@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "log/dial.h"
+#include "log/link.h"
 #include "proto/etcd.grpc.pb.h"
 
 namespace hopgraph {
@@ -49,33 +50,21 @@ void Convert(const EtcdTxn::Operation& from, pb::Operation& to) {
   keys.set_end(from.value_or_end);
 }
 
-struct Member {
-  explicit Member(const std::string& address)
-      : address(address),
-        channel(Dial(address)),
-        kv(pb::KV::NewStub(channel)),
-        watch(pb::Watch::NewStub(channel)),
-        maintenance(pb::Maintenance::NewStub(channel)) {}
+using Channel = std::shared_ptr<grpc::Channel>;
 
-  // Calls `send` with the context of one call.
-  template <class Send>
-  Status Call(Send send) const {
-    if (!AwaitConnection(*channel, kConnectTimeout)) {
-      return Unavailable("cannot connect to etcd at {}", address);
-    }
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
-    const grpc::Status status = send(&context);
-    return status.ok() ? OkStatus()
-                       : Unavailable("etcd at {}: {}", address, status.error_message());
+// Calls `send` with the member's channel and the context of one call.
+template <class Send>
+Status CallMember(const Link& member, Send send) {
+  const Channel channel = member.channel();
+  if (!AwaitConnection(*channel, kConnectTimeout)) {
+    return Unavailable("cannot connect to etcd at {}", member.address());
   }
-
-  std::string address;
-  std::shared_ptr<grpc::Channel> channel;
-  std::unique_ptr<pb::KV::Stub> kv;
-  std::unique_ptr<pb::Watch::Stub> watch;
-  std::unique_ptr<pb::Maintenance::Stub> maintenance;
-};
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
+  const grpc::Status status = send(channel, &context);
+  if (status.ok()) return OkStatus();
+  return Unavailable("etcd at {}: {}", member.address(), status.error_message());
+}
 
 class EtcdClient final : public Etcd {
  public:
@@ -88,8 +77,8 @@ class EtcdClient final : public Etcd {
     for (const auto& operation : txn.then) Convert(operation, *request.add_then());
     for (const auto& operation : txn.otherwise) Convert(operation, *request.add_otherwise());
     pb::TxnReply reply;
-    HG_RETURN_IF_ERROR(CallAny([&](const Member& member, grpc::ClientContext* context) {
-      return member.kv->Txn(context, request, &reply);
+    HG_RETURN_IF_ERROR(CallAny([&](const Channel& channel, grpc::ClientContext* context) {
+      return pb::KV::Stub(channel).Txn(context, request, &reply);
     }));
     EtcdResult result{reply.succeeded(), reply.header().revision()};
     for (pb::TxnReply::Result& one : *reply.mutable_results()) {
@@ -127,7 +116,8 @@ class EtcdClient final : public Etcd {
       // A member cut off from the rest then ends the watch, and does not just fall silent.
       context.AddMetadata("hasleader", "true");
       const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
-      const auto stream = members_[current_ % members_.size()].watch->Watch(&context);
+      const auto stream =
+          pb::Watch::Stub(members_[current_ % members_.size()].channel()).Watch(&context);
       pb::WatchReply reply;
       if (stream->Write(request)) {
         while (stream->Read(&reply) && !reply.cancelled()) changed();
@@ -141,9 +131,7 @@ class EtcdClient final : public Etcd {
   template <class Send>
   Status CallAny(Send send) {
     size_t turn = current_;
-    const Member& member = members_[turn % members_.size()];
-    Status status =
-        member.Call([&](grpc::ClientContext* context) { return send(member, context); });
+    Status status = CallMember(members_[turn % members_.size()], send);
     if (!status.ok()) current_.compare_exchange_strong(turn, turn + 1);
     return status;
   }
@@ -153,8 +141,8 @@ class EtcdClient final : public Etcd {
     request.set_revision(revision);
     request.set_wait_for_disk(wait_for_disk);
     pb::Ignored reply;
-    return CallAny([&](const Member& member, grpc::ClientContext* context) {
-      const grpc::Status status = member.kv->Compact(context, request, &reply);
+    return CallAny([&](const Channel& channel, grpc::ClientContext* context) {
+      const grpc::Status status = pb::KV::Stub(channel).Compact(context, request, &reply);
       const bool already_done = status.error_code() == grpc::OUT_OF_RANGE;
       return already_done ? grpc::Status::OK : status;
     });
@@ -163,25 +151,25 @@ class EtcdClient final : public Etcd {
   // A member that does not shrink raises the alarm again, and so gets another try.
   Status Shrink(int64_t revision) {
     HG_RETURN_IF_ERROR(Compact(revision, true));
-    for (const Member& member : members_) {
+    for (const Link& member : members_) {
       pb::Ignored nothing;
-      const auto defragment = [&](grpc::ClientContext* context) {
-        return member.maintenance->Defragment(context, {}, &nothing);
+      const auto defragment = [&](const Channel& channel, grpc::ClientContext* context) {
+        return pb::Maintenance::Stub(channel).Defragment(context, {}, &nothing);
       };
-      member.Call(defragment).IgnoreError();
+      CallMember(member, defragment).IgnoreError();
     }
     return OkStatus();
   }
 
   StatusOr<pb::AlarmReply> Alarm(const pb::AlarmRequest& request) {
     pb::AlarmReply reply;
-    HG_RETURN_IF_ERROR(CallAny([&](const Member& member, grpc::ClientContext* context) {
-      return member.maintenance->Alarm(context, request, &reply);
+    HG_RETURN_IF_ERROR(CallAny([&](const Channel& channel, grpc::ClientContext* context) {
+      return pb::Maintenance::Stub(channel).Alarm(context, request, &reply);
     }));
     return reply;
   }
 
-  const std::vector<Member> members_;
+  const std::vector<Link> members_;
   std::atomic<size_t> current_ = 0;
 };
 

@@ -72,6 +72,14 @@ def test_restart_on_other_ports(launch):
     assert len(cluster.servers()) == 3
 
 
+@pytest.mark.parametrize("advertised", ["0.0.0.0:7080", "node1:0", "node1", "https://node1:7080"])
+def test_an_address_that_cannot_be_dialled_is_not_advertised(tmp_path, advertised):
+    options = ["--data", tmp_path, "--etcd", free_address(), "--listen", free_address()]
+    result = run_hopgraph("storage", *options, "--advertise", advertised, check=False, timeout=60)
+    assert result.returncode != 0
+    assert advertised in result.stderr
+
+
 def test_late_joiner_takes_new_tablets_after_the_log_was_trimmed(unstarted):
     cluster = unstarted
     late = cluster.storage.pop()
