@@ -7,6 +7,9 @@ function(hopgraph_library name)
   add_library(hopgraph::${name} ALIAS hopgraph_${name})
   target_include_directories(hopgraph_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(hopgraph_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  # A batch includes its files by absolute path, and GCC takes them for headers.
+  target_compile_options(hopgraph_${name} PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
 # hopgraph_test(NAME libs...)

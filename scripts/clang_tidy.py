@@ -8,6 +8,7 @@ changes. The record of passes is in the user's cache folder, so that all clones 
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -30,12 +31,19 @@ class Unit:
     flags: list[str]
 
 
+def _sources(compiled: Path) -> list[Path]:
+    """The files of one of CMake's batches, or else the file itself."""
+    if compiled.parent.name != "Unity":
+        return [compiled]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', compiled.read_text())]
+
+
 def _write_units(wanted: list[str]) -> list[Unit]:
     groups: dict[tuple[Path, str], list[str]] = defaultdict(list)
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        file = Path(entry["file"])
-        if not file.is_relative_to(BUILD) and any(part in str(file) for part in wanted):
-            groups[file.parent, entry["command"].partition(" -o ")[0]].append(str(file))
+        for file in _sources(Path(entry["file"])):
+            if not file.is_relative_to(BUILD) and any(part in str(file) for part in wanted):
+                groups[file.parent, entry["command"].partition(" -o ")[0]].append(str(file))
     units = []
     (BUILD / "lint").mkdir(exist_ok=True)
     for (_, command), files in sorted(groups.items(), key=lambda group: -len(group[1])):
