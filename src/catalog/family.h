@@ -18,6 +18,7 @@ enum class Family : uint8_t {
   kByGraph = 4,       // graph    subject  object
   kFacets = 5,        // subject  object   facets   default graph; only the edges that have some
   kFirstTokens = 6,   // token    subject           default graph; see TokenFamily
+  kByTime = 11,       // subject  time     object   the token family of Tokenizer::kTime
 };
 
 // The families that every statement is in, given its class of graph.
@@ -26,9 +27,9 @@ inline constexpr std::array<Family, kFamilyCount> kFamilies = {
     Family::kForward, Family::kReverse, Family::kNamedForward, Family::kNamedReverse,
     Family::kByGraph};
 
-inline constexpr std::array kFamilyTokenizers = {Tokenizer::kTerm, Tokenizer::kFullText,
+inline constexpr std::array kFamilyTokenizers = {Tokenizer::kTerm,    Tokenizer::kFullText,
                                                  Tokenizer::kTrigram, Tokenizer::kNGram,
-                                                 Tokenizer::kGeo};
+                                                 Tokenizer::kGeo,     Tokenizer::kTime};
 
 // With the facets and the token families.
 inline constexpr size_t kStoredFamilyCount =
@@ -38,6 +39,7 @@ inline constexpr size_t kStoredFamilyCount =
 constexpr Family TokenFamily(Tokenizer tokenizer) {
   return static_cast<Family>(static_cast<int>(Family::kFirstTokens) + static_cast<int>(tokenizer));
 }
+static_assert(TokenFamily(Tokenizer::kTime) == Family::kByTime);
 constexpr bool IsTokenFamily(Family family) { return family >= Family::kFirstTokens; }
 // Requires IsTokenFamily.
 constexpr Tokenizer TokenizerOf(Family family) {

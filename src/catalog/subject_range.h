@@ -23,7 +23,8 @@ struct SubjectRange {
 
 // Whether the family's keys are subjects. In every other, its targets are.
 constexpr bool IsKeyedBySubject(Family family) {
-  return family == Family::kForward || family == Family::kNamedForward || family == Family::kFacets;
+  return family == Family::kForward || family == Family::kNamedForward ||
+         family == Family::kFacets || family == Family::kByTime;
 }
 
 // Ascending ranges, of which no two touch.

@@ -10,6 +10,7 @@
 #include "dql/parser.h"
 #include "dql/scanner.h"
 #include "formats/lexical.h"
+#include "index/edge_time.h"
 
 namespace hopgraph::dql {
 namespace {
@@ -56,6 +57,8 @@ ValueType TypeIndexedBy(Tokenizer tokenizer) {
   switch (tokenizer) {
     case Tokenizer::kGeo:
       return ValueType::kGeo;
+    case Tokenizer::kTime:
+      return ValueType::kUid;
     case Tokenizer::kHnsw:
       return ValueType::kVector;
     case Tokenizer::kInt:
@@ -90,6 +93,7 @@ const char* FaultOfDirectives(const PredicateSchema& predicate) {
     return "a datetime takes one of year, month, day and hour";
   }
   const auto has = [&](Tokenizer tokenizer) { return predicate.Index(tokenizer) != nullptr; };
+  if (has(Tokenizer::kTime) && !predicate.list) return "a time index needs the type [uid]";
   if (predicate.unique && !has(Tokenizer::kExact) && !has(Tokenizer::kHash) &&
       !has(Tokenizer::kInt)) {
     return "@unique needs an exact, hash or int index";
@@ -130,11 +134,28 @@ class SchemaReader {
         ReadPredicate();
       }
     }
+    CheckInverses();
     HG_RETURN_IF_ERROR(in_.status());
     return std::move(change_);
   }
 
  private:
+  struct Inverse {
+    std::string of;
+    std::string name;
+    Place place;
+  };
+
+  void CheckInverses() {
+    absl::flat_hash_set<std::pair<std::string_view, std::string_view>> pairs;
+    for (const Inverse& inverse : inverses_) pairs.emplace(inverse.of, inverse.name);
+    for (const auto& [of, name, place] : inverses_) {
+      if (pairs.contains({name, of})) continue;
+      return in_.FailAt(place, fmt::format("{} must be declared here too, with {} as its inverse",
+                                           Excerpt(name), Excerpt(of)));
+    }
+  }
+
   void Check(const Status& status) {
     if (!status.ok()) in_.FailAt(start_, Message(status));
   }
@@ -214,13 +235,16 @@ class SchemaReader {
     }
     in_.Word("a tokenizer");
     IndexSchema& index = predicate.indexes.emplace_back(IndexSchema{.tokenizer = *tokenizer});
-    if (tokenizer != Tokenizer::kHnsw || !in_.Take('(')) return;
+    if ((tokenizer != Tokenizer::kHnsw && tokenizer != Tokenizer::kTime) || !in_.Take('(')) return;
     while (in_.Until(')')) {
       const Place place = in_.place();
       std::string key(in_.Word("an option"));
       in_.Expect(':');
       std::string value(in_.Peek() == '"' ? in_.Quoted() : in_.Word("a quoted value"));
-      if (!IsHnswOption(key, value)) {
+      if (tokenizer == Tokenizer::kTime) {
+        if (key != kInverseOption) in_.FailAt(place, "time takes only an inverse");
+        inverses_.push_back({predicate.name, value, place});
+      } else if (!IsHnswOption(key, value)) {
         in_.FailAt(
             place,
             "hnsw takes a metric (euclidean, cosine or dotproduct), and whole numbers above 0 "
@@ -276,6 +300,7 @@ class SchemaReader {
   Scanner in_;
   Place start_;  // Of the entry being read.
   SchemaChange change_;
+  std::vector<Inverse> inverses_;
   absl::flat_hash_set<std::string> predicates_;
   absl::flat_hash_set<std::string> types_;
 };

@@ -7,6 +7,7 @@
 #include "exec/cutoff.h"
 #include "exec/deferred_lookups.h"
 #include "exec/expansion.h"
+#include "exec/list_part_stage.h"
 #include "exec/list_readers.h"
 #include "exec/value_ranges.h"
 
@@ -433,6 +434,7 @@ class MatchStage final : public Stage {
 StageOr MakeStage(const Match& match, const StageSetup& setup) {
   if (setup.site.view == nullptr) return Internal("a pattern was planned outside a hop");
   if (match.search) return MakeSearchStage(match, setup);
+  if (match.part) return MakeListPartStage(match, setup);
   return std::make_unique<MatchStage>(match, setup);
 }
 

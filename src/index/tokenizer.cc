@@ -18,6 +18,7 @@ constexpr auto kTokenizerNames = std::to_array<std::pair<Tokenizer, std::string_
     {Tokenizer::kTrigram, "trigram"},
     {Tokenizer::kNGram, "ngram"},
     {Tokenizer::kGeo, "geo"},
+    {Tokenizer::kTime, "time"},
     {Tokenizer::kHnsw, "hnsw"},
     {Tokenizer::kExact, "exact"},
     {Tokenizer::kHash, "hash"},
@@ -79,6 +80,7 @@ OwnedTerm NonTextToken(Tokenizer tokenizer) {
 
 void AppendTokens(Tokenizer tokenizer, Term value, Column& tokens) {
   HG_CHECK(HasTokenFamily(tokenizer));
+  if (tokenizer == Tokenizer::kTime) return;
   if (tokenizer == Tokenizer::kGeo) {
     Region region;
     if (region.AssignValue(value)) AppendNumberTokens(region.Cells(), tokens);

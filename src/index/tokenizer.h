@@ -17,6 +17,7 @@ enum class Tokenizer : uint8_t {
   kTrigram = 2,
   kNGram = 3,
   kGeo = 4,
+  kTime = 5,  // Has no tokens: it orders each subject's edges. See edge_time.h.
   // A graph in memory, which finds near vectors.
   kHnsw = 15,
   // The value index, which every tablet has, serves the rest.
@@ -33,7 +34,7 @@ enum class Tokenizer : uint8_t {
   kHour = 26,
 };
 
-constexpr bool HasTokenFamily(Tokenizer tokenizer) { return tokenizer <= Tokenizer::kGeo; }
+constexpr bool HasTokenFamily(Tokenizer tokenizer) { return tokenizer <= Tokenizer::kTime; }
 
 // As a schema writes it, such as "fulltext".
 std::string_view NameOf(Tokenizer tokenizer);

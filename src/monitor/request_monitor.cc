@@ -12,8 +12,9 @@ namespace hopgraph {
 namespace {
 
 constexpr std::array kKindNames = {"sparql_query", "sparql_update", "dql_query", "dql_mutation",
-                                   "commit",       "alter",         "load",      "export",
-                                   "algorithm",    "login",         "other"};
+                                   "object_read",  "object_write",  "commit",    "alter",
+                                   "load",         "export",        "algorithm", "login",
+                                   "other"};
 static_assert(kKindNames.size() == static_cast<size_t>(RequestKind::kProbe));
 
 enum class Ending : uint8_t {

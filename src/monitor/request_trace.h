@@ -18,6 +18,8 @@ enum class RequestKind : uint8_t {
   kSparqlUpdate,
   kDqlQuery,
   kDqlMutation,
+  kObjectRead,
+  kObjectWrite,
   kCommit,
   kAlter,
   kLoad,

@@ -34,6 +34,26 @@ struct IndexSearch {
   bool tokens_suffice = false;  // A value whose tokens satisfy the query meets the condition.
 };
 
+// Takes a part of each subject's list in the default graph, without reading the rest. The pattern
+// has only variables, and every row binds its subject to a node. The planner makes none of these.
+struct ListPart {
+  enum class Type : uint8_t {
+    kLiterals,  // Of every predicate, which it binds.
+    // The edges whose time is in [low, high], newest first and then by ascending object: `limit` of
+    // them after the first `skip`. Every row binds those four to integers, and the predicate. The
+    // scope is kFacets, but an edge needs none. One more row binds only `total`, the number in
+    // [low, high].
+    kNewest,
+  };
+
+  Type type = Type::kLiterals;
+  Var high = 0;
+  Var low = 0;
+  Var skip = 0;
+  Var limit = 0;
+  Var total = 0;
+};
+
 // Joins each row with a pattern, through whichever lists suit the variables that the row binds. A
 // variable predicate matches the tablets of `server` only.
 struct Match {
@@ -45,6 +65,7 @@ struct Match {
   std::optional<IndexSearch> search;
   // Whether a scan should start from the objects that a later Shortlist likes best.
   bool best_first = false;
+  std::optional<ListPart> part;
 };
 
 // Binds `variable` to the nodes that all the patterns allow, by intersecting their lists. Each has

@@ -69,7 +69,8 @@ HG_FIELDS(TokenQuery, self.tokenizer, self.tokens, self.last_tokens, self.parts,
 HG_FIELDS(GraphOptions, self.metric, self.build_width, self.search_width)
 HG_FIELDS(NearestQuery, self.options, self.target, self.count)
 HG_FIELDS(IndexSearch, self.query, self.condition, self.tokens_suffice)
-HG_FIELDS(Match, self.pattern, self.server, self.bounds, self.search, self.best_first)
+HG_FIELDS(ListPart, self.type, self.high, self.low, self.skip, self.limit, self.total)
+HG_FIELDS(Match, self.pattern, self.server, self.bounds, self.search, self.best_first, self.part)
 HG_FIELDS(Intersection, self.variable, self.patterns, self.server, self.excluded_patterns,
           self.excluded_terms)
 HG_FIELDS(HashJoin, self.table, self.shared, self.must_share)

@@ -178,6 +178,9 @@ struct Query {
   std::vector<Var> outputs;
   // One for each variable, without "?". They only label plans, and need not be distinct.
   std::vector<std::string> variable_names;
+  // One of the engine's own checks, which reads no more than one statement or than the request
+  // writes. Anchored mode lets it pass.
+  bool own_check = false;
 };
 
 }  // namespace hopgraph

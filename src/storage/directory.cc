@@ -74,7 +74,11 @@ Directory::Directory(Resources resources, const FamilyId& id, StoredBlocks block
       blocks_(std::move(blocks)),
       slots_(BoundsOf(blocks_)),
       memory_(resources.budget) {
-  size_t bytes = sizeof *this + slots_.bytes();
+  entries_before_.reserve(blocks_.size() + 1);
+  for (const auto& block : blocks_) {
+    entries_before_.push_back(entries_before_.back() + block->outline.entries);
+  }
+  size_t bytes = sizeof *this + slots_.bytes() + blocks_.size() * sizeof(uint64_t);
   for (const auto& block : blocks_) bytes += sizeof block + sizeof *block + block->outline.bytes();
   memory_.ForceResize(bytes);
   resources_.directory_bytes += bytes;
@@ -258,6 +262,25 @@ StatusOr<Entries> Directory::BaseEntries(size_t slot, Cut cut) const {
     HG_ASSIGN_OR_RETURN(block, Fetch(*blocks_[slot]));
   }
   return Flatten(*block);
+}
+
+StatusOr<uint64_t> Directory::CountEntries(BlockRange slots, Cut cut) {
+  const auto stored = [&](size_t begin, size_t end) {
+    return blocks_.empty() || cut.cleared != 0 ? 0 : entries_before_[end] - entries_before_[begin];
+  };
+  std::vector<size_t> changed;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [slot, changes] : changes_) {
+      if (slots.begin <= slot && slot < slots.end) changed.push_back(slot);
+    }
+  }
+  uint64_t count = stored(slots.begin, slots.end);
+  for (const size_t slot : changed) {
+    HG_ASSIGN_OR_RETURN(const std::shared_ptr<const Block> block, Read(slot, cut));
+    count = count - stored(slot, slot + 1) + block->targets.size();
+  }
+  return count;
 }
 
 StatusOr<std::shared_ptr<const Block>> Directory::Fetch(const StoredBlock& stored) const {

@@ -90,6 +90,10 @@ class Directory {
   // The slot's entries before any piece of `cut`. Adds nothing to the cache.
   StatusOr<Entries> BaseEntries(size_t slot, Cut cut) const;
 
+  // The entries in these slots at `cut`. It reads only those that deltas have changed, so no block
+  // may have additions.
+  StatusOr<uint64_t> CountEntries(BlockRange slots, Cut cut);
+
   // To be called before any of the blocks is deleted, with a snapshot that has them all.
   void KeepReadable(std::shared_ptr<const kv::Snapshot> snapshot);
 
@@ -108,6 +112,7 @@ class Directory {
   const FamilyId id_;
   const StoredBlocks blocks_;
   const SlotIndex slots_;
+  std::vector<uint64_t> entries_before_ = {0};  // Of each block, and of none past the last.
   Reservation memory_;
 
   mutable std::mutex mutex_;  // Guards what follows. Taken after a slot's, and never held over I/O.

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/bisect.h"
 #include "postings/intersect.h"
 #include "storage/index_key.h"
 #include "storage/pinned_blocks.h"
@@ -142,7 +143,60 @@ class FamilyReader final : public ListReader {
     return OkStatus();
   }
 
+  StatusOr<uint64_t> CountBelow(const Entry& bound) override {
+    pins_.Trim();
+    const BlockRange slots = slots_.SlotsOf(bound.key);
+    const size_t slot = slots_.SlotOf(bound, slots);
+    HG_ASSIGN_OR_RETURN(const uint64_t before, CountBefore(bound.key, slots.begin, slot));
+    const Block* block = pins_.Get(slot);
+    if (block == nullptr) return pins_.error();
+    const RowRange list = block->Find(bound.key);
+    const size_t end = PartitionPoint(list.begin, list.end, [&](size_t row) {
+      return Entry{bound.key, block->targets[row], block->extras[row]} < bound;
+    });
+    return before + (end - list.begin);
+  }
+
+  Status AppendExtras(Term key, uint64_t first, uint64_t count, Column& extras) override {
+    const BlockRange slots = slots_.SlotsOf(key);
+    // Narrows down to the last slot that starts at or before the position.
+    size_t slot = slots.begin;
+    uint64_t skipped = 0;
+    for (size_t end = first == 0 ? slot : slots.end; slot + 1 < end;) {
+      const size_t middle = slot + (end - slot) / 2;
+      HG_ASSIGN_OR_RETURN(const uint64_t before, CountBefore(key, slots.begin, middle));
+      if (before > first) {
+        end = middle;
+      } else {
+        slot = middle;
+        skipped = before;
+      }
+    }
+    for (first -= skipped; slot < slots.end && count > 0; ++slot, first = 0) {
+      pins_.Trim();
+      const Block* block = pins_.Get(slot);
+      if (block == nullptr) return pins_.error();
+      const RowRange list = block->Find(key);
+      const uint64_t begin = list.begin + std::min<uint64_t>(first, list.end - list.begin);
+      const uint64_t taken = std::min(count, list.end - begin);
+      if (taken > 0) extras.AppendRange(block->extras, begin, begin + taken);
+      count -= taken;
+    }
+    return OkStatus();
+  }
+
  private:
+  // The entries of the list of `key`, which starts in `first_slot`, before another of its slots.
+  StatusOr<uint64_t> CountBefore(Term key, size_t first_slot, size_t slot) {
+    if (slot == first_slot) return 0;
+    const Block* block = pins_.Get(first_slot);
+    if (block == nullptr) return pins_.error();
+    const RowRange list = block->Find(key);
+    HG_ASSIGN_OR_RETURN(const uint64_t between,
+                        view_->CountEntries(key.payload, {first_slot + 1, slot}));
+    return between + (list.end - list.begin);
+  }
+
   // Other families have only nodes as keys, so this does no harm there.
   static Term KeyFor(Term term, TextArena& digests) {
     return NeedsDigest(term) ? IndexKey(term, digests) : term;

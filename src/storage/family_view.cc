@@ -4,6 +4,17 @@
 
 namespace hopgraph::storage {
 
+StatusOr<uint64_t> FamilyView::CountEntries(NodeId subject, BlockRange slots) {
+  if (slots.begin >= slots.end || !subjects_.Contains(subject)) return 0;
+  if (!pending_) return directory_->CountEntries(slots, cut_);
+  uint64_t count = 0;
+  for (size_t slot = slots.begin; slot < slots.end; ++slot) {
+    HG_ASSIGN_OR_RETURN(const std::shared_ptr<const Block> block, ReadOverlaid(slot));
+    count += block->targets.size();
+  }
+  return count;
+}
+
 StatusOr<std::shared_ptr<const Block>> FamilyView::ReadOverlaid(size_t slot) {
   const Piece piece{pending_.get(), pending_->erased.LowerBound(slots().bound(slot)),
                     slots().EndOfSlot(pending_->erased, slot),

@@ -30,6 +30,8 @@ class FamilyView {
   StatusOr<std::shared_ptr<const Block>> Read(size_t slot) {
     return subjects_.all() ? ReadWhole(slot) : ReadNarrowed(slot);
   }
+  // As Directory::CountEntries, for slots that lie wholly within the list of `subject`.
+  StatusOr<uint64_t> CountEntries(NodeId subject, BlockRange slots);
 
  private:
   StatusOr<std::shared_ptr<const Block>> ReadWhole(size_t slot) {

@@ -122,6 +122,8 @@ class Folder {
   // blocks still rewrites each entry only a few times.
   std::shared_ptr<StoredBlock> Extend(const FamilyId& id, const StoredBlock& block,
                                       std::span<const Piece> pieces) {
+    // An addition may repeat an entry, and this family is counted by its outlines.
+    if (id.family == Family::kByTime) return nullptr;
     Additions additions = block.outline.additions;
     for (const Piece& piece : pieces) {
       if (piece.erased_begin != piece.erased_end) return nullptr;

@@ -92,6 +92,13 @@ void IndexKeeper::Run(const std::stop_token& stop) {
   }
 }
 
+StatusOr<IndexKeeper::Source> IndexKeeper::Newest(const FamilyId& index, Family family) {
+  HG_ASSIGN_OR_RETURN(
+      const std::shared_ptr<Directory> directory,
+      tablets_.DirectoryAt({index.space, index.predicate, family}, writer_.newest()));
+  return Source{directory, directory->CutAt(writer_.newest())};
+}
+
 Status IndexKeeper::Build(const FamilyId& id, const std::stop_token& stop) {
   const std::optional<IndexState> state = tablets_.indexes().Find(id);
   if (!state || state->complete) return OkStatus();
@@ -104,14 +111,12 @@ Status IndexKeeper::Build(const FamilyId& id, const std::stop_token& stop) {
     HG_RETURN_IF_ERROR(scheduler_.WaitForSpareRoom());
     std::unique_lock lock(writing_);
     if (!still_wanted()) break;
-    HG_ASSIGN_OR_RETURN(
-        const std::shared_ptr<Directory> values,
-        tablets_.DirectoryAt({id.space, id.predicate, Family::kForward}, writer_.newest()));
-    const Cut cut = values->CutAt(writer_.newest());
+    HG_ASSIGN_OR_RETURN(const Source values, Newest(id, Family::kForward));
+    HG_ASSIGN_OR_RETURN(const Source facets, Newest(id, Family::kFacets));
     reading_ = id;
     lock.unlock();
 
-    StatusOr<Chunk> chunk = ReadChunk(*values, cut, TokenizerOf(id.family), from.get());
+    StatusOr<Chunk> chunk = ReadChunk(values, facets, TokenizerOf(id.family), from.get());
 
     lock.lock();
     reading_.reset();
@@ -126,8 +131,8 @@ Status IndexKeeper::Build(const FamilyId& id, const std::stop_token& stop) {
   return OkStatus();
 }
 
-StatusOr<IndexKeeper::Chunk> IndexKeeper::ReadChunk(Directory& values, Cut cut, Tokenizer tokenizer,
-                                                    const Entry& from) const {
+StatusOr<IndexKeeper::Chunk> IndexKeeper::ReadChunk(const Source& values, const Source& facets,
+                                                    Tokenizer tokenizer, const Entry& from) const {
   MemoryBudget& budget = tablets_.resources().budget;
   const size_t limit = std::clamp(budget.limit() / kChunkBudgetShare / kChunkBytesPerEntry,
                                   kFewestChunkEntries, kMostChunkEntries);
@@ -135,10 +140,11 @@ StatusOr<IndexKeeper::Chunk> IndexKeeper::ReadChunk(Directory& values, Cut cut, 
   memory.ForceResize(limit * kChunkBytesPerEntry);
   Chunk chunk;
   size_t visited = 0;
-  const SlotIndex& slots = values.slots();
+  const SlotIndex& slots = values.directory->slots();
   for (size_t slot = slots.SlotOf(from, {0, slots.size()}); slot < slots.size() && !chunk.next;
        ++slot) {
-    HG_ASSIGN_OR_RETURN(const std::shared_ptr<const Block> block, values.Read(slot, cut));
+    HG_ASSIGN_OR_RETURN(const std::shared_ptr<const Block> block,
+                        values.directory->Read(slot, values.cut));
     const Column& subjects = block->keys;
     size_t list =
         PartitionPoint(0, subjects.size(), [&](size_t i) { return subjects[i] < from.key; });
@@ -155,8 +161,16 @@ StatusOr<IndexKeeper::Chunk> IndexKeeper::ReadChunk(Directory& values, Cut cut, 
         chunk.fraction = (static_cast<double>(slot) + within) / static_cast<double>(slots.size());
         break;
       }
-      AppendTokenEntries(tokenizer, subjects[list], block->targets[row], chunk.entries);
+      if (tokenizer != Tokenizer::kTime) {
+        AppendTokenEntries(tokenizer, subjects[list], block->targets[row], chunk.entries);
+      } else if (block->targets.kind(row) == Kind::kNode) {
+        chunk.entries.Append({subjects[list], block->targets[row], {}});
+      }
     }
+  }
+  if (tokenizer == Tokenizer::kTime) {
+    HG_ASSIGN_OR_RETURN(chunk.entries,
+                        TimeEntriesOf(chunk.entries, facets.directory.get(), facets.cut));
   }
   chunk.entries = SortDistinct(std::move(chunk.entries));
   return chunk;

@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "catalog/family.h"
 #include "index/token_query.h"
+#include "postings/entries.h"
 #include "postings/list_batch.h"
 
 namespace hopgraph {
@@ -63,6 +64,12 @@ class ListReader {
   // Appends to `out` those of `nodes`, strictly ascending, that the list of `key` holds, skipping
   // blocks by their bounds. For the families without extras.
   virtual Status Intersect(Term key, std::span<const NodeId> nodes, Buffer<NodeId>& out) = 0;
+
+  // These two are for Family::kByTime, whose blocks can be counted unread, and take about as long
+  // for a list of any length. The first counts the entries of the list of `bound.key` that are
+  // below `bound`. The second appends those of up to `count` entries, from the position `first` on.
+  virtual StatusOr<uint64_t> CountBelow(const Entry& bound) = 0;
+  virtual Status AppendExtras(Term key, uint64_t first, uint64_t count, Column& extras) = 0;
 };
 
 // The position of a statement in which a term stands. The numbers are stored on disk.

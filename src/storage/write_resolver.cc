@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "index/edge_time.h"
 #include "index/tokenizer.h"
 #include "storage/lookup.h"
 
@@ -22,7 +23,27 @@ Entries TokensOf(Tokenizer tokenizer, const Statements& statements) {
                   statements.DefaultGraphSize());
 }
 
+void AppendTimeEntry(const Entry& edge, Term facets, Entries& entries) {
+  if (edge.target.kind != Kind::kNode) return;
+  entries.Append({edge.key, TimeRank(TimeOfEdge(facets)), edge.target});
+}
+
 }  // namespace
+
+StatusOr<Entries> TimeEntriesOf(const Entries& edges, Directory* facets, Cut cut) {
+  Entries stored;
+  if (facets != nullptr) {
+    HG_ASSIGN_OR_RETURN(stored, LookUpEntries(*facets, cut, edges));
+  }
+  Entries entries;
+  for (size_t row = 0, next = 0; row < edges.size(); ++row) {
+    const Entry edge = edges[row];
+    const bool has = next < stored.size() && stored.keys[next] == edge.key &&
+                     stored.targets[next] == edge.target;
+    AppendTimeEntry(edge, has ? stored.extras[next++] : Term(), entries);
+  }
+  return entries;
+}
 
 void AppendTokenEntries(Tokenizer tokenizer, Term subject, Term value, Entries& entries) {
   if (!value.is_literal()) return;
@@ -37,6 +58,7 @@ StatusOr<Change> WriteResolver::ChangeOf(Family family) {
     HG_ASSIGN_OR_RETURN(erased, Erased());
   }
   if (family == Family::kFacets) return FacetChange(*erased);
+  if (family == Family::kByTime) return TimeChange(*erased);
   if (IsTokenFamily(family)) return TokenChange(*erased, TokenizerOf(family));
   return Change{DeriveEntries(*erased, family), DeriveEntries(writes_.inserted, family)};
 }
@@ -94,6 +116,34 @@ StatusOr<Change> WriteResolver::FacetChange(const Statements& erased) {
   }
   const Entries edges = Patch(DeriveEntries(erased, Family::kForward), {}, replaced);
   HG_ASSIGN_OR_RETURN(change.erased, LookUpEntries(*directory, directory->CutAt(*before_), edges));
+  return change;
+}
+
+StatusOr<Change> WriteResolver::TimeChange(const Statements& erased) {
+  const Entries gone = DeriveEntries(erased, Family::kForward);
+  const Statements& inserted = writes_.inserted;
+  Entries replaced;  // The edges whose old facets go.
+  Entries kept;
+  Entries added;
+  for (size_t row = 0, end = inserted.DefaultGraphSize(), next = 0; row < end; ++row) {
+    const Entry edge{inserted.subjects[row], inserted.objects[row], {}};
+    const Term facets = writes_.facets.empty() ? Term() : writes_.facets[row];
+    next = gone.LowerBound(edge, next);
+    if (facets.bound() || (next < gone.size() && gone[next] == edge)) {
+      replaced.Append(edge);
+      AppendTimeEntry(edge, facets, added);
+    } else {
+      kept.Append(edge);
+    }
+  }
+  HG_ASSIGN_OR_RETURN(const auto directory, DirectoryOf(Family::kFacets));
+  const Cut cut = directory ? directory->CutAt(*before_) : Cut();
+  HG_ASSIGN_OR_RETURN(const Entries unchanged, TimeEntriesOf(kept, directory.get(), cut));
+  added.AppendCopies(unchanged);
+  // An edge without facets may have been there at time 0. Erasing what is absent does no harm.
+  HG_ASSIGN_OR_RETURN(Entries old, TimeEntriesOf(Patch(gone, {}, replaced), directory.get(), cut));
+  Change change{SortDistinct(std::move(old)), SortDistinct(std::move(added))};
+  change.erased = Patch(std::move(change.erased), change.inserted, {});
   return change;
 }
 

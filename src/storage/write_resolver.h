@@ -31,6 +31,7 @@ class WriteResolver {
   // The erased statements, with those that the clears of subjects stand for.
   StatusOr<const Statements*> Erased();
   StatusOr<Change> FacetChange(const Statements& erased);
+  StatusOr<Change> TimeChange(const Statements& erased);
   StatusOr<Change> TokenChange(const Statements& erased, Tokenizer tokenizer);
 
   Tablets& tablets_;
@@ -43,5 +44,9 @@ class WriteResolver {
 
 // Appends an entry (token, subject) for each token of `value`. The entries own their text.
 void AppendTokenEntries(Tokenizer tokenizer, Term subject, Term value, Entries& entries);
+
+// The entries of Family::kByTime, in no order, for ascending (subject, object) pairs whose facets
+// are those at `cut`. A null `facets` has none.
+StatusOr<Entries> TimeEntriesOf(const Entries& edges, Directory* facets, Cut cut);
 
 }  // namespace hopgraph::storage

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "catalog/write_set.h"
+#include "term/facets.h"
 #include "term/text_arena.h"
 
 namespace hopgraph {
@@ -201,7 +202,11 @@ class RandomStatements {
     for (Statement& statement : update.inserted) {
       statement.facets = {};
       if (statement.graph.bound() || OneIn(3)) continue;
-      statement.facets = arena_.Make(Kind::kString, std::string(Below(4), 'f'));
+      // None, a time from -1 to 2, or that number under another name.
+      const auto number = static_cast<int64_t>(Below(16));
+      const Facet facet{number % 4 == 1 ? "f" : "time", Term::Integer(number / 4 - 1)};
+      statement.facets =
+          number % 4 == 0 ? arena_.Make(Kind::kString, "") : PackFacets({&facet, 1}, arena_);
     }
     return update;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "index/edge_time.h"
 #include "storage/index_key.h"
 
 namespace hopgraph {
@@ -113,6 +114,29 @@ void ExpectPairs(ListReader& reader, const EntrySet& expected, RandomStatements&
   ASSERT_TRUE(found == wanted);
 }
 
+void ExpectPositions(ListReader& reader, const EntrySet& expected, const Column& keys,
+                     RandomStatements& random) {
+  for (size_t row = 0; row < keys.size(); ++row) {
+    const Term key = keys[row];
+    if (key.kind != Kind::kNode) continue;
+    const std::vector<Entry> list(expected.lower_bound({key}),
+                                  expected.lower_bound({key, Term::Double(0)}));
+    const Entry bound{key, TimeRank(static_cast<int64_t>(random.Below(6)) - 2), random.Node()};
+    ASSERT_EQ(Unwrap(reader.CountBelow(bound)),
+              std::ranges::lower_bound(list, bound) - list.begin());
+    ASSERT_EQ(Unwrap(reader.CountBelow({key, Term::Double(0)})), list.size());
+
+    const size_t first = random.Below(list.size() + 2);
+    const size_t count = random.Below(list.size() + 2);
+    Column wanted;
+    for (size_t i = first; i < std::min(list.size(), first + count); ++i)
+      wanted.Append(list[i].extra);
+    Column found;
+    ASSERT_OK(reader.AppendExtras(key, first, count, found));
+    ASSERT_TRUE(found == wanted) << first << " " << count;
+  }
+}
+
 void ExpectPredicates(const StoreView& view, const StatementSet& model, RandomStatements& random) {
   const std::vector<NodeId> all = Unwrap(view.Predicates());
   ASSERT_TRUE(std::ranges::is_sorted(all) && (all.empty() || all.front() >= kFirstNodeId));
@@ -173,7 +197,10 @@ EntrySet EntriesOf(const StatementSet& model, NodeId predicate, Family family, T
   EntrySet entries;
   for (const Statement& s : model) {
     if (s.predicate != predicate || s.graph.bound() != HoldsNamedGraphs(family)) continue;
-    if (IsTokenFamily(family)) {
+    if (family == Family::kByTime) {
+      if (s.object.kind != Kind::kNode) continue;
+      entries.insert({s.subject, TimeRank(TimeOfEdge(s.facets)), s.object});
+    } else if (IsTokenFamily(family)) {
       Column tokens;
       AppendTokens(TokenizerOf(family), s.object, tokens);
       for (size_t i = 0; i < tokens.size(); ++i) entries.insert({arena.Copy(tokens[i]), s.subject});
@@ -214,6 +241,7 @@ void ExpectReads(const StoreView& view, const StatementSet& model, RandomStateme
       ExpectFind(*reader, expected, keys);
       ExpectPairs(*reader, expected, random);
       ExpectScan(*reader, expected, keys[0], keys[2]);
+      if (family == Family::kByTime) ExpectPositions(*reader, expected, keys, random);
       if (family == Family::kForward || family == Family::kReverse) {
         ExpectMembership(*reader, expected, keys, random);
       }

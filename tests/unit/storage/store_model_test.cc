@@ -45,6 +45,7 @@ std::vector<Tokenizer> SomeTokenizers(RandomStatements& random) {
   std::vector<Tokenizer> tokenizers = {Tokenizer::kExact};
   if (!random.OneIn(4)) tokenizers.push_back(Tokenizer::kTerm);
   if (random.OneIn(2)) tokenizers.push_back(Tokenizer::kTrigram);
+  if (!random.OneIn(4)) tokenizers.push_back(Tokenizer::kTime);
   return tokenizers;
 }
 
@@ -118,7 +119,7 @@ TEST_P(StoreModelTest, ReadsEverySnapshotAsTheModelDoes) {
       held_at = past;
     }
   }
-  harness_.SetIndexes(41, 20, {Tokenizer::kTerm, Tokenizer::kTrigram});
+  harness_.SetIndexes(41, 20, {Tokenizer::kTerm, Tokenizer::kTrigram, Tokenizer::kTime});
   harness_.AwaitIndexes();
   EXPECT_NE(Unwrap(harness_.View(41)->ReadIndex(20, Tokenizer::kTrigram)), nullptr);
   ExpectReads(*harness_.View(41), model_, random_);
@@ -169,7 +170,7 @@ TEST(StoreConcurrencyTest, ReadersSeeWholeCommitsWhileOthersAreWrittenAndFolded)
 TEST(StoreRecoveryTest, DeltasThatWereAlreadyFoldedChangeNothing) {
   RandomStatements random(2);
   StoreHarness harness(OptionsFor(2));
-  harness.SetIndexes(0, 20, {Tokenizer::kTerm});
+  harness.SetIndexes(0, 20, {Tokenizer::kTerm, Tokenizer::kTime});
   StatementSet model;
   for (Timestamp at = 1; at <= 30; ++at) {
     const Update update = random.NextEdgeUpdate(model, 60);
