@@ -22,7 +22,7 @@ bool IsUnique(const SchemaView& schema, NodeId predicate) {
 }
 
 // One try at a request. It opens its snapshot only once something must be read.
-class DqlAttempt {
+class DqlAttempt final : private MutationBasis {
  public:
   DqlAttempt(RequestContext& context, Cluster& cluster, const dql::Request& request,
              const DqlOptions& options)
@@ -38,6 +38,19 @@ class DqlAttempt {
   // True if the request is a whole transaction that writes.
   bool IsSelfContained() const { return writes_ && options_.commit && options_.transaction == 0; }
 
+  // Comes before Run, for the one mutation of a self-contained request.
+  Status Derive(DqlService::Deriver derive, dql::Mutation& mutation) {
+    basis_schema_ = cluster_.KnownSchema(context_.space());
+    const Status derived = derive(*this, mutation);
+    if (absl::IsInvalidArgument(derived)) {
+      // A refusal counts only under the newest schema.
+      HG_ASSIGN_OR_RETURN(const auto newest, cluster_.TakeSnapshot(context_));
+      if (newest->schema().epoch() != schema().epoch()) return Aborted("the schema has changed");
+    }
+    HG_RETURN_IF_ERROR(derived);
+    return dql::CheckRequest(request_);
+  }
+
   StatusOr<DqlOutcome> Run(Reservation& outcome_memory) {
     dql::Answer answer;
     if (HasQuery(request_)) {
@@ -48,8 +61,8 @@ class DqlAttempt {
     DqlOutcome outcome{.answer = std::move(answer.body), .touched = std::move(answer.touched)};
     if (writes_) {
       HG_ASSIGN_OR_RETURN(TranslatedMutations translated, Translate(answer.variables));
-      HG_ASSIGN_OR_RETURN(outcome.committed_at,
-                          Write(translated.writes, translated.schema->epoch()));
+      const SchemaView& oldest = basis_schema_ ? *basis_schema_ : *translated.schema;
+      HG_ASSIGN_OR_RETURN(outcome.committed_at, Write(translated.writes, oldest.epoch()));
       outcome.new_nodes = std::move(translated.new_nodes);
     } else if (transaction_ == 0) {
       HG_RETURN_IF_ERROR(OpenSnapshot());
@@ -60,9 +73,19 @@ class DqlAttempt {
   }
 
  private:
+  const SchemaView& schema() const override { return *basis_schema_; }
+  StatusOr<Snapshot*> snapshot() override {
+    derived_from_reads_ = true;
+    HG_RETURN_IF_ERROR(OpenSnapshot());
+    return snapshot_.get();
+  }
+  void NoteRead(Term predicate, Term subject) override { reads_.Add(predicate, subject); }
+
   // A plain mutation reads only for checks such as @unique, which the conflicts of snapshot
   // isolation protect more finely than a read set would.
-  bool TracksReads() const { return IsSelfContained() && (HasQuery(request_) || expands_); }
+  bool TracksReads() const {
+    return IsSelfContained() && (HasQuery(request_) || expands_ || derived_from_reads_);
+  }
 
   Status OpenSnapshot() {
     if (snapshot_) return OkStatus();
@@ -182,6 +205,8 @@ class DqlAttempt {
   const bool writes_;
   const bool expands_;
   TransactionId transaction_;  // 0 until one has begun; a serializable request needs none.
+  std::shared_ptr<const SchemaView> basis_schema_;  // Null unless the mutation was derived.
+  bool derived_from_reads_ = false;
   Reservation memory_;
   ReadTracker reads_;
   std::unique_ptr<Snapshot> snapshot_;
@@ -204,6 +229,21 @@ StatusOr<DqlOutcome> DqlService::Run(RequestContext& context, const dql::Request
   HG_RETURN_IF_ERROR(turns_.RetryConflicts(context, [&]() -> Status {
     memory.ForceResize(held);
     HG_ASSIGN_OR_RETURN(outcome, DqlAttempt(context, cluster_, request, options).Run(memory));
+    return OkStatus();
+  }));
+  return outcome;
+}
+
+StatusOr<DqlOutcome> DqlService::Mutate(RequestContext& context, Deriver derive,
+                                        Reservation& memory) {
+  const DqlOptions options{.commit = true};
+  DqlOutcome outcome;
+  HG_RETURN_IF_ERROR(turns_.RetryConflicts(context, [&]() -> Status {
+    dql::Request request;
+    dql::Mutation& mutation = request.mutations.emplace_back();
+    DqlAttempt attempt(context, cluster_, request, options);
+    HG_RETURN_IF_ERROR(attempt.Derive(derive, mutation));
+    HG_ASSIGN_OR_RETURN(outcome, attempt.Run(memory));
     return OkStatus();
   }));
   return outcome;

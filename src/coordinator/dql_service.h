@@ -12,6 +12,7 @@
 #include "base/request_context.h"
 #include "base/status.h"
 #include "cluster/cluster.h"
+#include "coordinator/mutation_basis.h"
 #include "coordinator/write_turns.h"
 #include "dql/mutation.h"
 #include "dql_read/evaluate.h"
@@ -57,6 +58,11 @@ class DqlService {
   // The outcome is charged to `memory`.
   StatusOr<DqlOutcome> Run(RequestContext& context, const dql::Request& request,
                            const DqlOptions& options, Reservation& memory);
+
+  // Commits the mutation that `derive` fills in, serializably, and calls it anew after a conflict.
+  // The mutation has no condition, no variable and no wildcard for a predicate.
+  using Deriver = absl::FunctionRef<Status(MutationBasis&, dql::Mutation&)>;
+  StatusOr<DqlOutcome> Mutate(RequestContext& context, Deriver derive, Reservation& memory);
 
   // Returns the commit's timestamp.
   StatusOr<uint64_t> Commit(RequestContext& context, TransactionId transaction);

@@ -7,4 +7,5 @@ hopgraph_library(server
   PUBLIC hopgraph::backup hopgraph::access hopgraph::coordinator hopgraph::cluster hopgraph::formats
          hopgraph::monitor
   PRIVATE hopgraph::proto_dgraph hopgraph::proto_hopgraph absl::cord absl::time Boost::headers
-          hopgraph::log OpenSSL::SSL PkgConfig::CURL simdjson::simdjson)
+          hopgraph::log hopgraph::objects hopgraph::proto_objects
+          OpenSSL::SSL PkgConfig::CURL simdjson::simdjson)

@@ -18,6 +18,7 @@
 #include "server/dgraph_load_call.h"
 #include "server/dgraph_protocol.h"
 #include "server/limits.h"
+#include "server/objects_grpc.h"
 #include "server/wire.h"
 
 namespace hopgraph {
@@ -164,6 +165,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(limits::kConnections));
     builder.RegisterService(this);
     builder.RegisterService(dgraph_.get());
+    builder.RegisterService(objects_.get());
     server_ = builder.BuildAndStart();
     if (!server_) return Unavailable("cannot listen for gRPC on {}", address.ToString());
     return OkStatus();
@@ -375,6 +377,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
 
   GrpcCalls calls_;
   const std::unique_ptr<grpc::Service> dgraph_ = MakeDgraphService(calls_);
+  const std::unique_ptr<grpc::Service> objects_ = MakeObjectsService(calls_);
   int port_ = 0;
   std::unique_ptr<grpc::Server> server_;
 };

@@ -5,6 +5,7 @@
 #include "cluster/administration.h"
 #include "monitor/counters.h"
 #include "monitor/log_standing.h"
+#include "objects/counters.h"
 #include "server/gate.h"
 
 namespace hopgraph {
@@ -46,6 +47,7 @@ void CollectServer(Gate& gate, Cluster& cluster, Scrape& scrape) {
   scrape.Add("hopgraph_max_requests", "The value of --max-requests.", requests.most);
   scrape.Add("hopgraph_conflict_retries_total", "Updates that lost a conflict and were run again.",
              counters::conflict_retries.total());
+  objects::CollectObjectCache(scrape);
   AddReadiness(!requests.draining && cluster.Ready().ok(), scrape);
 
   Administration* const administration = cluster.administration();

@@ -7,7 +7,7 @@ import grpc
 import pydgraph
 import pytest
 
-from tests.integration.harness import ROOT, Cluster, RequestError
+from tests.integration.harness import ROOT, Cluster, RequestError, objects
 
 SCHEMA = "name: string @index(exact) .\nsalary: string .\ntype Person { name salary }"
 NAME, SALARY = "<urn:hopgraph:predicate:name>", "<urn:hopgraph:predicate:salary>"
@@ -88,6 +88,12 @@ def salaries_as_vertices(user):
         return ""
 
 
+def read_after_a_guardian(user):
+    """The guardian's read fills the cache."""
+    user.site.root.objects().read(objects.get(1))
+    return user.objects().read(objects.get(1), max_staleness_ms=10_000)
+
+
 def writes(name, allowed):
     iri = f"<urn:hopgraph:predicate:{name}>"
     triple, edge = f'<urn:hopgraph:node:0x1> {iri} "new" .', f'<0x1> <{name}> "new" .'
@@ -105,6 +111,7 @@ def writes(name, allowed):
         "RunDQL": lambda user: user.dgraph().run_dql(f"{{ set {{ {edge} }} }}"),
         "Sparql": command("query", f"INSERT DATA {{ {triple} }}"),
         "Dql": command("query", f"{{ set {{ {edge} }} }}"),
+        "Write": lambda user: user.objects().write(objects.create("", **{name: "new"})),
         "Load": command("load", f".nt:{triple}"),
         "LoadDgraph": command("load", "--format", "dgraph-rdf", f".rdf:{edge}"),
     }
@@ -135,6 +142,9 @@ READS = {
     "Run": (salaries_as_vertices, USERS),
     "INVOKE": (lambda user: user.http.query(INVOKE_ON_EVERYTHING).text, USERS),
     "Dql": (command("query", "{ q(func: uid(1)) { salary } }"), USERS),
+    "Read": (lambda user: user.objects().read(objects.get(1)), USERS),
+    "Read, stale": (read_after_a_guardian, USERS),
+    "ReadStream": (lambda u: list(u.objects().stream([{"reads": [objects.get(1)]}])), USERS),
     "Export": (command("export"), USERS),
     "ExportDgraph": (command("export", "--format", "dgraph-rdf", "--schema", ".s:"), GUARDIANS),
 }
@@ -159,6 +169,10 @@ OTHERS = {
     "AllocateIDs": (lambda user: user.dgraph().allocate_uids(1), WRITE_NAME | ALTER_NAME),
     **writes("name", WRITE_NAME),
     **writes("salary", WRITE_ALL),
+    "a new type of association": (
+        lambda u: u.objects().write(objects.add(1, "a", 2, 0)),
+        WRITE_ALL,
+    ),
     "a new predicate": (lambda user: user.dql.set('<0x1> <fresh> "x"'), WRITE_ALL),
     "deleting from an open predicate": (lambda u: u.dql.delete("<0x1> <urn:open> *"), WRITE_ALL),
     "DELETE DATA": (

@@ -15,6 +15,7 @@ from .client import Client
 from .commands import run_hopgraph
 from .deployment import Cluster, Deployment
 from .dql import DqlClient
+from .objects import ObjectsClient
 
 ROOT_PASSWORD = "the root's pass:word"
 
@@ -126,7 +127,7 @@ class User:
     """One caller, over HTTP, through pydgraph and on the command line."""
 
     def __init__(self, site: Secured, name: str, password: str, http: str, server: str) -> None:
-        self.name, self.password, self.server, self._site = name, password, server, site
+        self.name, self.password, self.server, self.site = name, password, server, site
         self.file_of = site.file_of
         self.password_file = site.file_of(password)
         client = Client(http, 60, site.public.trust(), basic(name, password) if name else {})
@@ -135,16 +136,22 @@ class User:
 
     def dgraph(self) -> Any:
         """A new client, which has logged in."""
-        stub = pydgraph.DgraphClientStub(self.server, self._site.public.grpc_credentials())
-        client = pydgraph.DgraphClient(self._site.cleanup.enter_context(closing(stub)))
+        stub = pydgraph.DgraphClientStub(self.server, self.site.public.grpc_credentials())
+        client = pydgraph.DgraphClient(self.site.cleanup.enter_context(closing(stub)))
         space, _, user = self.name.rpartition("/")
         if user:
             client.login_into_namespace(user, self.password, int(space or 0))
         return client
 
+    def objects(self) -> ObjectsClient:
+        """A new client."""
+        headers = basic(self.name, self.password) if self.name else {}
+        client = ObjectsClient(self.server, 60, self.site.public.grpc_credentials(), headers)
+        return self.site.cleanup.enter_context(closing(client))
+
     def options(self) -> list[str]:
         """Those by which a command reaches the server as this user."""
-        options = ["--server", self.server, "--tls-ca", self._site.public.ca]
+        options = ["--server", self.server, "--tls-ca", self.site.public.ca]
         if self.name:
             options += ["--user", self.name, "--password-file", self.password_file]
         return options

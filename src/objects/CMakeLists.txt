@@ -1,0 +1,3 @@
+hopgraph_library(objects
+  PUBLIC hopgraph::access hopgraph::coordinator hopgraph::monitor
+  PRIVATE hopgraph::proto_objects)
