@@ -48,7 +48,7 @@ class Run:
 
         Raises if a process dies unasked, or if the cluster does not recover from a fault.
         """
-        coordinators = [coordinator.address for coordinator in self._bed.coordinators]
+        coordinators = [(each.address, each.second_address) for each in self._bed.coordinators]
         deadline = SHORT_DEADLINE if self._faults else LONG_DEADLINE
         with (
             Traffic(self.workloads, coordinators, self._seed, rate, deadline) as traffic,

@@ -1,13 +1,16 @@
 """One client's requests, with each error sorted by what it promises about the write."""
 
 import http.client
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+
+import grpc
 
 from tests.faults.history import NotDone, Outcome
 from tests.integration.harness import Client, DqlClient, DqlError, RequestError
 from tests.integration.harness.dql import Json
+from tests.integration.harness.objects import Message, ObjectsClient
 
 _PREFIX = "urn:faults:"
 _PROLOGUE = f"PREFIX : <{_PREFIX}> "
@@ -42,24 +45,46 @@ def _sorting_errors(commits: bool) -> Iterator[None]:
         raise NotDone(outcome, str(error).strip() or type(error).__name__) from error
 
 
+@contextmanager
+def _sorting_grpc_errors(commits: bool) -> Iterator[None]:
+    """Only the server's own verdict says that nothing was written."""
+    try:
+        yield
+    except grpc.RpcError as error:
+        code = error.code().name
+        if code in ("INVALID_ARGUMENT", "NOT_FOUND", "UNIMPLEMENTED"):
+            raise
+        judged = "hopgraph-verdict" in str(error.trailing_metadata()) and code != "UNKNOWN"
+        outcome = Outcome.UNKNOWN if commits and not judged else Outcome.REFUSED
+        raise NotDone(outcome, error.details() or code) from error
+
+
 class Session:
     """One thread's. Requests go to `home`, and raise NotDone. `:` is a prefix in SPARQL."""
 
     def __init__(
-        self, home: Client, other: Client, deadline: float, patient: Client | None = None
+        self,
+        home: Client,
+        other: Client,
+        deadline: float,
+        patient: Client | None = None,
+        objects: Sequence[ObjectsClient] = (),
     ) -> None:
         self._patient = patient or home
         self._home, self._other = home, other
+        self._objects = objects  # At the same two coordinators.
         self._timeout = str(deadline)
 
     def close(self) -> None:
         self._home.close()
         self._other.close()
         self._patient.close()
+        for client in self._objects:
+            client.close()
 
     def elsewhere(self) -> "Session":
         """The same client at another coordinator."""
-        return Session(self._other, self._home, float(self._timeout))
+        return Session(self._other, self._home, float(self._timeout), objects=self._objects[::-1])
 
     def select(self, query: str) -> list[dict[str, str]]:
         """Each solution's bound variables, as lexical forms and IRIs without the prefix."""
@@ -101,6 +126,15 @@ class Session:
 
     def commit(self, transaction: int) -> None:
         self._post("/commit", "", commits=True, startTs=transaction)
+
+    def read_objects(self, *reads: Message) -> Any:
+        """Their results."""
+        with _sorting_grpc_errors(commits=False):
+            return self._objects[0].read(*reads).results
+
+    def write_objects(self, *writes: Message) -> None:
+        with _sorting_grpc_errors(commits=True):
+            self._objects[0].write(*writes)
 
     def _post(self, path: str, body: str, commits: bool, **parameters: object) -> Json:
         media_type = "application/dql" if path == "/query" else "application/rdf"

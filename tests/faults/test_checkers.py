@@ -14,6 +14,7 @@ from tests.faults.traffic import Traffic, check_progress, check_undisturbed
 from tests.faults.workloads import WORKLOADS
 from tests.faults.workloads.linearizability import Step, is_linearizable
 from tests.integration.harness import Client, Reply, SingleProcess, wait_until
+from tests.integration.harness.objects import ObjectsClient
 
 OPERATIONS, WRITES = 400, 30
 WRITING_PATHS = ("/mutate", "/commit", "/store")
@@ -129,6 +130,18 @@ class RefusesAll(Saboteur):
         return reply(503, "unavailable")
 
 
+class ReadsABehindCache(ObjectsClient):
+    """Lets the server answer from its cache without following the log first."""
+
+    def read(self, *reads):
+        return super().read(*reads, max_staleness_ms=10_000)
+
+
+class TearsObjectWrites(ObjectsClient):
+    def write(self, *writes):
+        return super().write(writes[0])
+
+
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     with SingleProcess(tmp_path_factory.mktemp("serve")) as server:
@@ -144,7 +157,8 @@ def run(server, name, client):
         history = workload.history
         return len(history) > OPERATIONS and len(history.writes()) > WRITES
 
-    with Traffic([workload], [server.http], seed=1, rate=1500, connect=client) as traffic:
+    connect = {"connect_objects" if issubclass(client, ObjectsClient) else "connect": client}
+    with Traffic([workload], [(server.http, server.grpc)], seed=1, rate=1500, **connect) as traffic:
         wait_until(lambda: traffic.idle_since(now()) and enough(), name)
     traffic.read_all()
     return workload
@@ -184,6 +198,8 @@ def test_a_sound_server_passes(server, name):
         ("load", LosesWrites, "not linearizable"),
         ("load", DeniesWrites, "not linearizable"),
         ("load", TearsWrites, "torn"),
+        ("objects", ReadsABehindCache, "not linearizable"),
+        ("objects", TearsObjectWrites, "torn"),
         ("register", LosesWrites, "not linearizable"),
         ("register", DeniesWrites, "not linearizable"),
         ("register", ServesStaleReads, "not linearizable"),

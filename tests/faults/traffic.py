@@ -11,29 +11,34 @@ from tests.faults.history import READ, Anomaly, Outcome
 from tests.faults.session import Session
 from tests.faults.workloads import Workload
 from tests.integration.harness import Client, wait_until
+from tests.integration.harness.objects import ObjectsClient
 
 # In seconds. The short one keeps the clients trying while a fault lasts.
 SHORT_DEADLINE, LONG_DEADLINE = 2.0, 30.0
 _WRITERS, _READERS = 4, 2  # Of each workload.
 
 Connect = Callable[[str, float], Client]
+ConnectObjects = Callable[[str, float], ObjectsClient]
 
 
 class Traffic:
     """Runs from entry to exit, at no more than about `rate` operations a second in all.
 
     Each thread stays with one coordinator, so that both sides of a partition have clients.
+    `coordinators` has the HTTP and the gRPC address of each.
     """
 
     def __init__(
         self,
         workloads: Sequence[Workload],
-        coordinators: Sequence[str],
+        coordinators: Sequence[tuple[str, str]],
         seed: int,
         rate: float,
         deadline: float = LONG_DEADLINE,
         connect: Connect = Client,
+        connect_objects: ConnectObjects = ObjectsClient,
     ) -> None:
+        self._connect_objects = connect_objects
         self._workloads, self._coordinators = workloads, coordinators
         self._seed, self._deadline, self._connect = seed, deadline, connect
         threads = len(workloads) * (_WRITERS + _READERS)
@@ -80,8 +85,13 @@ class Traffic:
     def _session(self, number: int, deadline: float, connect: Connect) -> Session:
         count = len(self._coordinators)
         home, other = (self._coordinators[(number + step) % count] for step in (0, 1))
-        patient = connect(home, LONG_DEADLINE)
-        return Session(connect(home, deadline + 1), connect(other, deadline + 1), deadline, patient)
+        return Session(
+            connect(home[0], deadline + 1),
+            connect(other[0], deadline + 1),
+            deadline,
+            patient=connect(home[0], LONG_DEADLINE),
+            objects=[self._connect_objects(grpc, deadline) for _, grpc in (home, other)],
+        )
 
     def _repeat(self, step: Callable[[Session, Random], None], number: int) -> None:
         random = Random(f"{self._seed} client {number}")

@@ -7,11 +7,13 @@ from .delete import Delete
 from .grow_set import GrowSet
 from .load import Load
 from .long_fork import LongFork
+from .objects import Objects
 from .register import Register
 from .upsert import Upsert
 
 WORKLOADS: dict[str, type[Workload]] = {
-    each.name: each for each in (Bank, GrowSet, Append, Upsert, Delete, LongFork, Register, Load)
+    each.name: each
+    for each in (Bank, GrowSet, Append, Upsert, Delete, LongFork, Register, Load, Objects)
 }
 
 __all__ = ["WORKLOADS", "Workload"]

@@ -39,7 +39,7 @@ class Register(Workload):
     def write(self, session: Session, random: Random) -> None:
         """The result of a compare-and-set is the value that it found."""
         value = self._next_number()
-        node = scattered(value // _WRITES_PER_REGISTER)
+        node = scattered(self._register_of(value))
         expected = self._seen.get(node) if random.random() < 0.6 else None
         mutation = f'{{ set {{ <{node}> <register> "{value}" . }} }}'
         if expected:
@@ -55,10 +55,14 @@ class Register(Workload):
                 write.result = _values(reply["queries"]["q"]).get(node, EMPTY)
 
     def read(self, session: Session, random: Random) -> None:
-        self._read(session, range(self._latest // _WRITES_PER_REGISTER + 1)[-1:])
+        self._read(session, range(self._register_of(self._latest) + 1)[-1:])
 
     def read_all(self, session: Session) -> None:
-        self._read(session, range(self._latest // _WRITES_PER_REGISTER + 2))
+        self._read(session, range(self._register_of(self._latest) + 2))
+
+    @staticmethod
+    def _register_of(value: int) -> int:
+        return value // _WRITES_PER_REGISTER
 
     def _read(self, session: Session, registers: range) -> None:
         nodes = [scattered(register) for register in registers]
