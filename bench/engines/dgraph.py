@@ -15,7 +15,7 @@ from bench.sessions import DqlSession, Session
 from bench.timing_client import QueryError
 from tests.integration.harness import Client, Process, free_address, wait_until
 
-_PORTS = _ZERO_GRPC, _ZERO_HTTP, _ALPHA_INTERNAL, _ALPHA_HTTP, _ = range(5080, 9081, 1000)
+_PORTS = _ZERO_GRPC, _ZERO_HTTP, _ALPHA_INTERNAL, _ALPHA_HTTP, _ALPHA_GRPC = range(5080, 9081, 1000)
 
 
 def _free_port_offset() -> int:
@@ -36,6 +36,7 @@ class Dgraph(Engine):
 
     language = "dql"
     needs_copy = True
+    schema = social.SCHEMA
 
     def __init__(self, folder: Path, resources: Resources) -> None:
         super().__init__(folder, resources)
@@ -43,6 +44,7 @@ class Dgraph(Engine):
         self.program = resources.dgraph
         self.offset = _free_port_offset()
         self.url = f"http://{self._address(_ALPHA_HTTP)}"
+        self.grpc = self._address(_ALPHA_GRPC)
         self.zero = self._server("zero", _ZERO_GRPC)
         self.alpha = self._server(
             "alpha",
@@ -67,7 +69,7 @@ class Dgraph(Engine):
             "--bindall=false",
             f"--cwd={self.folder}",
             f"--files={file}",
-            f"--schema={social.SCHEMA}",
+            f"--schema={self.schema}",
             f"--zero={self._address(_ZERO_GRPC)}",
             f"--http={free_address()}",
             f"--num_go_routines={CORES}",
