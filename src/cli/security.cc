@@ -1,6 +1,6 @@
 #include "cli/security.h"
 
-#include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
 
 #include <cstdlib>
 
@@ -57,16 +57,17 @@ Status AssumeNodeIdentity(const TlsFiles& files) {
 
 StatusOr<Remote> RemoteOf(const std::string& server, const ClientOptions& options) {
   Remote remote;
-  HG_ASSIGN_OR_RETURN(remote.address, ParseAddressWithPort(server));
+  HG_ASSIGN_OR_RETURN(remote.addresses, ParseServers(absl::StrSplit(server, ',')));
   HG_ASSIGN_OR_RETURN(remote.tls, ReadTls(options.files));
   if (options.tls && !remote.tls) remote.tls.emplace();
   if (options.user.empty()) return remote;
-  if (!remote.tls && !remote.address.IsLoopback() && !options.insecure) {
+  if (const Address* exposed = FindExposedAddress(remote);
+      exposed != nullptr && !options.insecure) {
     return InvalidArgument("the password would go to {} in the clear; give --tls or --insecure",
-                           server);
+                           exposed->ToString());
   }
   HG_ASSIGN_OR_RETURN(const std::string password, PasswordOf(options));
-  remote.authorization = "Basic " + absl::Base64Escape(options.user + ':' + password);
+  remote.authorization = BasicAuthorization(options.user, password);
   return remote;
 }
 

@@ -11,9 +11,9 @@ class RemoteRestore final : public Restore {
       : connection_(remote), call_(context, connection_) {}
   ~RemoteRestore() override { call_.get()->TryCancel(); }
 
-  Status Start() {
-    HG_RETURN_IF_ERROR(connection_.Reach());
-    writer_ = connection_.stub().Restore(call_.get(), &summary_);
+  Status Start(RequestContext& context) {
+    HG_ASSIGN_OR_RETURN(Connection::Stub* const stub, connection_.Reach(context));
+    writer_ = stub->Restore(call_.get(), &summary_);
     return OkStatus();
   }
 
@@ -55,7 +55,7 @@ Status CallBackup(RequestContext& context, const Remote& remote,
 
 StatusOr<std::unique_ptr<Restore>> CallRestore(RequestContext& context, const Remote& remote) {
   auto restore = std::make_unique<RemoteRestore>(context, remote);
-  HG_RETURN_IF_ERROR(restore->Start());
+  HG_RETURN_IF_ERROR(restore->Start(context));
   return restore;
 }
 

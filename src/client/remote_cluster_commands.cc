@@ -18,11 +18,9 @@ StatusOr<ClusterReply> CallClusterCommand(RequestContext& context, const Remote&
   message.set_json(request.json);
 
   Connection connection(remote);
-  HG_RETURN_IF_ERROR(connection.Reach());
-  Call call(context, connection);
-  v1::AdministerReply reply;
-  HG_RETURN_IF_ERROR(call.Outcome(connection.stub().Administer(call.get(), message, &reply),
-                                  /*may_have_written=*/false));
+  HG_ASSIGN_OR_RETURN(
+      const v1::AdministerReply reply,
+      CallUnary(context, connection, &Connection::Stub::Administer, message, /*may_write=*/false));
   return ClusterReply{reply.text(), reply.finding()};
 }
 

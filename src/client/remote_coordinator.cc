@@ -8,78 +8,78 @@
 namespace hopgraph {
 namespace {
 
-// Plays the messages of one result into a sink.
+// Plays the parts of one result into a sink. Its head waits for what follows, so that a query whose
+// server fails before the first rows can still go to another.
 class ResultPlayer {
  public:
-  explicit ResultPlayer(ResultSink& sink) : sink_(sink) {}
-
-  bool begun() const { return shape_ != v1::Result::PART_NOT_SET; }
-  const std::optional<v1::Summary>& summary() const { return summary_; }
+  ResultPlayer(ResultSink& sink, Stakes& stakes) : sink_(sink), stakes_(stakes) {}
 
   Status Play(const v1::Result& part) {
-    if (part.has_summary()) {
-      summary_ = part.summary();
+    stakes_.may_write = false;
+    if (!begun_ && (part.has_boolean() || part.has_table() || part.has_graph())) {
+      head_ = part;
       return OkStatus();
     }
-    if (!begun()) return Begin(part);
-    if (shape_ == v1::Result::kTable && part.has_rows()) {
+    stakes_.repeatable = false;
+    if (head_.has_table() && part.has_rows()) {
+      HG_RETURN_IF_ERROR(Begin());
       const size_t count = part.rows().count();
       HG_ASSIGN_OR_RETURN(const auto columns,
                           UnpackRows(part.rows().columns(), variables_.size(), count));
       return sink_.Rows(columns, count);
     }
-    if (shape_ == v1::Result::kGraph && part.has_quads()) {
+    if (head_.has_graph() && part.has_quads()) {
+      HG_RETURN_IF_ERROR(Begin());
       HG_ASSIGN_OR_RETURN(const Quads quads, UnpackQuads(part.quads()));
       return sink_.Statements(quads);
     }
-    return OutOfOrder();
+    return Internal("the server sent a result's parts out of order");
+  }
+
+  Status End() {
+    if (head_.part_case() == v1::Result::PART_NOT_SET) return OkStatus();
+    HG_RETURN_IF_ERROR(Begin());
+    return sink_.End();
   }
 
  private:
-  static Status OutOfOrder() { return Internal("the server sent a result's parts out of order"); }
-
-  Status Begin(const v1::Result& part) {
-    shape_ = part.part_case();
-    if (part.has_boolean()) return sink_.Boolean(part.boolean());
-    if (part.has_graph()) return sink_.BeginGraph();
-    if (!part.has_table()) return OutOfOrder();
-    variables_.assign(part.table().variables().begin(), part.table().variables().end());
+  Status Begin() {
+    if (std::exchange(begun_, true)) return OkStatus();
+    if (head_.has_boolean()) return sink_.Boolean(head_.boolean());
+    if (head_.has_graph()) return sink_.BeginGraph();
+    variables_.assign(head_.table().variables().begin(), head_.table().variables().end());
     return sink_.BeginTable(variables_);
   }
 
   ResultSink& sink_;
-  v1::Result::PartCase shape_ = v1::Result::PART_NOT_SET;
+  Stakes& stakes_;
+  v1::Result head_;
+  bool begun_ = false;
   std::vector<std::string> variables_;
-  std::optional<v1::Summary> summary_;
 };
 
-StatusOr<SparqlOutcome> Receive(
-    Call& call, grpc::ClientReader<v1::Result>& reader, bool may_write, ResultSink& sink,
+template <class Request>
+StatusOr<SparqlOutcome> PlayResult(
+    RequestContext& context, Connection& server, StreamMethod<v1::Result, Request> method,
+    const Request& request, bool may_write, ResultSink& sink,
     const std::function<Status(const AlgorithmProgress&)>& observe = {}) {
-  ResultPlayer player(sink);
-  Status played;
-  for (v1::Result part; played.ok() && reader.Read(&part);) {
-    if (!part.has_progress()) {
-      played = player.Play(part);
-    } else if (observe) {
-      played = observe(FromWire(part.progress()));
-    }
-  }
-  if (!played.ok()) {
-    call.get()->TryCancel();
-    return played;
-  }
-  HG_RETURN_IF_ERROR(call.Outcome(reader.Finish(), may_write && !player.begun()));
-  if (!player.summary()) return Internal("the server's result has no end");
-  call.Count(*player.summary());
-  if (player.begun()) HG_RETURN_IF_ERROR(sink.End());
-  return SparqlOutcome{player.summary()->was_update(), player.summary()->plan()};
+  Stakes stakes{may_write};
+  ResultPlayer player(sink, stakes);
+  const auto receive = [&](const v1::Result& part) {
+    if (!part.has_progress()) return player.Play(part);
+    stakes.repeatable = false;  // A job is too long to start again unasked.
+    return observe ? observe(FromWire(part.progress())) : OkStatus();
+  };
+  HG_ASSIGN_OR_RETURN(const v1::Summary summary,
+                      ReadResult(context, server, method, request, stakes, receive));
+  HG_RETURN_IF_ERROR(player.End());
+  return SparqlOutcome{summary.was_update(), summary.plan()};
 }
 
 class RemoteLoad final : public Load {
  public:
-  RemoteLoad(RequestContext& context, Connection& server)
-      : call_(context, server), writer_(server.stub().Load(call_.get(), &summary_)) {}
+  RemoteLoad(RequestContext& context, const Connection& server, Connection::Stub& stub)
+      : context_(context), call_(context, server), writer_(stub.Load(call_.get(), &summary_)) {}
   ~RemoteLoad() override { call_.get()->TryCancel(); }
 
   Status Send(const v1::LoadRequest& step) {
@@ -105,11 +105,12 @@ class RemoteLoad final : public Load {
     HG_RETURN_IF_ERROR(Send(step));
     writer_->WritesDone();
     HG_RETURN_IF_ERROR(call_.Outcome(writer_->Finish(), true));
-    call_.Count(summary_);
+    CountCalls(summary_, context_);
     return OkStatus();
   }
 
  private:
+  RequestContext& context_;
   Call call_;
   v1::Summary summary_;
   const std::unique_ptr<grpc::ClientWriter<v1::LoadRequest>> writer_;
@@ -121,48 +122,48 @@ class RemoteCoordinator final : public Coordinator {
  public:
   explicit RemoteCoordinator(const Remote& remote) : server_(remote) {}
 
-  Status Ready() override { return server_.Reach(); }
+  Status Ready() override {
+    MemoryBudget nothing(0);
+    RequestContext context(nothing);
+    return server_.Reach(context).status();
+  }
 
   StatusOr<SparqlOutcome> Sparql(RequestContext& context, const SparqlRequest& request,
                                  ResultSink& sink) override {
     HG_RETURN_IF_ERROR(CheckUtf8(request.text));
-    HG_RETURN_IF_ERROR(Ready());
+    HG_RETURN_IF_ERROR(sparql::CheckParameters(request.parameters));
+    for (const auto& [name, terms] : request.parameters) HG_RETURN_IF_ERROR(CheckUtf8(name));
     v1::SparqlRequest message;
     ToWire(request, message);
-    Call call(context, server_);
     const bool may_write =
         request.allow != SparqlRequest::Allow::kQuery && request.explain != Explain::kPlan;
-    return Receive(call, *server_.stub().Sparql(call.get(), message), may_write, sink);
+    return PlayResult(context, server_, &Connection::Stub::Sparql, message, may_write, sink);
   }
 
   Status RunAlgorithm(RequestContext& context, const AlgorithmRequest& request,
                       ResultSink& sink) override {
-    HG_RETURN_IF_ERROR(Ready());
     v1::RunRequest message;
     ToWire(request, message);
-    Call call(context, server_);
-    return Receive(call, *server_.stub().Run(call.get(), message), !request.write.empty(), sink,
-                   request.observe)
+    return PlayResult(context, server_, &Connection::Stub::Run, message, !request.write.empty(),
+                      sink, request.observe)
         .status();
   }
 
   StatusOr<std::unique_ptr<Load>> BeginLoad(RequestContext& context, const GraphTarget& target,
                                             bool replace) override {
-    HG_RETURN_IF_ERROR(Ready());
+    HG_ASSIGN_OR_RETURN(Connection::Stub* const stub, server_.Reach(context));
     v1::LoadRequest step;
     ToWire(target, *step.mutable_begin()->mutable_target());
     step.mutable_begin()->set_replace(replace);
-    auto load = std::make_unique<RemoteLoad>(context, server_);
+    auto load = std::make_unique<RemoteLoad>(context, server_, *stub);
     HG_RETURN_IF_ERROR(load->Send(step));
     return load;
   }
 
   Status Export(RequestContext& context, const GraphTarget& target, ResultSink& sink) override {
-    HG_RETURN_IF_ERROR(Ready());
     v1::ExportRequest message;
     ToWire(target, *message.mutable_target());
-    Call call(context, server_);
-    return Receive(call, *server_.stub().Export(call.get(), message), false, sink).status();
+    return PlayResult(context, server_, &Connection::Stub::Export, message, false, sink).status();
   }
 
  private:

@@ -1,33 +1,27 @@
 #include "client/remote_dql_commands.h"
 
 #include "client/connection.h"
+#include "coordinator/dql_service.h"
 
 namespace hopgraph {
 namespace {
 
 // Passes on the text of a result, and returns its summary.
-StatusOr<v1::Summary> ReceiveText(Call& call, grpc::ClientReader<v1::Result>& reader,
+template <class Request>
+StatusOr<v1::Summary> ReceiveText(RequestContext& context, Connection& server,
+                                  StreamMethod<v1::Result, Request> method, const Request& request,
                                   bool may_write, const WriteText& write) {
-  v1::Result part;
-  while (reader.Read(&part) && !part.has_summary()) {
-    may_write = false;  // The answer follows the commit.
-    if (const Status written = write(part.text()); !written.ok()) {
-      call.get()->TryCancel();
-      return written;
-    }
-  }
-  for (v1::Result rest; reader.Read(&rest);) {
-  }
-  HG_RETURN_IF_ERROR(call.Outcome(reader.Finish(), may_write));
-  if (!part.has_summary()) return Internal("the server's result has no end");
-  call.Count(part.summary());
-  return part.summary();
+  Stakes stakes{may_write};
+  return ReadResult(context, server, method, request, stakes, [&](const v1::Result& part) {
+    stakes.repeatable = false;
+    return write(part.text());
+  });
 }
 
 class RemoteDgraphLoad final : public DgraphLoad {
  public:
-  RemoteDgraphLoad(RequestContext& context, Connection& server)
-      : call_(context, server), stream_(server.stub().LoadDgraph(call_.get())) {}
+  RemoteDgraphLoad(RequestContext& context, const Connection& server, Connection::Stub& stub)
+      : call_(context, server), stream_(stub.LoadDgraph(call_.get())) {}
   ~RemoteDgraphLoad() override { call_.get()->TryCancel(); }
 
   Status Send(const v1::LoadDgraphRequest& step) {
@@ -104,43 +98,78 @@ class RemoteDqlCommands final : public DqlCommands {
 
   StatusOr<std::string> Run(RequestContext& context, const DqlText& request,
                             const WriteText& write) override {
-    v1::DqlRequest message;
     HG_RETURN_IF_ERROR(CheckUtf8(request.text));
-    message.set_text(std::string(request.text));
     for (const auto& [name, value] : request.parameters) {
       HG_RETURN_IF_ERROR(CheckUtf8(name + '=' + value));
-      (*message.mutable_parameters())[name] = value;
     }
-    message.set_explain(static_cast<v1::SparqlRequest::Explain>(request.explain));
-    HG_RETURN_IF_ERROR(server_.Reach());
-    Call call(context, server_);
-    HG_ASSIGN_OR_RETURN(const v1::Summary summary,
-                        ReceiveText(call, *server_.stub().Dql(call.get(), message),
-                                    request.explain != Explain::kPlan, write));
+    v1::DqlRequest message;
+    ToWire(request, message);
+    const bool may_write =
+        request.allow != sparql::Allow::kQuery && request.explain != Explain::kPlan;
+    HG_ASSIGN_OR_RETURN(
+        const v1::Summary summary,
+        ReceiveText(context, server_, &Connection::Stub::Dql, message, may_write, write));
     return summary.plan();
+  }
+
+  Status Alter(RequestContext& context, const DqlAlteration& alteration) override {
+    HG_RETURN_IF_ERROR(CheckUtf8(alteration.text));
+    v1::AlterRequest message;
+    ToWire(alteration, message);
+    return CallUnary(context, server_, &Connection::Stub::Alter, message, true).status();
+  }
+
+  StatusOr<TransactionHandle> Begin(RequestContext& context, bool read_only) override {
+    v1::BeginRequest message;
+    message.set_read_only(read_only);
+    HG_ASSIGN_OR_RETURN(const v1::Transaction begun,
+                        CallUnary(context, server_, &Connection::Stub::Begin, message, false));
+    return FromWire(begun);
+  }
+
+  // A repeat gives the first outcome, so one that is unknown is asked for again.
+  StatusOr<uint64_t> Commit(RequestContext& context,
+                            const TransactionHandle& transaction) override {
+    v1::Transaction message;
+    ToWire(transaction, message);
+    v1::Committed reply;
+    Status doubt;
+    const Status last = server_.Try(context, {}, [&](Connection::Stub& stub) {
+      Call call(context, server_);
+      Status outcome = call.Outcome(stub.Commit(call.get(), message, &reply), true);
+      if (!absl::IsUnknown(outcome)) return outcome;
+      doubt = outcome;
+      return Unavailable("{}", Message(outcome));
+    });
+    if (last.ok()) return reply.position();
+    return doubt.ok() || absl::IsAborted(last) ? last : doubt;
+  }
+
+  Status Abort(RequestContext& context, const TransactionHandle& transaction) override {
+    v1::Transaction message;
+    ToWire(transaction, message);
+    return CallUnary(context, server_, &Connection::Stub::Abort, message, false).status();
   }
 
   StatusOr<std::unique_ptr<DgraphLoad>> BeginLoad(RequestContext& context,
                                                   const DgraphLoadOptions& options) override {
-    HG_RETURN_IF_ERROR(server_.Reach());
+    HG_ASSIGN_OR_RETURN(Connection::Stub* const stub, server_.Reach(context));
     v1::LoadDgraphRequest step;
     step.mutable_begin()->set_schema(options.schema);
     step.mutable_begin()->set_schema_name(options.schema_name);
     step.mutable_begin()->set_new_uids(options.new_uids);
-    auto load = std::make_unique<RemoteDgraphLoad>(context, server_);
+    auto load = std::make_unique<RemoteDgraphLoad>(context, server_, *stub);
     HG_RETURN_IF_ERROR(load->Send(step));
     return load;
   }
 
   StatusOr<DgraphExport> Export(RequestContext& context, DgraphFormat format,
                                 const WriteText& write) override {
-    HG_RETURN_IF_ERROR(server_.Reach());
     v1::ExportDgraphRequest message;
     message.set_json(format == DgraphFormat::kJson);
-    Call call(context, server_);
     HG_ASSIGN_OR_RETURN(
         const v1::Summary summary,
-        ReceiveText(call, *server_.stub().ExportDgraph(call.get(), message), false, write));
+        ReceiveText(context, server_, &Connection::Stub::ExportDgraph, message, false, write));
     return DgraphExport{summary.schema(), summary.inexact_values()};
   }
 

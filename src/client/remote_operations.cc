@@ -7,19 +7,12 @@ namespace hopgraph {
 namespace {
 
 template <class Request>
-using ListingCall = grpc::Status (v1::Hopgraph::Stub::*)(grpc::ClientContext*, const Request&,
-                                                         v1::Listing*);
-
-template <class Request>
 StatusOr<std::string> CallForListing(RequestContext& context, const Remote& remote,
-                                     ListingCall<Request> method, const Request& message,
-                                     bool may_write) {
+                                     UnaryMethod<v1::Listing, Request> method,
+                                     const Request& message, bool may_write) {
   Connection connection(remote);
-  HG_RETURN_IF_ERROR(connection.Reach());
-  Call call(context, connection);
-  v1::Listing reply;
-  HG_RETURN_IF_ERROR(
-      call.Outcome((connection.stub().*method)(call.get(), message, &reply), may_write));
+  HG_ASSIGN_OR_RETURN(const v1::Listing reply,
+                      CallUnary(context, connection, method, message, may_write));
   return reply.text();
 }
 
@@ -35,6 +28,9 @@ StatusOr<std::string> CallAccessCommand(RequestContext& context, const Remote& r
 }
 
 StatusOr<std::string> CallRequests(RequestContext& context, const Remote& remote, uint64_t kill) {
+  // The ids of requests count for one server only.
+  if (remote.addresses.size() > 1)
+    return InvalidArgument("requests are listed for one server at a time");
   v1::RequestsRequest message;
   message.set_kill(kill);
   return CallForListing(context, remote, &v1::Hopgraph::Stub::Requests, message, false);

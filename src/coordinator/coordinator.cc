@@ -43,7 +43,7 @@ class ClusterCoordinator final : public Coordinator {
                                  ResultSink& sink) override {
     Reservation memory(context.budget());
     const sparql::ParseOptions parsing{request.allow, request.base_iri, request.default_graphs,
-                                       request.named_graphs};
+                                       request.named_graphs, &request.parameters};
     HG_ASSIGN_OR_RETURN(const sparql::Request parsed,
                         sparql::Parse(context, request.text, parsing, memory));
     analytics::Jobs jobs(library_, cluster_.worker_nodes());
@@ -51,9 +51,12 @@ class ClusterCoordinator final : public Coordinator {
                              .optimize = request.optimize,
                              .services = remote_,
                              .procedures = &jobs};
-    HG_ASSIGN_OR_RETURN(
-        std::string plan,
-        std::visit([&](const auto& form) { return Run(context, form, options, sink); }, parsed));
+    HG_ASSIGN_OR_RETURN(std::string plan, std::visit(
+                                              [&](const auto& form) {
+                                                return Run(context, request.transaction.id, form,
+                                                           options, sink);
+                                              },
+                                              parsed));
     return SparqlOutcome{std::holds_alternative<sparql::Update>(parsed), std::move(plan)};
   }
 
@@ -72,46 +75,52 @@ class ClusterCoordinator final : public Coordinator {
 
   Status Export(RequestContext& context, const GraphTarget& target, ResultSink& sink) override {
     HG_ASSIGN_OR_RETURN(const OwnedTerm graph, NameOf(target));
-    return Read(context, {},
+    return Read(context, 0, {},
                 [&](Reader& reader) { return ExportGraphs(reader, target.type, graph, sink); })
         .status();
   }
 
  private:
-  // Runs `body` on a new snapshot and returns its plans.
-  StatusOr<std::string> Read(RequestContext& context, const RunOptions& options,
-                             absl::FunctionRef<Status(Reader&)> body) {
-    HG_ASSIGN_OR_RETURN(const auto snapshot, cluster_.TakeSnapshot(context));
+  // Runs `body` on the snapshot of the transaction `within`, or a new one, and returns its plans.
+  StatusOr<std::string> Read(RequestContext& context, TransactionId within,
+                             const RunOptions& options, absl::FunctionRef<Status(Reader&)> body) {
+    HG_ASSIGN_OR_RETURN(const auto snapshot, SnapshotFor(context, cluster_, within));
     Reader reader(context, *snapshot, options);
     HG_RETURN_IF_ERROR(body(reader));
     return reader.plans();
   }
 
   template <class QueryForm>
-  StatusOr<std::string> Run(RequestContext& context, const QueryForm& form,
+  StatusOr<std::string> Run(RequestContext& context, TransactionId within, const QueryForm& form,
                             const RunOptions& options, ResultSink& sink) {
     HG_RETURN_IF_ERROR(analytics::CheckCalls(library_, form.query));
-    return Read(context, options, [&](Reader& reader) {
+    return Read(context, within, options, [&](Reader& reader) {
       return options.explain == Explain::kPlan ? reader.Run(form.query, IgnoreRows)
                                                : Answer(reader, form, sink);
     });
   }
 
-  StatusOr<std::string> Run(RequestContext& context, const sparql::Update& update,
-                            const RunOptions& options, ResultSink& /*sink*/) {
-    if (options.explain == Explain::kPlan) return PlanUpdate(context, update, options);
-    return RunTransaction(context, cluster_, turns_, options, [&](Transaction& transaction) {
+  StatusOr<std::string> Run(RequestContext& context, TransactionId within,
+                            const sparql::Update& update, const RunOptions& options,
+                            ResultSink& /*sink*/) {
+    if (options.explain == Explain::kPlan) return PlanUpdate(context, within, update, options);
+    const auto operate = [&](Transaction& transaction) {
       for (const sparql::Operation& operation : update.operations) {
         HG_RETURN_IF_ERROR(RunOperation(transaction, operation, remote_));
       }
       return OkStatus();
-    });
+    };
+    if (within == 0) return RunTransaction(context, cluster_, turns_, options, operate);
+    Transaction step(context, cluster_, options, within);
+    HG_RETURN_IF_ERROR(operate(step));
+    HG_RETURN_IF_ERROR(step.Finish());
+    return step.plans();
   }
 
   // The plan of an update is that of each of its WHERE clauses.
-  StatusOr<std::string> PlanUpdate(RequestContext& context, const sparql::Update& update,
-                                   const RunOptions& options) {
-    return Read(context, options, [&](Reader& reader) {
+  StatusOr<std::string> PlanUpdate(RequestContext& context, TransactionId within,
+                                   const sparql::Update& update, const RunOptions& options) {
+    return Read(context, within, options, [&](Reader& reader) {
       for (const sparql::Operation& operation : update.operations) {
         if (const auto* modify = std::get_if<sparql::Modify>(&operation)) {
           HG_RETURN_IF_ERROR(reader.Run(modify->where, IgnoreRows));

@@ -24,6 +24,12 @@ namespace analytics {
 class Library;
 }
 
+// An interactive transaction, as its client holds it.
+struct TransactionHandle {
+  TransactionId id = 0;  // 0 for none.
+  std::string ticket;    // What a server with access control asks for.
+};
+
 struct SparqlRequest {
   using Allow = sparql::Allow;
 
@@ -36,6 +42,8 @@ struct SparqlRequest {
   std::vector<std::string> named_graphs;
   Explain explain = Explain::kNo;
   bool optimize = true;
+  sparql::Parameters parameters;
+  TransactionHandle transaction;
 };
 
 struct SparqlOutcome {
@@ -86,7 +94,8 @@ class Coordinator {
   virtual std::unique_ptr<Coordinator> Through(Cluster& /*view*/) { return nullptr; }
 
   // Runs a query, whose result goes to `sink`, or an update, which leaves `sink` alone, as does
-  // Explain::kPlan. An update is atomic and serializable, and is retried on conflict.
+  // Explain::kPlan. An update is atomic. Outside a transaction it is also serializable, and is
+  // retried on conflict.
   virtual StatusOr<SparqlOutcome> Sparql(RequestContext& context, const SparqlRequest& request,
                                          ResultSink& sink) = 0;
 

@@ -1,4 +1,5 @@
-// What the command line does in Dgraph's terms, alike in this process and through a server.
+// What clients and the command line do in Dgraph's terms, alike in this process and through a
+// server.
 #pragma once
 
 #include <cstdint>
@@ -11,13 +12,13 @@
 #include "base/byte_stream.h"
 #include "base/request_context.h"
 #include "base/status.h"
+#include "coordinator/coordinator.h"
 #include "loader/dgraph_files.h"
 #include "planner/run_query.h"
 
 namespace hopgraph {
 
-class Cluster;
-class DqlService;
+struct DqlAlteration;
 
 using WriteText = std::function<Status(std::string_view)>;
 
@@ -25,6 +26,8 @@ struct DqlText {
   std::string_view text;  // A query, a mutation or an upsert block.
   std::map<std::string, std::string, std::less<>> parameters;
   Explain explain = Explain::kNo;
+  sparql::Allow allow = sparql::Allow::kEither;
+  TransactionHandle transaction;  // Without one, the request is a transaction of its own.
 };
 
 // One load of any size, whose statements take effect together. Destroying it without a Commit, or
@@ -51,10 +54,19 @@ class DqlCommands {
   static std::unique_ptr<DqlCommands> Make(Cluster& cluster, DqlService& service);
   virtual ~DqlCommands() = default;
 
-  // Runs a request as a transaction of its own, writes the JSON that is the `data` of Dgraph's
-  // reply, and returns the plans if they were asked for.
+  // Runs a request, writes the JSON that is the `data` of Dgraph's reply, and returns the plans if
+  // they were asked for.
   virtual StatusOr<std::string> Run(RequestContext& context, const DqlText& request,
                                     const WriteText& write) = 0;
+  virtual Status Alter(RequestContext& context, const DqlAlteration& alteration) = 0;
+
+  // An interactive transaction, which SPARQL requests can take part in too.
+  virtual StatusOr<TransactionHandle> Begin(RequestContext& context, bool read_only) = 0;
+  // Returns Dgraph's commit_ts. A repeat returns the first outcome.
+  virtual StatusOr<uint64_t> Commit(RequestContext& context,
+                                    const TransactionHandle& transaction) = 0;
+  virtual Status Abort(RequestContext& context, const TransactionHandle& transaction) = 0;
+
   // `context` must outlive the load.
   virtual StatusOr<std::unique_ptr<DgraphLoad>> BeginLoad(RequestContext& context,
                                                           const DgraphLoadOptions& options) = 0;

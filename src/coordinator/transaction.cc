@@ -50,9 +50,14 @@ StatusOr<WriteSet> Insertion(RequestContext& context, Cluster& cluster, const Qu
   return WriteSet::Of({}, bound);
 }
 
+StatusOr<std::unique_ptr<Snapshot>> SnapshotFor(RequestContext& context, Cluster& cluster,
+                                                TransactionId within) {
+  return within != 0 ? cluster.Resume(context, within) : cluster.TakeSnapshot(context);
+}
+
 Status Transaction::OpenSnapshot() {
   if (snapshot_) return OkStatus();
-  HG_ASSIGN_OR_RETURN(snapshot_, cluster_.TakeSnapshot(context_));
+  HG_ASSIGN_OR_RETURN(snapshot_, SnapshotFor(context_, cluster_, within_));
   reader_.emplace(context_, *snapshot_, options_);
   return OkStatus();
 }
@@ -112,6 +117,8 @@ Status Transaction::Insert(const Quads& quads) {
 }
 
 Status Transaction::ApplyUnderSchema(WriteSet writes) {
+  // A stale schema would abort an interactive transaction, and resuming fetches all its writes.
+  if (within_ != 0 && !snapshot_) HG_RETURN_IF_ERROR(cluster_.TakeSnapshot(context_).status());
   const std::shared_ptr<const SchemaView> known = cluster_.KnownSchema(context_.space());
   // A stale schema that lets a write through is caught at the commit; one that refuses is not.
   const auto has_rules = [&](const auto& tablet) { return known->Find(tablet.first) != nullptr; };
@@ -130,18 +137,23 @@ Status Transaction::Apply(WriteSet writes) {
   return context_.Check();
 }
 
-Status Transaction::Commit() {
+Status Transaction::Finish() {
   if (visible_) later_.insert(later_.begin(), *visible_);
   const WriteSet writes = WriteSet::Sequence(std::move(later_));
   // Without writes it took effect, as a query does, at its snapshot.
   if (writes.empty()) return OkStatus();
-  if (!snapshot_) return cluster_.Commit(context_, writes, {schema_epoch_}, 0).status();
-  SeeOwnNames();
-  HG_ASSIGN_OR_RETURN(ReadSet reads,
-                      reads_.Resolve(context_, snapshot_->names(), snapshot_->id_limit()));
+  ReadSet reads;
+  if (snapshot_) {
+    SeeOwnNames();
+    if (within_ == 0) {
+      HG_ASSIGN_OR_RETURN(reads,
+                          reads_.Resolve(context_, snapshot_->names(), snapshot_->id_limit()));
+    }
+    HG_RETURN_IF_ERROR(CheckUniqueValues(context_, *snapshot_, writes, reads));
+  }
+  if (within_ != 0) return cluster_.AddWrites(context_, within_, writes, schema_epoch_);
   reads.schema_epoch = schema_epoch_;
-  HG_RETURN_IF_ERROR(CheckUniqueValues(context_, *snapshot_, writes, reads));
-  return cluster_.Commit(context_, writes, reads, snapshot_->timestamp()).status();
+  return cluster_.Commit(context_, writes, reads, snapshot_ ? snapshot_->timestamp() : 0).status();
 }
 
 StatusOr<std::string> RunTransaction(RequestContext& context, Cluster& cluster, WriteTurns& turns,
@@ -152,7 +164,7 @@ StatusOr<std::string> RunTransaction(RequestContext& context, Cluster& cluster, 
     Transaction transaction(context, cluster, options);
     HG_RETURN_IF_ERROR(body(transaction));
     plans = transaction.plans();
-    return transaction.Commit();
+    return transaction.Finish();
   }));
   return plans;
 }

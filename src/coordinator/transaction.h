@@ -17,12 +17,17 @@
 
 namespace hopgraph {
 
-// One attempt at a serializable change. Its reads see its own earlier writes. It takes a snapshot
-// only if it needs one. Not thread-safe.
+// One attempt at a serializable change, or one step of the interactive transaction `within`. Its
+// reads see its own earlier writes. It takes a snapshot only if it needs one. Not thread-safe.
 class Transaction {
  public:
-  Transaction(RequestContext& context, Cluster& cluster, const RunOptions& options)
-      : context_(context), cluster_(cluster), options_(options), memory_(context.budget()) {}
+  Transaction(RequestContext& context, Cluster& cluster, const RunOptions& options,
+              TransactionId within = 0)
+      : context_(context),
+        cluster_(cluster),
+        options_(options),
+        within_(within),
+        memory_(context.budget()) {}
 
   RequestContext& context() const { return context_; }
   std::string plans() const { return reader_ ? reader_->plans() : ""; }
@@ -38,8 +43,9 @@ class Transaction {
   // `writes` need no check against the schema.
   Status Apply(WriteSet writes);
 
-  // Fails with Aborted, having written nothing, if another commit changed what was read.
-  Status Commit();
+  // Hands the writes to the interactive transaction, or else commits them. That fails with Aborted,
+  // having written nothing, if another commit changed what was read.
+  Status Finish();
 
  private:
   Status OpenSnapshot();
@@ -52,6 +58,7 @@ class Transaction {
   RequestContext& context_;
   Cluster& cluster_;
   const RunOptions options_;
+  const TransactionId within_;
   std::unique_ptr<Snapshot> snapshot_;
   std::optional<Reader> reader_;
   ReadTracker reads_;
@@ -60,6 +67,10 @@ class Transaction {
   std::shared_ptr<const WriteSet> visible_;  // The writes that the snapshot has been given.
   std::vector<WriteSet> later_;              // Those made since.
 };
+
+// The snapshot of the interactive transaction `within`, or for 0 a new one.
+StatusOr<std::unique_ptr<Snapshot>> SnapshotFor(RequestContext& context, Cluster& cluster,
+                                                TransactionId within);
 
 // Runs `body` in a transaction and commits it, again and again while that is aborted, until the
 // deadline. Returns the plans of the last attempt.

@@ -8,4 +8,5 @@ hopgraph_library(server
          hopgraph::monitor
   PRIVATE hopgraph::proto_dgraph hopgraph::proto_hopgraph absl::cord absl::time Boost::headers
           hopgraph::log hopgraph::objects hopgraph::proto_objects
-          OpenSSL::SSL PkgConfig::CURL simdjson::simdjson)
+          OpenSSL::SSL PkgConfig::CURL simdjson::simdjson
+          hopgraph::proto_health hopgraph::proto_reflection)

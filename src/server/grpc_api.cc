@@ -4,6 +4,7 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
+#include <array>
 #include <mutex>
 
 #include "backup/restore.h"
@@ -19,6 +20,7 @@
 #include "server/dgraph_protocol.h"
 #include "server/limits.h"
 #include "server/objects_grpc.h"
+#include "server/standard_services.h"
 #include "server/wire.h"
 
 namespace hopgraph {
@@ -28,6 +30,14 @@ using ResultWriter = grpc::ServerWriter<v1::Result>;
 
 constexpr size_t kTextPieceBytes = size_t{1} << 20;
 constexpr std::chrono::seconds kShutdownGrace{2};
+// What reflection describes, and health checks answer for.
+constexpr std::array kPublicServices = {
+    "api.Dgraph",
+    "grpc.health.v1.Health",
+    "grpc.reflection.v1alpha.ServerReflection",
+    "hopgraph.objects.v1.Objects",
+    "hopgraph.v1.Hopgraph",
+};
 
 // Sends a result as packed columns or as text.
 class ResultStream final : public ResultSink {
@@ -137,6 +147,12 @@ std::unique_ptr<DqlCommands> DqlCommandsOf(const Visit& visit) {
   return DqlCommands::Make(visit.backend().cluster, *visit.backend().coordinator.dql());
 }
 
+StatusOr<TransactionHandle> Presented(Visit& visit, const v1::Transaction& message) {
+  if (message.id() == 0) return InvalidArgument("a transaction needs the id that Begin gave");
+  visit.PresentTicket(message.ticket());
+  return FromWire(message);
+}
+
 StatusOr<const Archive*> ArchiveOf(const Visit& visit) {
   const Archive* archive = visit.backend().cluster.archive();
   if (archive == nullptr) return PermissionDenied("only a guardian of namespace 0 may do this");
@@ -166,6 +182,8 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     builder.RegisterService(this);
     builder.RegisterService(dgraph_.get());
     builder.RegisterService(objects_.get());
+    builder.RegisterService(health_.get());
+    builder.RegisterService(reflection_.get());
     server_ = builder.BuildAndStart();
     if (!server_) return Unavailable("cannot listen for gRPC on {}", address.ToString());
     return OkStatus();
@@ -182,7 +200,13 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       if (message->text().size() > limits::kRequestBytes) {
         return InvalidArgument("the request passes {} MiB", limits::kRequestBytes >> 20);
       }
+      Reservation memory(context.budget());  // The parser counts the text.
+      if (!message->parameters().empty()) {
+        HG_RETURN_IF_ERROR(
+            ReserveForParsing(message->ByteSizeLong() - message->text().size(), memory));
+      }
       HG_ASSIGN_OR_RETURN(const SparqlRequest request, FromWire(*message));
+      visit.PresentTicket(request.transaction.ticket);
       ResultStream stream(*writer);
       HG_ASSIGN_OR_RETURN(ResultSink* const sink, stream.SinkFor(message->format()));
       HG_ASSIGN_OR_RETURN(const auto outcome,
@@ -239,6 +263,52 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     });
   }
 
+  grpc::Status Begin(grpc::ServerContext* call, const v1::BeginRequest* message,
+                     v1::Transaction* reply) override {
+    return calls_.Handle(*call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) -> Status {
+      visit.Describe("Begin");
+      HG_ASSIGN_OR_RETURN(const TransactionHandle begun,
+                          DqlCommandsOf(visit)->Begin(visit.context(), message->read_only()));
+      ToWire({begun.id, visit.TicketFor(begun.id)}, *reply);
+      return OkStatus();
+    });
+  }
+
+  grpc::Status Commit(grpc::ServerContext* call, const v1::Transaction* message,
+                      v1::Committed* reply) override {
+    return calls_.Handle(*call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) -> Status {
+      visit.Describe(RequestKind::kCommit, "Commit");
+      HG_ASSIGN_OR_RETURN(const TransactionHandle transaction, Presented(visit, *message));
+      HG_ASSIGN_OR_RETURN(const uint64_t position,
+                          DqlCommandsOf(visit)->Commit(visit.context(), transaction));
+      reply->set_position(position);
+      return OkStatus();
+    });
+  }
+
+  grpc::Status Abort(grpc::ServerContext* call, const v1::Transaction* message,
+                     v1::Summary* /*summary*/) override {
+    return calls_.Handle(*call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) -> Status {
+      visit.Describe(RequestKind::kCommit, "Abort");
+      HG_ASSIGN_OR_RETURN(const TransactionHandle transaction, Presented(visit, *message));
+      return DqlCommandsOf(visit)->Abort(visit.context(), transaction);
+    });
+  }
+
+  grpc::Status Alter(grpc::ServerContext* call, const v1::AlterRequest* message,
+                     v1::Summary* summary) override {
+    return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) -> Status {
+      RequestContext& context = visit.context();
+      visit.Describe(RequestKind::kAlter, "Alter");
+      Reservation memory(context.budget());
+      HG_RETURN_IF_ERROR(ReserveForParsing(message->ByteSizeLong(), memory));
+      HG_ASSIGN_OR_RETURN(const DqlAlteration alteration, FromWire(*message));
+      HG_RETURN_IF_ERROR(DqlCommandsOf(visit)->Alter(context, alteration));
+      *summary = Summarize(context, {.was_update = true});
+      return OkStatus();
+    });
+  }
+
   grpc::Status Dql(grpc::ServerContext* call, const v1::DqlRequest* message,
                    ResultWriter* writer) override {
     return calls_.Handle(*call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) -> Status {
@@ -246,11 +316,8 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       visit.Describe(RequestKind::kDqlQuery, message->text());
       Reservation memory(context.budget());
       HG_RETURN_IF_ERROR(ReserveForParsing(message->ByteSizeLong(), memory));
-      if (!v1::SparqlRequest::Explain_IsValid(message->explain())) {
-        return InvalidArgument("'explain' has a value that this server does not know");
-      }
-      DqlText request{.text = message->text(), .explain = static_cast<Explain>(message->explain())};
-      for (const auto& [name, value] : message->parameters()) request.parameters[name] = value;
+      HG_ASSIGN_OR_RETURN(const DqlText request, FromWire(*message));
+      visit.PresentTicket(request.transaction.ticket);
       ResultStream stream(*writer);
       HG_ASSIGN_OR_RETURN(std::string plans,
                           DqlCommandsOf(visit)->Run(
@@ -378,6 +445,8 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
   GrpcCalls calls_;
   const std::unique_ptr<grpc::Service> dgraph_ = MakeDgraphService(calls_);
   const std::unique_ptr<grpc::Service> objects_ = MakeObjectsService(calls_);
+  const std::unique_ptr<grpc::Service> health_ = MakeHealthService(calls_, kPublicServices);
+  const std::unique_ptr<grpc::Service> reflection_ = MakeReflectionService(calls_, kPublicServices);
   int port_ = 0;
   std::unique_ptr<grpc::Server> server_;
 };

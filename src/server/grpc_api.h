@@ -10,8 +10,7 @@
 
 namespace hopgraph {
 
-// Serves proto/hopgraph.proto and proto/dgraph.proto. Destroying it cancels the running calls and
-// waits for them.
+// Serves the public gRPC services. Destroying it cancels the running calls and waits for them.
 class GrpcApi {
  public:
   // Port 0 picks a free one. `gate` must outlive the result.

@@ -2,9 +2,12 @@
 
 #include <array>
 
+#include "coordinator/dql_commands.h"
+#include "coordinator/dql_service.h"
 #include "proto/hopgraph.pb.h"
 #include "term/column_codec.h"
 #include "term/iri.h"
+#include "term/literal.h"
 
 namespace hopgraph {
 namespace {
@@ -20,6 +23,58 @@ constexpr std::array kExplains = {Explain::kNo, Explain::kPlan, Explain::kProfil
 
 int NumberOf(const auto& values, auto value) {
   return static_cast<int>(std::ranges::find(values, value) - values.begin());
+}
+
+// The fields that a request has in either language.
+void SetManner(const auto& request, auto& message) {
+  message.set_text(std::string(request.text));
+  message.set_allow(static_cast<Wire::Allow>(NumberOf(kAllows, request.allow)));
+  message.set_explain(static_cast<Wire::Explain>(NumberOf(kExplains, request.explain)));
+  if (request.transaction.id != 0) ToWire(request.transaction, *message.mutable_transaction());
+}
+
+Status ReadManner(const auto& message, auto& request) {
+  if (!Wire::Allow_IsValid(message.allow()) || !Wire::Explain_IsValid(message.explain())) {
+    return InvalidArgument("'allow' or 'explain' has a value that this server does not know");
+  }
+  // It would commit at once what its client means to hold back.
+  if (message.has_transaction() && message.transaction().id() == 0) {
+    return InvalidArgument("'transaction' needs the id that Begin gave");
+  }
+  request.text = message.text();
+  request.allow = kAllows[message.allow()];
+  request.explain = kExplains[message.explain()];
+  request.transaction = FromWire(message.transaction());
+  return OkStatus();
+}
+
+void SetTerm(Term term, v1::Term& message) {
+  if (!term.bound()) return;
+  LexicalBuffer buffer;
+  std::string lexical(Lexical(term, buffer));
+  if (term.kind == Kind::kName) return message.set_iri(std::move(lexical));
+  message.set_text(std::move(lexical));
+  if (term.kind == Kind::kLangString) {
+    message.set_language(std::string(term.text().annotation()));
+  } else if (term.kind != Kind::kString) {
+    message.set_datatype(std::string(Datatype(term)));
+  }
+}
+
+StatusOr<Term> ReadTerm(const v1::Term& message, TextArena& arena) {
+  const int annotations = !message.language().empty() + !message.datatype().empty();
+  if (annotations > (message.has_text() ? 1 : 0)) {
+    return InvalidArgument(
+        "only a parameter's 'text' takes a language or a datatype, and not both");
+  }
+  if (message.has_iri()) return arena.Make(Kind::kName, message.iri());
+  if (message.has_integer()) return Term::Integer(message.integer());
+  if (message.has_real()) return Term::Double(message.real());
+  if (message.has_boolean()) return Term::Boolean(message.boolean());
+  if (!message.has_text()) return Term{};
+  return message.language().empty()
+             ? MakeLiteral(message.text(), message.datatype(), arena)
+             : arena.Make(Kind::kLangString, message.text(), message.language());
 }
 
 Status Pack(std::span<const Column* const> columns, size_t count, PieceConsumer consume) {
@@ -41,31 +96,87 @@ Status Pack(std::span<const Column* const> columns, size_t count, PieceConsumer 
 }  // namespace
 
 void ToWire(const SparqlRequest& request, v1::SparqlRequest& message) {
-  message.set_text(std::string(request.text));
-  message.set_allow(static_cast<Wire::Allow>(NumberOf(kAllows, request.allow)));
+  SetManner(request, message);
   message.set_base_iri(request.base_iri);
   for (const std::string& iri : request.default_graphs) message.add_default_graphs(iri);
   for (const std::string& iri : request.named_graphs) message.add_named_graphs(iri);
-  message.set_explain(static_cast<Wire::Explain>(NumberOf(kExplains, request.explain)));
   message.set_unoptimized(!request.optimize);
+  for (const auto& [name, terms] : request.parameters) {
+    v1::Parameter& parameter = (*message.mutable_parameters())[name];
+    for (size_t i = 0; i < terms.size(); ++i) SetTerm(terms[i], *parameter.add_terms());
+  }
 }
 
 StatusOr<SparqlRequest> FromWire(const v1::SparqlRequest& message) {
-  if (!Wire::Allow_IsValid(message.allow()) || !Wire::Explain_IsValid(message.explain())) {
-    return InvalidArgument("'allow' or 'explain' has a value that this server does not know");
-  }
   if (!message.base_iri().empty()) HG_RETURN_IF_ERROR(CheckIri(message.base_iri()));
   for (const auto* iris : {&message.default_graphs(), &message.named_graphs()}) {
     for (const std::string& iri : *iris) HG_RETURN_IF_ERROR(CheckIri(iri));
   }
-  return SparqlRequest{
-      .text = message.text(),
-      .allow = kAllows[message.allow()],
+  SparqlRequest request{
       .base_iri = message.base_iri(),
       .default_graphs = {message.default_graphs().begin(), message.default_graphs().end()},
       .named_graphs = {message.named_graphs().begin(), message.named_graphs().end()},
-      .explain = kExplains[message.explain()],
       .optimize = !message.unoptimized()};
+  HG_RETURN_IF_ERROR(ReadManner(message, request));
+  const auto arena = message.parameters().empty() ? nullptr : std::make_shared<TextArena>();
+  for (const auto& [name, parameter] : message.parameters()) {
+    Column& terms = request.parameters[name];
+    terms.Retain(arena);
+    for (const v1::Term& given : parameter.terms()) {
+      HG_ASSIGN_OR_RETURN(const Term term, ReadTerm(given, *arena));
+      terms.Append(term);
+    }
+  }
+  return request;
+}
+
+void ToWire(const DqlText& request, v1::DqlRequest& message) {
+  SetManner(request, message);
+  message.mutable_parameters()->insert(request.parameters.begin(), request.parameters.end());
+}
+
+StatusOr<DqlText> FromWire(const v1::DqlRequest& message) {
+  DqlText request;
+  HG_RETURN_IF_ERROR(ReadManner(message, request));
+  for (const auto& [name, value] : message.parameters()) request.parameters[name] = value;
+  return request;
+}
+
+void ToWire(const TransactionHandle& transaction, v1::Transaction& message) {
+  message.set_id(transaction.id);
+  message.set_ticket(transaction.ticket);
+}
+
+TransactionHandle FromWire(const v1::Transaction& message) {
+  return {message.id(), message.ticket()};
+}
+
+void ToWire(const DqlAlteration& alteration, v1::AlterRequest& message) {
+  using Type = DqlAlteration::Type;
+  switch (alteration.type) {
+    case Type::kSchema:
+      return message.set_schema(alteration.text);
+    case Type::kDropAll:
+      return message.set_drop_all(true);
+    case Type::kDropData:
+      return message.set_drop_data(true);
+    case Type::kDropPredicate:
+      return message.set_drop_predicate(alteration.text);
+    case Type::kDropType:
+      return message.set_drop_type(alteration.text);
+  }
+}
+
+StatusOr<DqlAlteration> FromWire(const v1::AlterRequest& message) {
+  using Type = DqlAlteration::Type;
+  if (message.has_schema()) return DqlAlteration{Type::kSchema, message.schema()};
+  if (message.drop_all()) return DqlAlteration{Type::kDropAll};
+  if (message.drop_data()) return DqlAlteration{Type::kDropData};
+  if (message.has_drop_predicate()) {
+    return DqlAlteration{Type::kDropPredicate, message.drop_predicate()};
+  }
+  if (message.has_drop_type()) return DqlAlteration{Type::kDropType, message.drop_type()};
+  return InvalidArgument("the request holds neither a schema nor a drop");
 }
 
 void ToWire(const GraphTarget& target, v1::Target& message) {

@@ -15,11 +15,17 @@
 
 namespace hopgraph {
 
+struct DqlAlteration;
+struct DqlText;
+
 namespace v1 {
+class AlterRequest;
+class DqlRequest;
 class Progress;
 class RunRequest;
 class SparqlRequest;
 class Target;
+class Transaction;
 }  // namespace v1
 
 // The trailer on an error that the server itself gave. Without it, the call broke on the way, and
@@ -27,8 +33,14 @@ class Target;
 inline constexpr char kVerdictTrailer[] = "hopgraph-verdict";
 
 void ToWire(const SparqlRequest& request, v1::SparqlRequest& message);
-// The result points into `message`.
+void ToWire(const DqlText& request, v1::DqlRequest& message);
+// These two results point into `message`.
 StatusOr<SparqlRequest> FromWire(const v1::SparqlRequest& message);
+StatusOr<DqlText> FromWire(const v1::DqlRequest& message);
+void ToWire(const TransactionHandle& transaction, v1::Transaction& message);
+TransactionHandle FromWire(const v1::Transaction& message);
+void ToWire(const DqlAlteration& alteration, v1::AlterRequest& message);
+StatusOr<DqlAlteration> FromWire(const v1::AlterRequest& message);
 void ToWire(const GraphTarget& target, v1::Target& message);
 StatusOr<GraphTarget> FromWire(const v1::Target& message);
 // Both leave out `observe`.

@@ -39,6 +39,25 @@ bool SameComputation(const Aggregate& a, const Aggregate& b) {
          a.separator == b.separator;
 }
 
+// Reads "($name)", or else nothing.
+bool ReadListParameter(TermReader& in, std::vector<Expression>& members) {
+  const size_t start = in.offset();
+  const Column* terms =
+      in.Accept("(") && in.At(TokenType::kParameter) ? &in.ParameterTerms() : nullptr;
+  if (terms != nullptr) in.Advance();
+  if (terms == nullptr || !in.At(")")) {
+    in.Rewind(start);
+    return false;
+  }
+  for (size_t i = 0; i < terms->size() && in.status().ok(); ++i) {
+    if (!(*terms)[i].bound()) in.FailAt(start, "the list of IN cannot hold UNDEF");
+    in.Charge(3 * sizeof(Expression));
+    members.push_back(Expression::Constant(OwnedTerm(in.Keep((*terms)[i]))));
+  }
+  in.Advance();
+  return true;
+}
+
 }  // namespace
 
 Expression QueryParser::ParseExpression(Grouping* grouping) {
@@ -82,7 +101,7 @@ Expression QueryParser::ParseComparison(Grouping* grouping) {
   if (!negated && !in_.At("IN")) return left;
   in_.Expect("IN");
   Expression membership = Apply(Op::kIn, std::move(left));
-  ParseArguments(grouping, membership.arguments);
+  if (!ReadListParameter(in_, membership.arguments)) ParseArguments(grouping, membership.arguments);
   return negated ? Apply(Op::kNot, std::move(membership)) : std::move(membership);
 }
 

@@ -42,7 +42,8 @@ std::string Quote(std::string_view source) {
 
 }  // namespace
 
-Lexer::Lexer(std::string_view text) : text_(text) {
+Lexer::Lexer(std::string_view text, bool has_parameters)
+    : text_(text), has_parameters_(has_parameters) {
   if (text_.starts_with(kByteOrderMark)) text_.remove_prefix(kByteOrderMark.size());
   if (const size_t fault = FindInvalidUtf8(text_); fault != std::string_view::npos) {
     FailAt(fault, "the text is not valid UTF-8");
@@ -129,8 +130,9 @@ void Lexer::Advance() {
     case '?':
     case '$': {
       const size_t size = VariableNameSize(rest.substr(1));
-      return size > 0 ? Take(TokenType::kVariable, size + 1, rest.substr(1, size))
-                      : TakeSymbol(rest);
+      const TokenType type =
+          has_parameters_ && rest[0] == '$' ? TokenType::kParameter : TokenType::kVariable;
+      return size > 0 ? Take(type, size + 1, rest.substr(1, size)) : TakeSymbol(rest);
     }
     case '"':
     case '\'':

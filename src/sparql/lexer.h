@@ -22,6 +22,7 @@ enum class TokenType : uint8_t {
   kPrefixedName,
   kBlankLabel,
   kVariable,
+  kParameter,
   kString,
   kLanguageTag,
   kNumber,
@@ -40,7 +41,8 @@ struct Token {
 // unwinds by itself and checks status() once.
 class Lexer {
  public:
-  explicit Lexer(std::string_view text);
+  // With `has_parameters`, a name after '$' is a parameter and no variable.
+  explicit Lexer(std::string_view text, bool has_parameters = false);
   Lexer(const Lexer&) = delete;
   Lexer& operator=(const Lexer&) = delete;
 
@@ -80,6 +82,7 @@ class Lexer {
   void TakeName(std::string_view rest);
 
   std::string_view text_;
+  const bool has_parameters_;
   // If the request has escapes outside strings and IRIs: text_'s bytes, and the request itself.
   std::string decoded_;
   std::string_view written_;

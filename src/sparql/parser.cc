@@ -41,10 +41,12 @@ Request ParseRequest(TermReader& in, Allow allow, const Dataset& protocol) {
 StatusOr<Request> Parse(RequestContext& context, std::string_view text, const ParseOptions& options,
                         Reservation& memory) {
   HG_ASSIGN_OR_RETURN(const Dataset protocol, ProtocolDataset(options));
-  TermReader in(text, options.base_iri, context, memory);
+  if (options.parameters != nullptr) HG_RETURN_IF_ERROR(CheckParameters(*options.parameters));
+  TermReader in(text, options.base_iri, options.parameters, context, memory);
   Request request = ParseRequest(in, options.allow, protocol);
   if (!in.At(TokenType::kEnd)) in.FailExpecting("the end of the request");
   HG_RETURN_IF_ERROR(in.status());
+  HG_RETURN_IF_ERROR(in.CheckParametersUsed());
   return request;
 }
 

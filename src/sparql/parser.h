@@ -9,6 +9,7 @@
 #include "base/memory_budget.h"
 #include "base/request_context.h"
 #include "base/status.h"
+#include "sparql/parameters.h"
 #include "sparql/request.h"
 
 namespace hopgraph::sparql {
@@ -21,6 +22,8 @@ struct ParseOptions {
   // If either is set, they replace FROM and FROM NAMED, or stand for USING and USING NAMED.
   std::span<const std::string> default_graphs;
   std::span<const std::string> named_graphs;
+  // If there are any, each `$name` must be one of them, and each of them must be used.
+  const Parameters* parameters = nullptr;
 };
 
 // Fails with InvalidArgument, giving line, column and cause, on what is not SPARQL or passes a

@@ -7,6 +7,26 @@
 #include "sparql/triples_parser.h"
 
 namespace hopgraph::sparql {
+namespace {
+
+// Adds the terms of a parameter, row after row.
+void ReadRowsParameter(TermReader& in, Values& values) {
+  const Column& terms = in.ParameterTerms();
+  const size_t width = values.columns.size();
+  if (width == 0 || terms.size() % width != 0) {
+    in.Fail(fmt::format("the {} terms of {} do not make rows of {}", terms.size(),
+                        in.token().source, width));
+    return;
+  }
+  for (size_t i = 0; i < terms.size() && in.status().ok(); ++i) {
+    values.columns[i % width].Append(in.Keep(terms[i]));
+    in.Charge(sizeof(Term));
+  }
+  values.rows += terms.size() / width;
+  in.Advance();
+}
+
+}  // namespace
 
 // Turns triples into patterns, for TriplesParser.
 class QueryParser::PatternBuilder {
@@ -218,7 +238,11 @@ Clause QueryParser::ParseService() {
   service.endpoint = ReadVariableOrIri();
   const size_t mark = variables_.Mark();
   const size_t start = in_.offset();
+  const size_t parameter_uses = in_.parameter_uses();
   ParseGroup();
+  if (in_.parameter_uses() != parameter_uses) {
+    in_.FailAt(start, "a parameter cannot stand inside SERVICE, which is sent on as text");
+  }
   if (!in_.status().ok()) return service;
   service.variables = variables_.AllInScope(mark);
   service.query = in_.Prologue() + (service.variables.empty() ? "SELECT *" : "SELECT");
@@ -258,7 +282,12 @@ Clause QueryParser::ParseValues() {
   }
   if (has_parentheses) in_.Expect(")");
   in_.Expect("{");
-  for (; !in_.At("}") && !in_.At(TokenType::kEnd); ++values.rows) {
+  while (!in_.At("}") && !in_.At(TokenType::kEnd)) {
+    if (in_.At(TokenType::kParameter)) {
+      ReadRowsParameter(in_, values);
+      continue;
+    }
+    ++values.rows;
     if (has_parentheses) in_.Expect("(");
     for (Column& column : values.columns) {
       if (!in_.AtConstant() && !in_.At("UNDEF")) in_.FailExpecting("an IRI, a literal or UNDEF");

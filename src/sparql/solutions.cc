@@ -17,6 +17,14 @@ void MoveClauses(Relation& from, Relation& to) {
 
 // A count too large for any result stands for the largest that the engine keeps.
 uint64_t ReadCount(TermReader& in) {
+  if (in.At(TokenType::kParameter)) {
+    const Term count = in.ParameterTerm();
+    if (count.kind != Kind::kInteger || count.signed_value() < 0) {
+      in.Fail(fmt::format("{} must be an integer of at least 0 here", in.token().source));
+    }
+    in.Advance();
+    return count.signed_value();
+  }
   const std::string_view digits = in.token().source;
   if (!in.At(TokenType::kNumber) ||
       digits.find_first_not_of("0123456789") != std::string_view::npos) {

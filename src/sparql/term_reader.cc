@@ -44,6 +44,12 @@ std::string_view TermReader::ReadIriText() {
     } else {
       Fail(fmt::format("the prefix '{}:' is not declared", token().qualifier));
     }
+  } else if (At(TokenType::kParameter)) {
+    if (const Term term = ParameterTerm(); term.kind == Kind::kName) {
+      iri_ = term.text().value();
+    } else {
+      Fail(fmt::format("{} must be an IRI here", token().source));
+    }
   } else if (!At(TokenType::kIri)) {
     FailExpecting("an IRI");
   } else if (IsAbsoluteIri(token().value)) {
@@ -87,6 +93,11 @@ Term TermReader::ReadString() {
 
 Term TermReader::ReadConstant() {
   if (At(TokenType::kString)) return ReadString();
+  if (At(TokenType::kParameter)) {
+    const Term value = Keep(ParameterTerm());
+    Advance();
+    return value;
+  }
   if (Accept("TRUE")) return Term::Boolean(true);
   if (Accept("FALSE")) return Term::Boolean(false);
   if (!At(TokenType::kNumber)) return ReadIri();
@@ -94,6 +105,41 @@ Term TermReader::ReadConstant() {
   if (HasText(number.kind)) Charge(number.text().footprint());
   Advance();
   return number;
+}
+
+const Column& TermReader::ParameterTerms() {
+  static const Column kNone;
+  const auto found = parameters_->find(token().value);
+  if (found == parameters_->end()) {
+    Fail(fmt::format("no value is given for {}", token().source));
+    return kNone;
+  }
+  ++parameter_uses_;
+  used_parameters_.insert(&found->second);
+  return found->second;
+}
+
+Term TermReader::ParameterTerm() {
+  const Column& terms = ParameterTerms();
+  if (terms.size() == 1 && terms[0].bound()) return terms[0];
+  Fail(fmt::format("{} must be one IRI or literal here", token().source));
+  return Term::Boolean(false);
+}
+
+Term TermReader::Keep(Term term) {
+  if (!HasText(term.kind)) return term;
+  Charge(term.text().footprint());
+  return arena_->Copy(term);
+}
+
+Status TermReader::CheckParametersUsed() const {
+  if (parameters_ == nullptr) return OkStatus();
+  for (const auto& [name, terms] : *parameters_) {
+    if (!used_parameters_.contains(&terms)) {
+      return InvalidArgument("a value is given for ${}, which the request does not use", name);
+    }
+  }
+  return OkStatus();
 }
 
 Term TermReader::Now() {

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 
 #include "base/memory_budget.h"
 #include "base/request_context.h"
 #include "sparql/lexer.h"
+#include "sparql/parameters.h"
 #include "term/text_arena.h"
 
 namespace hopgraph::sparql {
@@ -47,16 +49,24 @@ class TermReader : public Lexer {
     const size_t outer_deepest_;
   };
 
-  TermReader(std::string_view text, std::string_view base_iri, RequestContext& context,
-             Reservation& memory)
-      : Lexer(text), context_(context), memory_(memory), base_(base_iri) {}
+  // `parameters` may be null.
+  TermReader(std::string_view text, std::string_view base_iri, const Parameters* parameters,
+             RequestContext& context, Reservation& memory)
+      : Lexer(text, parameters != nullptr && !parameters->empty()),
+        parameters_(parameters),
+        context_(context),
+        memory_(memory),
+        base_(base_iri) {}
 
   void ReadPrologue();
   // The declarations in force, as SPARQL.
   std::string Prologue() const;
   const std::string& base() const { return base_; }
 
-  bool AtIri() const { return At(TokenType::kIri) || At(TokenType::kPrefixedName); }
+  // A parameter counts as an IRI here; reading it as one checks that.
+  bool AtIri() const {
+    return At(TokenType::kIri) || At(TokenType::kPrefixedName) || At(TokenType::kParameter);
+  }
   // The keyword "a", which alone is case-sensitive.
   bool AtTypeKeyword() const { return token().source == "a"; }
   bool AtConstant() const {
@@ -69,6 +79,15 @@ class TermReader : public Lexer {
   Term ReadConstant();   // An IRI or a literal.
   Term Name(std::string_view name);
   const std::shared_ptr<TextArena>& arena() const { return arena_; }
+
+  // These two are for the current token, a parameter, and do not advance. The terms last only as
+  // long as the parse; Keep copies one to arena().
+  const Column& ParameterTerms();
+  Term ParameterTerm();
+  Term Keep(Term term);
+  // How often a parameter has been read.
+  size_t parameter_uses() const { return parameter_uses_; }
+  Status CheckParametersUsed() const;
 
   // The value of NOW(), which is the same throughout a request.
   Term Now();
@@ -91,6 +110,9 @@ class TermReader : public Lexer {
   std::string ReadDeclaredIri();
   Term ReadString();
 
+  const Parameters* const parameters_;
+  std::set<const Column*> used_parameters_;
+  size_t parameter_uses_ = 0;
   RequestContext& context_;
   Reservation& memory_;
   size_t unreserved_ = 0;

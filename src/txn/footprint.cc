@@ -9,7 +9,8 @@ namespace {
 
 enum class Place : uint8_t { kTouchedSubject, kClearedSubject, kEdge, kValue, kToken };
 
-// `owner` is a subject or a tokenizer. Language tags are left out, as their case does not count.
+// `owner` is a subject, a subject in a named graph, or a tokenizer. Language tags are left out, as
+// their case does not count.
 PlaceKey KeyOfPlace(Place place, Namespace space, NodeId predicate, uint64_t owner,
                     Term term = {}) {
   const uint64_t content =
@@ -29,6 +30,9 @@ class TabletTracer {
       Exclude(Key(Place::kTouchedSubject, subject));
     }
     Trace(writes.erased, cleared);
+    // All who insert into a named graph record that it exists. That only stands in the way of a
+    // drop.
+    if (out_.predicate == kGraphRegistry) checks_ = false;
     Trace(writes.inserted, cleared);
   }
 
@@ -60,7 +64,11 @@ class TabletTracer {
           Exclude(Key(Place::kClearedSubject, subject));
         }
       }
-      if (row >= in_default_graph) continue;
+      if (row >= in_default_graph) {
+        const uint64_t owner = absl::HashOf(statements.graphs[row].payload, subject);
+        WriteAlone(Key(Place::kEdge, owner, statements.objects[row]));
+        continue;
+      }
       if (!covered) WriteAlone(Key(Place::kEdge, subject, statements.objects[row]));
       if (schema_ != nullptr && (schema_->upsert || schema_->unique)) {
         TraceTokens(statements.objects[row]);
@@ -84,7 +92,7 @@ class TabletTracer {
 
   const Namespace space_;
   const PredicateSchema* const schema_;
-  const bool checks_;
+  bool checks_;
   Footprint::Tablet& out_;
 };
 

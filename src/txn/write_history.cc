@@ -72,6 +72,7 @@ bool WriteHistory::Conflicts(Namespace space, const Footprint& footprint, Timest
   if (everything.any <= read_at) return false;
   if (footprint.clears_any_graph || everything.default_graph_cleared > read_at) return true;
   return std::ranges::any_of(footprint.tablets, [&](const Footprint::Tablet& tablet) {
+    if (tablet.predicate == kGraphRegistry && everything.whole > read_at) return true;
     const Written written = Lookup(tablets_, std::pair(space, tablet.predicate));
     if (written.any <= read_at) return false;
     return tablet.excludes_all || std::ranges::any_of(tablet.excluded, [&](PlaceKey key) {
