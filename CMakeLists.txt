@@ -12,7 +12,7 @@ include(cmake/Targets.cmake)
 set(HOPGRAPH_LAYERS
     base term postings formats monitor kv dictionary index catalog log storage plan expr exec
     planner algorithms analytics sparql dql dql_read dql_write txn cluster access backup loader
-    coordinator objects server client cli)
+    coordinator objects server client cli shell main)
 
 if(HOPGRAPH_TESTS)
   enable_testing()
@@ -34,3 +34,4 @@ foreach(folder IN ITEMS proto ${folders} ${test_folders})
     add_subdirectory(${folder})
   endif()
 endforeach()
+include(cmake/Install.cmake)

@@ -6,7 +6,10 @@
 #include <cmath>
 #include <cstdint>
 
+#include "cli/bash_completion.h"
 #include "cli/commands.h"
+#include "cli/examples.h"
+#include "cli/output.h"
 #include "cli/process.h"
 #include "cli/security_options.h"
 #include "cli/settings.h"
@@ -123,7 +126,9 @@ CLI::Option* AddDataOrServer(CLI::App& app, DatabaseOptions& database) {
   AddData(place, database.data);
   AddMemory(app, database.memory);
   AddClientOptions(app, database.client);
-  return place.add_option("--server", database.server, "gRPC address of a running server")
+  return place
+      .add_option("--server", database.server,
+                  "gRPC address of a server, or of several coordinators")
       ->type_name("HOST:PORT");
 }
 
@@ -319,6 +324,12 @@ void DefineLoad(CLI::App& app, LoadCommand& command) {
   AddTableOptions(app, command.table);
 }
 
+void AddResultFormat(CLI::App& app, std::string& format) {
+  app.add_option("--format", format, "For graphs, table or one of the last five")
+      ->type_name("{table,json,csv,exact-csv,tsv,xml,nt,nq,ttl,trig,rdfxml}")
+      ->capture_default_str();
+}
+
 void DefineQuery(CLI::App& app, QueryCommand& command) {
   CLI::Option* server = AddDataOrServer(app, command.database);
   CLI::App& source = *app.add_option_group("Request");
@@ -326,19 +337,33 @@ void DefineQuery(CLI::App& app, QueryCommand& command) {
   source.add_option("TEXT", command.text, "A SPARQL query or update, or a DQL query or mutation");
   source.add_option("--file", command.file, "A file that holds one; - is standard input")
       ->type_name("FILE");
-  app.add_option(
-         "--format", command.format,
-         "table, json, csv, exact-csv, tsv or xml; for graphs, table, nt, nq, ttl, trig or rdfxml")
-      ->capture_default_str();
+  AddResultFormat(app, command.format);
   app.add_option("--base", command.base, "Base IRI")->type_name("IRI");
-  AddPairs(app, "--param", "NAME=VALUE", "The value of a DQL query's $NAME",
-           [&command](const std::string& name, std::string value) {
-             command.parameters[(name.starts_with('$') ? "" : "$") + name] = std::move(value);
-           });
+  const auto into = [](std::map<std::string, std::string>& values) {
+    return [&values](const std::string& name, std::string value) {
+      values[name.substr(name.starts_with('$') ? 1 : 0)] = std::move(value);
+    };
+  };
+  AddPairs(app, "--param", "NAME=TEXT", "Binds $NAME to a string, or in DQL to any value",
+           into(command.parameters));
+  AddPairs(app, "--term", "NAME=TERMS", "Binds $NAME to IRIs or literals as SPARQL writes them",
+           into(command.terms));
   CLI::Option* explain = app.add_flag("--explain", command.explain, "Show the plan; run nothing");
   app.add_flag("--profile", command.profile, "Run it, then show the measured plan")
       ->excludes(explain);
   AddTimeout(app, command.timeout_seconds, "Deadline (default: the server's; none with --data)");
+  AddAllowedHosts(app, command.database)->excludes(server);
+  AddPlugins(app, command.database.plugins)->excludes(server);
+}
+
+void DefineShell(CLI::App& app, ShellCommand& command) {
+  CLI::Option* server = AddDataOrServer(app, command.database);
+  app.add_option("--file", command.file, "Run this script, as if it were piped in")
+      ->type_name("FILE")
+      ->check([](const std::string& path) { return path.empty() ? "is empty" : ""; });
+  AddResultFormat(app, command.format);
+  AddTimeout(app, command.timeout_seconds,
+             "Of each statement (default: the server's; none with --data)");
   AddAllowedHosts(app, command.database)->excludes(server);
   AddPlugins(app, command.database.plugins)->excludes(server);
 }
@@ -441,11 +466,13 @@ void DefineChanges(CLI::App& app, ChangesCommand& command) {
 // Makes `run` the subcommand, if it is the one chosen.
 template <class Command>
 void AddCommand(CLI::App& app, std::function<Status()>& run, const std::string& name,
-                void (*define)(CLI::App&, Command&), const std::string& description) {
+                void (*define)(CLI::App&, Command&), const std::string& description,
+                Status (*perform)(const Command&) = Run) {
   const auto command = std::make_shared<Command>();
   CLI::App& subcommand = *app.add_subcommand(name, description);
   define(subcommand, *command);
-  subcommand.final_callback([&run, command] { run = [command] { return Run(*command); }; });
+  subcommand.final_callback(
+      [&run, command, perform] { run = [command, perform] { return perform(*command); }; });
 }
 
 void AddClusterCommands(CLI::App& app, std::function<Status()>& run) {
@@ -494,9 +521,32 @@ void AddClusterCommands(CLI::App& app, std::function<Status()>& run) {
   AddCommand(cluster, run, "recover", DefineRecover, "Rebuild an emptied or rewound etcd");
 }
 
+void AddCompletionCommand(CLI::App& app, std::function<Status()>& run) {
+  const auto print = [&app]() -> Status {
+    HG_ASSIGN_OR_RETURN(const auto output, Output::Open("-"));
+    return output->Write(BashCompletion(app));
+  };
+  app.add_subcommand("completion", "Print a script that completes these commands in bash")
+      ->final_callback([&run, print] { run = print; });
+}
+
+// Ends the help of each command under `app`, whose own words are `path`.
+void AddHelpEndings(CLI::App& app, const std::string& path = "") {
+  for (CLI::App* command : app.get_subcommands({})) {
+    if (command->get_name().empty()) continue;  // A group of options.
+    const std::string words = path + command->get_name();
+    std::string ending = command->get_footer();
+    if (command->get_fallthrough())
+      ending = "'hopgraph " + path + "--help' has more of its options.";
+    const std::string examples = ExamplesOf(words);
+    command->footer(ending + (ending.empty() || examples.empty() ? "" : "\n\n") + examples);
+    AddHelpEndings(*command, words + ' ');
+  }
+}
+
 }  // namespace
 
-int RunCommandLine(int argc, char** argv) {
+int RunCommandLine(int argc, char** argv, Status (*run_shell)(const ShellCommand&)) {
   CLI::App app("A distributed graph database that answers multi-hop queries in one call per hop",
                "hopgraph");
   app.set_version_flag("--version", "hopgraph " HOPGRAPH_VERSION);
@@ -507,6 +557,8 @@ int RunCommandLine(int argc, char** argv) {
   AddCommand(app, run, "coordinator", DefineCoordinator, "Run a coordinator of a cluster");
   AddCommand(app, run, "load", DefineLoad, "Load files, all or nothing");
   AddCommand(app, run, "query", DefineQuery, "Run a request in SPARQL or DQL");
+  AddCommand(app, run, "shell", DefineShell, "Type SPARQL and DQL, or run a script of them",
+             run_shell);
   AddCommand(app, run, "run", DefineRun, "Run a graph algorithm on whole predicates");
   AddCommand(app, run, "export", DefineExport, "Write out one snapshot");
   AddCommand(app, run, "backup", DefineBackup, "Add a backup to a folder");
@@ -515,6 +567,8 @@ int RunCommandLine(int argc, char** argv) {
   AddClusterCommands(app, run);
   AddAccessCommands(app, run);
   AddCommand(app, run, "requests", DefineRequests, "List a server's running requests, or kill one");
+  AddCompletionCommand(app, run);
+  AddHelpEndings(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

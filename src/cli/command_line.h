@@ -1,8 +1,12 @@
 #pragma once
 
+#include "base/status.h"
+
 namespace hopgraph {
 
-// Runs the `hopgraph` program and returns its exit status.
-int RunCommandLine(int argc, char** argv);
+struct ShellCommand;
+
+// Runs the subcommand that the arguments name, and returns the exit status.
+int RunCommandLine(int argc, char** argv, Status (*run_shell)(const ShellCommand&));
 
 }  // namespace hopgraph

@@ -106,9 +106,18 @@ struct QueryCommand {
   std::string file;
   std::string format = "table";
   std::string base;
-  std::map<std::string, std::string> parameters;  // By name, with the "$".
+  // By name, without the "$": strings, and terms as SPARQL writes them.
+  std::map<std::string, std::string> parameters;
+  std::map<std::string, std::string> terms;
   bool explain = false;
   bool profile = false;
+  double timeout_seconds = 0;
+};
+
+struct ShellCommand {
+  DatabaseOptions database;
+  std::string file;
+  std::string format = "table";
   double timeout_seconds = 0;
 };
 

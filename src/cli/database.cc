@@ -4,21 +4,15 @@
 
 #include "analytics/library.h"
 #include "base/scratch_file.h"
-#include "client/remote_coordinator.h"
-#include "client/remote_dql_commands.h"
-#include "server/web_sources.h"
 #include "term/iri.h"
 
 namespace hopgraph {
 
 StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& budget,
                                 Caches caches) {
-  Database database;
   if (options.data.empty() && options.etcd.empty()) {
     HG_ASSIGN_OR_RETURN(const Remote remote, RemoteOf(options.server, options.client));
-    database.coordinator = MakeRemoteCoordinator(remote);
-    database.dql = MakeRemoteDqlCommands(remote);
-    return database;
+    return RemoteDatabase(remote);
   }
   if (!options.data.empty()) SetScratchFolder(ScratchFolder(options.data));
   std::vector<Address> allowed;
@@ -26,18 +20,14 @@ StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& bu
     HG_ASSIGN_OR_RETURN(allowed.emplace_back(), ParseAddress(host));
   }
   HG_ASSIGN_OR_RETURN(analytics::Library library, analytics::Library::Load(options.plugins));
-  database.library = std::make_shared<const analytics::Library>(std::move(library));
   HG_RETURN_IF_ERROR(CheckAddresses(options.etcd));
   HG_RETURN_IF_ERROR(AssumeNodeIdentity(options.node_tls));
-  HG_ASSIGN_OR_RETURN(database.cluster,
+  HG_ASSIGN_OR_RETURN(std::unique_ptr<Cluster> cluster,
                       options.etcd.empty()
                           ? OpenLocalCluster(options.data, budget, caches, options.history_bytes)
                           : ConnectToCluster(options.etcd, budget, caches));
-  database.sources = MakeWebSources(std::move(allowed));
-  database.coordinator =
-      Coordinator::Make(*database.cluster, database.sources.get(), database.library.get());
-  database.dql = DqlCommands::Make(*database.cluster, *database.coordinator->dql());
-  return database;
+  return LocalDatabase(std::move(cluster), std::move(allowed),
+                       std::make_shared<const analytics::Library>(std::move(library)));
 }
 
 StatusOr<Database> OpenExistingDatabase(const DatabaseOptions& options, MemoryBudget& budget) {

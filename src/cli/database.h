@@ -1,25 +1,13 @@
+// The database that a command's options name.
 #pragma once
-
-#include <memory>
 
 #include "base/memory_budget.h"
 #include "base/status.h"
 #include "cli/commands.h"
-#include "cluster/cluster.h"
+#include "client/database.h"
 #include "cluster/roles.h"
-#include "coordinator/coordinator.h"
-#include "coordinator/dql_commands.h"
 
 namespace hopgraph {
-
-// A coordinator and what it stands on, so that commands need not care where the data is.
-struct Database {
-  std::unique_ptr<Cluster> cluster;  // Null for --server.
-  std::unique_ptr<RemoteSources> sources;
-  std::shared_ptr<const analytics::Library> library;
-  std::unique_ptr<Coordinator> coordinator;
-  std::unique_ptr<DqlCommands> dql;
-};
 
 // Creates the data folder if there is none. `budget` must outlive the result.
 StatusOr<Database> OpenDatabase(const DatabaseOptions& options, MemoryBudget& budget,

@@ -8,6 +8,7 @@
 #include "cli/dgraph_format.h"
 #include "cli/progress_bar.h"
 #include "coordinator/dql_service.h"
+#include "formats/file_iri.h"
 #include "formats/input.h"
 #include "formats/rdf_reader.h"
 #include "formats/table_joints.h"
@@ -25,19 +26,6 @@ namespace fs = std::filesystem;
 
 using AddQuads = std::function<Status(const Quads&)>;
 using ReadDgraph = std::function<StatusOr<uint64_t>(ByteSource&, const DgraphDocument&)>;
-
-std::string FileIri(const std::string& path) {
-  std::string iri = "file://";
-  std::error_code ignored;
-  for (const char c : fs::absolute(path, ignored).lexically_normal().string()) {
-    if (absl::ascii_isalnum(c) || std::string_view("/-._~").find(c) != std::string_view::npos) {
-      iri += c;
-    } else {
-      iri += fmt::format("%{:02X}", static_cast<uint8_t>(c));
-    }
-  }
-  return iri;
-}
 
 StatusOr<Format> FormatOf(const LoadCommand& command, const std::string& path) {
   if (command.format.empty() && path == "-") return Format::kNQuads;

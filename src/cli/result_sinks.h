@@ -9,14 +9,24 @@
 
 namespace hopgraph {
 
-// Writes a result to `output`, which must outlive it, as a --format option asks.
+inline Status CheckFormatName(std::string_view name) {
+  if (EqualsIgnoringCase(name, "table") || FormatOfName(name)) return OkStatus();
+  return InvalidArgument("'{}' is not a format", name);
+}
+
+// Writes a result as a --format option asks.
+inline StatusOr<std::unique_ptr<ResultSink>> SinkOfFormat(const std::string& name,
+                                                          const TextTable::Write& write,
+                                                          const TableStyle& style = {}) {
+  HG_RETURN_IF_ERROR(WithContext(CheckFormatName(name), "--format"));
+  if (EqualsIgnoringCase(name, "table")) return MakeTableWriter(write, style);
+  const bool is_csv = EqualsIgnoringCase(name, "csv");
+  return MakeResultWriter(is_csv ? Format::kSpreadsheetCsv : *FormatOfName(name), write);
+}
+
+// `output` must outlive the result.
 inline StatusOr<std::unique_ptr<ResultSink>> SinkOfFormat(const std::string& name, Output& output) {
-  const auto write = [&output](std::string_view text) { return output.Write(text); };
-  if (EqualsIgnoringCase(name, "table")) return MakeTableWriter(write);
-  if (EqualsIgnoringCase(name, "csv")) return MakeResultWriter(Format::kSpreadsheetCsv, write);
-  const std::optional<Format> format = FormatOfName(name);
-  if (!format) return InvalidArgument("--format: '{}' is not a format", name);
-  return MakeResultWriter(*format, write);
+  return SinkOfFormat(name, std::bind_front(&Output::Write, &output));
 }
 
 }  // namespace hopgraph

@@ -1,6 +1,7 @@
 #include "cli/security.h"
 
 #include <absl/strings/str_split.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -15,6 +16,7 @@ namespace {
 constexpr char kPasswordVariable[] = "HOPGRAPH_PASSWORD";
 
 StatusOr<std::string> PasswordOf(const ClientOptions& options) {
+  if (!options.typed_password.empty()) return options.typed_password;
   if (!options.password_file.empty()) return ReadSecret(options.password_file);
   if (const char* password = std::getenv(kPasswordVariable)) return std::string(password);
   return InvalidArgument("--user needs --password-file, or the variable {}", kPasswordVariable);
@@ -55,8 +57,19 @@ Status AssumeNodeIdentity(const TlsFiles& files) {
   return OkStatus();
 }
 
+Status AskForPassword(ClientOptions& options) {
+  if (options.user.empty() || !options.password_file.empty() ||
+      std::getenv(kPasswordVariable) != nullptr || isatty(STDIN_FILENO) == 0) {
+    return OkStatus();
+  }
+  const char* const typed = getpass("password: ");
+  if (typed == nullptr || *typed == '\0') return InvalidArgument("no password was typed");
+  options.typed_password = typed;
+  return OkStatus();
+}
+
 StatusOr<Remote> RemoteOf(const std::string& server, const ClientOptions& options) {
-  Remote remote;
+  Remote remote{.patience = options.patience};
   HG_ASSIGN_OR_RETURN(remote.addresses, ParseServers(absl::StrSplit(server, ',')));
   HG_ASSIGN_OR_RETURN(remote.tls, ReadTls(options.files));
   if (options.tls && !remote.tls) remote.tls.emplace();

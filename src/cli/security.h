@@ -2,6 +2,7 @@
 // arguments, which every user of the machine can read.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 
@@ -23,6 +24,8 @@ struct ClientOptions {
   bool tls = false;
   TlsFiles files;
   bool insecure = false;
+  std::string typed_password;
+  std::chrono::milliseconds patience{0};  // As in Remote.
 };
 
 // Without its last line end. "-" is standard input.
@@ -34,6 +37,10 @@ StatusOr<std::optional<Tls>> ReadTls(const TlsFiles& files);
 // Makes this process use the files, if there are any, towards etcd and the storage nodes.
 Status AssumeNodeIdentity(const TlsFiles& files);
 
+// Asks on the terminal, if there is one and the user's password is given in no other way.
+Status AskForPassword(ClientOptions& options);
+
+// `server` may be a list, parted by commas.
 StatusOr<Remote> RemoteOf(const std::string& server, const ClientOptions& options);
 
 }  // namespace hopgraph

@@ -123,14 +123,14 @@ void AddAccessCommands(CLI::App& app, std::function<Status()>& run) {
   add("namespaces", Action::kListNamespaces, "List the namespaces");
   CLI::App* add_space = add("add-namespace", Action::kAddNamespace, "Create a namespace");
   add("remove-namespace", Action::kRemoveNamespace, "Delete a namespace, with its data and users")
-      ->add_option("NUMBER", request.space)
+      ->add_option("NUMBER", request.space, "As 'namespaces' lists it")
       ->required();
 
   for (CLI::App* each : {add_user, set_password, remove_user, join, leave}) {
-    each->add_option("USER", request.user)->required();
+    each->add_option("USER", request.user, "The user's name")->required();
   }
   for (CLI::App* each : {add_user, add_group, remove_group, join, leave}) {
-    each->add_option("GROUP", request.groups)->required(each != add_user);
+    each->add_option("GROUP", request.groups, "The groups' names")->required(each != add_user);
   }
   for (CLI::App* each : {add_user, set_password, add_space}) {
     AddText(*each, "--new-password-file", command->new_password_file, "- is standard input")
@@ -138,7 +138,7 @@ void AddAccessCommands(CLI::App& app, std::function<Status()>& run) {
   }
   for (CLI::App* each : {grant, revoke}) {
     const auto set_group = [&request](const std::string& name) { request.groups = {name}; };
-    each->add_option_function<std::string>("GROUP", set_group)->required();
+    each->add_option_function<std::string>("GROUP", set_group, "The group's name")->required();
     each->add_option("RIGHTS", request.rights, "Any of read,write,alter")->required();
     each->add_option("PREDICATE", request.predicates, "IRIs or DQL names, or *")->required();
   }

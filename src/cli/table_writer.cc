@@ -2,56 +2,57 @@
 
 #include <array>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "cli/terminal.h"
 #include "formats/lexical.h"
 #include "term/literal.h"
+#include "term/quoting.h"
 
 namespace hopgraph {
 namespace {
 
-// Rows wait until there is this much text, to be aligned together.
-constexpr size_t kPageBytes = size_t{1} << 20;
-// A longer value overflows its column rather than widen it for every row.
-constexpr size_t kWidestColumn = 100;
-constexpr std::string_view kGap = "  ";
-
-std::string CellText(Term term) {
+std::string CellText(Term term, const TableStyle& style) {
   if (!term.bound()) return "";
-  if (term.is_literal()) {
-    LexicalBuffer buffer;
-    const std::string_view lexical = Lexical(term, buffer);
-    const ScannedNumber number = ScanNumber(lexical);
-    if (term.kind == Kind::kBoolean ||
-        (number.size == lexical.size() && number.datatype == Datatype(term))) {
-      return std::string(lexical);
-    }
+  LexicalBuffer buffer;
+  const std::string_view lexical = Lexical(term, buffer);
+  if (!term.is_literal()) {
+    return style.abbreviate && !term.is_blank_name() ? style.abbreviate(lexical) : ToString(term);
   }
-  return Printable(ToString(term));
+  const ScannedNumber number = ScanNumber(lexical);
+  if (term.kind == Kind::kBoolean ||
+      (number.size == lexical.size() && number.datatype == Datatype(term))) {
+    return std::string(lexical);
+  }
+  if (!style.abbreviate || term.kind == Kind::kString || term.kind == Kind::kLangString) {
+    return ToString(term);
+  }
+  std::string text;
+  AppendQuoted(lexical, text);
+  return text + "^^" + style.abbreviate(Datatype(term));
 }
 
 class TableWriter final : public ResultSink {
  public:
-  explicit TableWriter(std::function<Status(std::string_view)> write) : write_(std::move(write)) {}
+  TableWriter(TextTable::Write write, const TableStyle& style)
+      : write_(std::move(write)), style_(style) {}
 
-  Status Boolean(bool value) override {
-    is_boolean_ = true;
-    return write_(value ? "true\n" : "false\n");
-  }
+  Status Boolean(bool value) override { return write_(value ? "true\n" : "false\n"); }
 
   Status BeginTable(std::span<const std::string> variables) override {
-    widths_.assign(variables.size(), 0);
-    for (size_t i = 0; i < variables.size(); ++i) AddCell(i, Printable(variables[i]));
+    for (const std::string& variable : variables) cells_.push_back(Printable(variable));
+    table_.emplace(cells_, style_.layout, write_);
     return OkStatus();
   }
 
   Status Rows(std::span<const Column> columns, size_t count) override {
     const std::lock_guard lock(mutex_);
-    rows_ += count;
     for (size_t row = 0; row < count; ++row) {
-      for (size_t i = 0; i < columns.size(); ++i) AddCell(i, CellText(columns[i][row]));
-      if (page_bytes_ >= kPageBytes) HG_RETURN_IF_ERROR(PrintPage());
+      for (size_t i = 0; i < columns.size(); ++i) {
+        cells_[i] = Printable(CellText(columns[i][row], style_));
+      }
+      HG_RETURN_IF_ERROR(table_->AddRow(cells_));
     }
     return OkStatus();
   }
@@ -64,63 +65,20 @@ class TableWriter final : public ResultSink {
     return Rows(std::array{quads.subjects, quads.predicates, quads.objects}, quads.size());
   }
 
-  Status End() override {
-    if (is_boolean_) return OkStatus();
-    HG_RETURN_IF_ERROR(PrintPage());
-    return write_(fmt::format("({} {})\n", rows_, rows_ == 1 ? "row" : "rows"));
-  }
+  Status End() override { return table_ ? table_->Finish() : OkStatus(); }
 
  private:
-  struct Cell {
-    std::string text;
-    size_t width;
-  };
-
-  void AddCell(size_t column, std::string text) {
-    const size_t width = DisplayWidth(text);
-    widths_[column] = std::max(widths_[column], std::min(width, kWidestColumn));
-    page_bytes_ += sizeof(Cell) + text.size();
-    page_.push_back({std::move(text), width});
-  }
-
-  void PrintRow(std::span<const Cell> cells, std::string& out) const {
-    size_t padding = 0;
-    for (size_t i = 0; i < cells.size(); ++i) {
-      if (!cells[i].text.empty()) out.append(std::exchange(padding, 0), ' ').append(cells[i].text);
-      padding += widths_[i] - std::min(widths_[i], cells[i].width) + kGap.size();
-    }
-    out += '\n';
-  }
-
-  Status PrintPage() {
-    std::string out;
-    for (size_t first = 0; first < page_.size(); first += widths_.size()) {
-      PrintRow(std::span(page_).subspan(first, widths_.size()), out);
-      if (std::exchange(has_rule_, true)) continue;
-      std::vector<Cell> rule;
-      rule.reserve(widths_.size());
-      for (const size_t width : widths_) rule.push_back({std::string(width, '-'), width});
-      PrintRow(rule, out);
-    }
-    page_.clear();
-    page_bytes_ = 0;
-    return write_(out);
-  }
-
-  const std::function<Status(std::string_view)> write_;
+  const TextTable::Write write_;
+  const TableStyle style_;
   std::mutex mutex_;
-  std::vector<size_t> widths_;
-  std::vector<Cell> page_;  // Row by row. The first page starts with the header.
-  size_t page_bytes_ = 0;
-  size_t rows_ = 0;
-  bool has_rule_ = false;
-  bool is_boolean_ = false;
+  std::vector<std::string> cells_;
+  std::optional<TextTable> table_;
 };
 
 }  // namespace
 
-std::unique_ptr<ResultSink> MakeTableWriter(std::function<Status(std::string_view)> write) {
-  return std::make_unique<TableWriter>(std::move(write));
+std::unique_ptr<ResultSink> MakeTableWriter(TextTable::Write write, const TableStyle& style) {
+  return std::make_unique<TableWriter>(std::move(write), style);
 }
 
 }  // namespace hopgraph

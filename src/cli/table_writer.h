@@ -2,14 +2,22 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
 
+#include "cli/text_table.h"
 #include "formats/result_writer.h"
 
 namespace hopgraph {
 
+struct TableStyle {
+  TableLayout layout;
+  // If set, it spells each IRI, in place of <IRI>.
+  std::function<std::string(std::string_view)> abbreviate;
+};
+
 // Returns a sink that prints an aligned table for people, with terms as Turtle writes them, whole
-// and printable. The first rows set the widths and the rest stream, widening a column if need be.
-std::unique_ptr<ResultSink> MakeTableWriter(std::function<Status(std::string_view)> write);
+// and printable.
+std::unique_ptr<ResultSink> MakeTableWriter(TextTable::Write write, const TableStyle& style = {});
 
 }  // namespace hopgraph

@@ -49,6 +49,16 @@ size_t DisplayWidth(std::string_view text) {
   return width;
 }
 
+std::string_view StartWithin(std::string_view text, size_t width) {
+  size_t size = 0;
+  size_t taken = 0;
+  for (std::string_view rest = text; !rest.empty(); size = text.size() - rest.size()) {
+    taken += utf8proc_charwidth(TakeCharacter(rest));
+    if (taken > width && size > 0) break;
+  }
+  return text.substr(0, size);
+}
+
 void PrintNote(std::string_view text) { std::fputs((Printable(text) + "\n").c_str(), stderr); }
 
 }  // namespace hopgraph

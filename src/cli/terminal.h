@@ -14,6 +14,10 @@ std::string Printable(std::string_view text);
 // The columns that printable text takes.
 size_t DisplayWidth(std::string_view text);
 
+// The longest start of printable text that takes at most `width` columns, but one character at
+// least.
+std::string_view StartWithin(std::string_view text, size_t width);
+
 // Writes printable text and a line end to standard error.
 void PrintNote(std::string_view text);
 

@@ -1,1 +1,2 @@
 hopgraph_library(client PUBLIC hopgraph::server PRIVATE hopgraph::log hopgraph::proto_hopgraph)
+target_include_directories(hopgraph_client PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -1,7 +1,5 @@
 #include "client/connection.h"
 
-#include <grpcpp/channel.h>
-
 #include <algorithm>
 
 #include "formats/lexical.h"
@@ -17,6 +15,7 @@ using std::chrono::milliseconds;
 // How long a server has to connect before the next one is dialled as well.
 constexpr milliseconds kHeadStart{500};
 constexpr milliseconds kLookAgain{50};
+constexpr milliseconds kLongestPause{400};
 
 // Returns early if the channel's state changes. gRPC does its work only while a thread waits in it.
 void WatchChannel(grpc::Channel& channel, grpc_connectivity_state state, milliseconds time) {
@@ -33,9 +32,11 @@ Connection::Connection(const Remote& remote) : remote_(remote) {
 
 Status Connection::Try(RequestContext& context, const Stakes& stakes,
                        absl::FunctionRef<Status(Stub&)> attempt) {
+  HG_RETURN_IF_ERROR(context.Check());
   if (stakes.may_write) NoticeHangUp();
   std::optional<Clock::time_point> give_up;
   std::vector<bool> tried(servers_.size());
+  milliseconds pause = kLookAgain;
   for (Status refusal;;) {
     const StatusOr<size_t> chosen = Choose(context, tried);
     if (chosen.ok()) {
@@ -54,7 +55,8 @@ Status Connection::Try(RequestContext& context, const Stakes& stakes,
     if (!give_up) give_up = Clock::now() + remote_.patience;
     if (Clock::now() >= *give_up) return refusal;
     grpc::Channel& channel = *servers_[current_].channel;
-    WatchChannel(channel, channel.GetState(true), kLookAgain);
+    WatchChannel(channel, channel.GetState(true), pause);
+    pause = std::min(2 * pause, kLongestPause);
     tried.assign(servers_.size(), false);
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/functional/function_ref.h>
+#include <grpcpp/channel.h>
 
 #include <atomic>
 #include <deque>

@@ -120,12 +120,12 @@ class RemoteLoad final : public Load {
 
 class RemoteCoordinator final : public Coordinator {
  public:
-  explicit RemoteCoordinator(const Remote& remote) : server_(remote) {}
+  explicit RemoteCoordinator(std::shared_ptr<Connection> server) : server_(std::move(server)) {}
 
   Status Ready() override {
     MemoryBudget nothing(0);
     RequestContext context(nothing);
-    return server_.Reach(context).status();
+    return server_->Reach(context).status();
   }
 
   StatusOr<SparqlOutcome> Sparql(RequestContext& context, const SparqlRequest& request,
@@ -137,25 +137,25 @@ class RemoteCoordinator final : public Coordinator {
     ToWire(request, message);
     const bool may_write =
         request.allow != SparqlRequest::Allow::kQuery && request.explain != Explain::kPlan;
-    return PlayResult(context, server_, &Connection::Stub::Sparql, message, may_write, sink);
+    return PlayResult(context, *server_, &Connection::Stub::Sparql, message, may_write, sink);
   }
 
   Status RunAlgorithm(RequestContext& context, const AlgorithmRequest& request,
                       ResultSink& sink) override {
     v1::RunRequest message;
     ToWire(request, message);
-    return PlayResult(context, server_, &Connection::Stub::Run, message, !request.write.empty(),
+    return PlayResult(context, *server_, &Connection::Stub::Run, message, !request.write.empty(),
                       sink, request.observe)
         .status();
   }
 
   StatusOr<std::unique_ptr<Load>> BeginLoad(RequestContext& context, const GraphTarget& target,
                                             bool replace) override {
-    HG_ASSIGN_OR_RETURN(Connection::Stub* const stub, server_.Reach(context));
+    HG_ASSIGN_OR_RETURN(Connection::Stub* const stub, server_->Reach(context));
     v1::LoadRequest step;
     ToWire(target, *step.mutable_begin()->mutable_target());
     step.mutable_begin()->set_replace(replace);
-    auto load = std::make_unique<RemoteLoad>(context, server_, *stub);
+    auto load = std::make_unique<RemoteLoad>(context, *server_, *stub);
     HG_RETURN_IF_ERROR(load->Send(step));
     return load;
   }
@@ -163,17 +163,17 @@ class RemoteCoordinator final : public Coordinator {
   Status Export(RequestContext& context, const GraphTarget& target, ResultSink& sink) override {
     v1::ExportRequest message;
     ToWire(target, *message.mutable_target());
-    return PlayResult(context, server_, &Connection::Stub::Export, message, false, sink).status();
+    return PlayResult(context, *server_, &Connection::Stub::Export, message, false, sink).status();
   }
 
  private:
-  Connection server_;
+  const std::shared_ptr<Connection> server_;
 };
 
 }  // namespace
 
-std::unique_ptr<Coordinator> MakeRemoteCoordinator(const Remote& remote) {
-  return std::make_unique<RemoteCoordinator>(remote);
+std::unique_ptr<Coordinator> MakeRemoteCoordinator(std::shared_ptr<Connection> server) {
+  return std::make_unique<RemoteCoordinator>(std::move(server));
 }
 
 }  // namespace hopgraph

@@ -94,7 +94,7 @@ class RemoteDgraphLoad final : public DgraphLoad {
 
 class RemoteDqlCommands final : public DqlCommands {
  public:
-  explicit RemoteDqlCommands(const Remote& remote) : server_(remote) {}
+  explicit RemoteDqlCommands(std::shared_ptr<Connection> server) : server_(std::move(server)) {}
 
   StatusOr<std::string> Run(RequestContext& context, const DqlText& request,
                             const WriteText& write) override {
@@ -108,7 +108,7 @@ class RemoteDqlCommands final : public DqlCommands {
         request.allow != sparql::Allow::kQuery && request.explain != Explain::kPlan;
     HG_ASSIGN_OR_RETURN(
         const v1::Summary summary,
-        ReceiveText(context, server_, &Connection::Stub::Dql, message, may_write, write));
+        ReceiveText(context, *server_, &Connection::Stub::Dql, message, may_write, write));
     return summary.plan();
   }
 
@@ -116,14 +116,14 @@ class RemoteDqlCommands final : public DqlCommands {
     HG_RETURN_IF_ERROR(CheckUtf8(alteration.text));
     v1::AlterRequest message;
     ToWire(alteration, message);
-    return CallUnary(context, server_, &Connection::Stub::Alter, message, true).status();
+    return CallUnary(context, *server_, &Connection::Stub::Alter, message, true).status();
   }
 
   StatusOr<TransactionHandle> Begin(RequestContext& context, bool read_only) override {
     v1::BeginRequest message;
     message.set_read_only(read_only);
     HG_ASSIGN_OR_RETURN(const v1::Transaction begun,
-                        CallUnary(context, server_, &Connection::Stub::Begin, message, false));
+                        CallUnary(context, *server_, &Connection::Stub::Begin, message, false));
     return FromWire(begun);
   }
 
@@ -134,8 +134,8 @@ class RemoteDqlCommands final : public DqlCommands {
     ToWire(transaction, message);
     v1::Committed reply;
     Status doubt;
-    const Status last = server_.Try(context, {}, [&](Connection::Stub& stub) {
-      Call call(context, server_);
+    const Status last = server_->Try(context, {}, [&](Connection::Stub& stub) {
+      Call call(context, *server_);
       Status outcome = call.Outcome(stub.Commit(call.get(), message, &reply), true);
       if (!absl::IsUnknown(outcome)) return outcome;
       doubt = outcome;
@@ -148,17 +148,17 @@ class RemoteDqlCommands final : public DqlCommands {
   Status Abort(RequestContext& context, const TransactionHandle& transaction) override {
     v1::Transaction message;
     ToWire(transaction, message);
-    return CallUnary(context, server_, &Connection::Stub::Abort, message, false).status();
+    return CallUnary(context, *server_, &Connection::Stub::Abort, message, false).status();
   }
 
   StatusOr<std::unique_ptr<DgraphLoad>> BeginLoad(RequestContext& context,
                                                   const DgraphLoadOptions& options) override {
-    HG_ASSIGN_OR_RETURN(Connection::Stub* const stub, server_.Reach(context));
+    HG_ASSIGN_OR_RETURN(Connection::Stub* const stub, server_->Reach(context));
     v1::LoadDgraphRequest step;
     step.mutable_begin()->set_schema(options.schema);
     step.mutable_begin()->set_schema_name(options.schema_name);
     step.mutable_begin()->set_new_uids(options.new_uids);
-    auto load = std::make_unique<RemoteDgraphLoad>(context, server_, *stub);
+    auto load = std::make_unique<RemoteDgraphLoad>(context, *server_, *stub);
     HG_RETURN_IF_ERROR(load->Send(step));
     return load;
   }
@@ -169,18 +169,18 @@ class RemoteDqlCommands final : public DqlCommands {
     message.set_json(format == DgraphFormat::kJson);
     HG_ASSIGN_OR_RETURN(
         const v1::Summary summary,
-        ReceiveText(context, server_, &Connection::Stub::ExportDgraph, message, false, write));
+        ReceiveText(context, *server_, &Connection::Stub::ExportDgraph, message, false, write));
     return DgraphExport{summary.schema(), summary.inexact_values()};
   }
 
  private:
-  Connection server_;
+  const std::shared_ptr<Connection> server_;
 };
 
 }  // namespace
 
-std::unique_ptr<DqlCommands> MakeRemoteDqlCommands(const Remote& remote) {
-  return std::make_unique<RemoteDqlCommands>(remote);
+std::unique_ptr<DqlCommands> MakeRemoteDqlCommands(std::shared_ptr<Connection> server) {
+  return std::make_unique<RemoteDqlCommands>(std::move(server));
 }
 
 }  // namespace hopgraph

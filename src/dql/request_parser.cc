@@ -5,6 +5,7 @@
 #include "dql/json_edges.h"
 #include "dql/parser.h"
 #include "dql/query_parser.h"
+#include "dql/request_start.h"
 #include "dql/size_limits.h"
 
 namespace hopgraph::dql {
@@ -130,11 +131,7 @@ StatusOr<Request> ParseJsonRequest(std::string_view text) {
 }
 
 StatusOr<Request> ParseAnyRequest(std::string_view text, const Parameters& parameters) {
-  Scanner in(text);
-  if (in.TakeKeyword("upsert") ||
-      (in.Take('{') && (in.TakeKeyword("set") || in.TakeKeyword("delete")) && in.Peek() == '{')) {
-    return ParseRdfRequest(text, parameters);
-  }
+  if (StartsAsMutation(text)) return ParseRdfRequest(text, parameters);
   HG_ASSIGN_OR_RETURN(Document document, ParseQuery(text, parameters));
   return Request{.query = std::move(document)};
 }

@@ -56,8 +56,8 @@ class ReflectionService final : public reflection::ServerReflection::Service {
                                reflection::ServerReflectionRequest>* stream) override {
     return calls_.Handle(*call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) -> Status {
       visit.Describe("ServerReflectionInfo");
-      for (reflection::ServerReflectionRequest request; stream->Read(&request);) {
-        if (!stream->Write(Answer(request))) return Cancelled("the client has left");
+      for (reflection::ServerReflectionRequest request; ReadFrom(visit, *stream, request);) {
+        if (!WriteTo(visit, *stream, Answer(request))) return Cancelled("the client has left");
       }
       return OkStatus();
     });

@@ -63,6 +63,8 @@ constexpr auto kBuiltIns = std::to_array<BuiltIn>({
 
 }  // namespace
 
+std::span<const BuiltIn> AllBuiltIns() { return kBuiltIns; }
+
 const BuiltIn* FindBuiltIn(std::string_view keyword) {
   const auto* found = std::ranges::find(kBuiltIns, keyword, &BuiltIn::name);
   return found != kBuiltIns.end() ? found : nullptr;

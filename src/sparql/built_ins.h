@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "plan/expression.h"
@@ -20,6 +21,7 @@ struct BuiltIn {
 };
 
 // Keywords are in upper case.
+std::span<const BuiltIn> AllBuiltIns();
 const BuiltIn* FindBuiltIn(std::string_view keyword);
 std::optional<AggregateOp> FindAggregate(std::string_view keyword);
 

@@ -61,6 +61,10 @@ def command(*words):
     return run
 
 
+def script(text):
+    return command("shell", "--file", f".txt:{text}")
+
+
 def http_transaction(predicate):
     def run(user):
         mutation = f'{{ set {{ <0x1> <{predicate}> "new" . }} }}'
@@ -112,6 +116,7 @@ def writes(name, allowed):
         "Sparql": command("query", f"INSERT DATA {{ {triple} }}"),
         "Dql": command("query", f"{{ set {{ {edge} }} }}"),
         "Write": lambda user: user.objects().write(objects.create("", **{name: "new"})),
+        "Begin, Sparql, Commit": script(f"BEGIN; INSERT DATA {{ {triple} }}; COMMIT;"),
         "Load": command("load", f".nt:{triple}"),
         "LoadDgraph": command("load", "--format", "dgraph-rdf", f".rdf:{edge}"),
     }
@@ -124,6 +129,7 @@ def alterations(name, allowed):
         "/alter": alter(schema),
         "/alter, dropping": alter({"drop_attr": name}),
         "Alter": lambda user: user.dgraph().alter(pydgraph.Operation(schema=schema)),
+        "the native Alter": script(f"ALTER {schema};"),
         "LoadDgraph's schema": command("load", "--schema", f".schema:{schema}", ".rdf:"),
     }
     return {f"{way} ({name})": (action, allowed) for way, action in ways.items()}
@@ -139,6 +145,7 @@ READS = {
     "Query": (lambda user: user.dgraph().txn(read_only=True).query(PEOPLE).json, USERS),
     "RunDQL": (lambda user: user.dgraph().run_dql(PEOPLE).json, USERS),
     "Sparql": (command("query", EVERYTHING), USERS),
+    "in a transaction": (script(f"BEGIN READ ONLY; {EVERYTHING}; COMMIT;"), USERS),
     "Run": (salaries_as_vertices, USERS),
     "INVOKE": (lambda user: user.http.query(INVOKE_ON_EVERYTHING).text, USERS),
     "Dql": (command("query", "{ q(func: uid(1)) { salary } }"), USERS),
@@ -273,7 +280,7 @@ def test_every_call_asks_who_is_calling(site):
     outcomes = {}
     channel = grpc.secure_channel(site.deployment.grpc, site.public.grpc_credentials())
     with closing(channel):
-        for method in methods - {"/api.Dgraph/CheckVersion"}:
+        for method in methods - {"/api.Dgraph/CheckVersion", "/grpc.health.v1.Health/Check"}:
             with pytest.raises(grpc.RpcError) as error:
                 list(channel.stream_stream(method)(iter([b""]), timeout=60))
             outcomes[method] = (error.value.code().name, bool(error.value.details()))

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "client/remote_coordinator.h"
+#include "client/database.h"
 #include "cluster/roles.h"
 #include "proto/hopgraph.grpc.pb.h"
 #include "server/discarding_sink.h"
@@ -120,7 +120,7 @@ TEST_F(NativeApiTest, LoadRefusesWhatIsNotStatements) {
 }
 
 TEST_F(NativeApiTest, DeadlineAndCancellationEndTheCall) {
-  const auto remote = MakeRemoteCoordinator({.addresses = {address_}});
+  const auto remote = RemoteDatabase({.addresses = {address_}}).coordinator;
   const std::string text = EndlessQuery();
   const SparqlRequest request{.text = text, .allow = SparqlRequest::Allow::kQuery};
   DiscardingSink sink;
@@ -136,7 +136,7 @@ TEST_F(NativeApiTest, DeadlineAndCancellationEndTheCall) {
 }
 
 TEST_F(NativeApiTest, OnlyABrokenWriteHasAnUnknownOutcome) {
-  const auto remote = MakeRemoteCoordinator({.addresses = {address_}});
+  const auto remote = RemoteDatabase({.addresses = {address_}}).coordinator;
   DiscardingSink sink;
   RequestContext context(budget_);
   EXPECT_TRUE(absl::IsInvalidArgument(remote->Sparql(context, {"INSERT {"}, sink).status()));

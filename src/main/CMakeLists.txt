@@ -1,0 +1,8 @@
+add_executable(hopgraph main.cc)
+set_target_properties(hopgraph PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT HOPGRAPH_SANITIZERS)
+  # First among the libraries, so that its malloc is the one that all of them get.
+  find_library(MIMALLOC mimalloc REQUIRED)
+  target_link_libraries(hopgraph PRIVATE -Wl,--push-state,--no-as-needed,${MIMALLOC},--pop-state)
+endif()
+target_link_libraries(hopgraph PRIVATE hopgraph::shell)
