@@ -13,6 +13,7 @@
 #include "log/dial_tls.h"
 #include "proto/hopgraph.grpc.pb.h"
 #include "server/access_call.h"
+#include "server/arrays.h"
 #include "server/change_stream.h"
 #include "server/cluster_commands.h"
 #include "server/dgraph_grpc.h"
@@ -39,14 +40,15 @@ constexpr std::array kPublicServices = {
     "hopgraph.v1.Hopgraph",
 };
 
-// Sends a result as packed columns or as text.
+// Sends a result as packed columns, as arrays or as text.
 class ResultStream final : public ResultSink {
  public:
   explicit ResultStream(ResultWriter& writer) : writer_(writer) {}
 
   // The sink for a request's `format`.
   StatusOr<ResultSink*> SinkFor(const std::string& format_name) {
-    if (format_name.empty()) return this;
+    as_arrays_ = format_name == "arrays";
+    if (format_name.empty() || as_arrays_) return this;
     const std::optional<Format> format = FormatOfName(format_name);
     if (!format) return InvalidArgument("'{}' is not the name of a format", format_name);
     text_ = MakeResultWriter(*format, [this](std::string_view text) { return SendText(text); });
@@ -85,6 +87,9 @@ class ResultStream final : public ResultSink {
     return Send(result);
   }
   Status Rows(std::span<const Column> columns, size_t count) override {
+    if (as_arrays_) {
+      return RowsAsArrays(columns, count, std::bind_front(&ResultStream::SendArrays, this));
+    }
     return PackRows(columns, count, [this](std::string bytes, size_t rows) {
       v1::Result result;
       result.mutable_rows()->set_count(rows);
@@ -93,11 +98,15 @@ class ResultStream final : public ResultSink {
     });
   }
   Status BeginGraph() override {
+    if (as_arrays_) {
+      return BeginTable(std::array<std::string, 4>{"subject", "predicate", "object", "graph"});
+    }
     v1::Result result;
     result.mutable_graph();
     return Send(result);
   }
   Status Statements(const Quads& quads) override {
+    if (as_arrays_) return QuadsAsArrays(quads, std::bind_front(&ResultStream::SendArrays, this));
     return PackQuads(quads, [this](std::string bytes, size_t /*rows*/) {
       v1::Result result;
       result.set_quads(std::move(bytes));
@@ -107,6 +116,11 @@ class ResultStream final : public ResultSink {
   Status End() override { return OkStatus(); }
 
  private:
+  Status SendArrays(v1::Result::Rows& rows) {
+    v1::Result result;
+    *result.mutable_rows() = std::move(rows);
+    return Send(result);
+  }
   Status Send(const v1::Result& result) {
     const std::lock_guard lock(mutex_);
     return writer_.Write(result) ? OkStatus() : Cancelled("the client has left");
@@ -115,6 +129,7 @@ class ResultStream final : public ResultSink {
   ResultWriter& writer_;
   std::mutex mutex_;
   std::unique_ptr<ResultSink> text_;
+  bool as_arrays_ = false;
 };
 
 v1::Summary Summarize(const RequestContext& context, const SparqlOutcome& outcome) {
@@ -133,9 +148,12 @@ Status ReceiveBatches(grpc::ServerReader<v1::LoadRequest>& reader, Load& load) {
     const auto step = std::make_shared<v1::LoadRequest>();
     if (!reader.Read(step.get())) return Cancelled("the load ended without a commit");
     if (step->has_commit()) break;
-    if (!step->has_quads()) return InvalidArgument("only 'quads' and 'commit' may follow 'begin'");
+    if (!step->has_quads() && !step->has_rows()) {
+      return InvalidArgument("only 'quads', 'rows' and 'commit' may follow 'begin'");
+    }
     const auto add = [step, &load]() -> Status {
-      HG_ASSIGN_OR_RETURN(const Quads quads, UnpackQuads(step->quads()));
+      HG_ASSIGN_OR_RETURN(const Quads quads, step->has_rows() ? QuadsOfArrays(step->rows())
+                                                              : UnpackQuads(step->quads()));
       return load.Add(quads);
     };
     if (!helpers.TryRun(add)) HG_RETURN_IF_ERROR(add());

@@ -5,6 +5,7 @@
 #include "coordinator/dql_commands.h"
 #include "coordinator/dql_service.h"
 #include "proto/hopgraph.pb.h"
+#include "server/arrays.h"
 #include "term/column_codec.h"
 #include "term/iri.h"
 #include "term/literal.h"
@@ -77,7 +78,21 @@ StatusOr<Term> ReadTerm(const v1::Term& message, TextArena& arena) {
              : arena.Make(Kind::kLangString, message.text(), message.language());
 }
 
-Status Pack(std::span<const Column* const> columns, size_t count, PieceConsumer consume) {
+using ColumnPointers = std::vector<const Column*>;
+
+ColumnPointers PointersTo(std::span<const Column> columns) {
+  ColumnPointers pointers;
+  pointers.reserve(columns.size());
+  for (const Column& column : columns) pointers.push_back(&column);
+  return pointers;
+}
+
+ColumnPointers PointersTo(const Quads& quads) {
+  return {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs};
+}
+
+Status ForEachPiece(const ColumnPointers& columns, size_t count,
+                    absl::FunctionRef<Status(size_t begin, size_t end)> visit) {
   for (size_t begin = 0, end = 0; begin < count; begin = end) {
     for (size_t size = 0; end < count; ++end) {
       for (const Column* column : columns) {
@@ -86,11 +101,26 @@ Status Pack(std::span<const Column* const> columns, size_t count, PieceConsumer 
       }
       if (size > kPieceBytes && end > begin) break;
     }
-    std::string bytes;
-    for (const Column* column : columns) EncodeColumn(*column, begin, end, bytes);
-    HG_RETURN_IF_ERROR(consume(std::move(bytes), end - begin));
+    HG_RETURN_IF_ERROR(visit(begin, end));
   }
   return OkStatus();
+}
+
+Status Pack(const ColumnPointers& columns, size_t count, PieceConsumer consume) {
+  return ForEachPiece(columns, count, [&](size_t begin, size_t end) {
+    std::string bytes;
+    for (const Column* column : columns) EncodeColumn(*column, begin, end, bytes);
+    return consume(std::move(bytes), end - begin);
+  });
+}
+
+Status AsArrays(const ColumnPointers& columns, size_t count, ArraysConsumer consume) {
+  return ForEachPiece(columns, count, [&](size_t begin, size_t end) {
+    v1::Result::Rows rows;
+    rows.set_count(end - begin);
+    for (const Column* column : columns) EncodeArray(*column, begin, end, *rows.add_arrays());
+    return consume(rows);
+  });
 }
 
 }  // namespace
@@ -240,16 +270,20 @@ AlgorithmProgress FromWire(const v1::Progress& message) {
 }
 
 Status PackRows(std::span<const Column> columns, size_t count, PieceConsumer consume) {
-  std::vector<const Column*> pointers;
-  pointers.reserve(columns.size());
-  for (const Column& column : columns) pointers.push_back(&column);
-  return Pack(pointers, count, consume);
+  return Pack(PointersTo(columns), count, consume);
 }
 
 // Each piece is what EncodeQuads writes for its rows.
 Status PackQuads(const Quads& quads, PieceConsumer consume) {
-  const std::array columns = {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs};
-  return Pack(columns, quads.size(), consume);
+  return Pack(PointersTo(quads), quads.size(), consume);
+}
+
+Status RowsAsArrays(std::span<const Column> columns, size_t count, ArraysConsumer consume) {
+  return AsArrays(PointersTo(columns), count, consume);
+}
+
+Status QuadsAsArrays(const Quads& quads, ArraysConsumer consume) {
+  return AsArrays(PointersTo(quads), quads.size(), consume);
 }
 
 StatusOr<std::vector<Column>> UnpackRows(std::string_view bytes, size_t columns, size_t count) {

@@ -22,6 +22,7 @@ namespace v1 {
 class AlterRequest;
 class DqlRequest;
 class Progress;
+class Result_Rows;
 class RunRequest;
 class SparqlRequest;
 class Target;
@@ -53,6 +54,11 @@ AlgorithmProgress FromWire(const v1::Progress& message);
 using PieceConsumer = absl::FunctionRef<Status(std::string bytes, size_t rows)>;
 Status PackRows(std::span<const Column> columns, size_t count, PieceConsumer consume);
 Status PackQuads(const Quads& quads, PieceConsumer consume);
+
+// The same pieces, as arrays.
+using ArraysConsumer = absl::FunctionRef<Status(v1::Result_Rows& rows)>;
+Status RowsAsArrays(std::span<const Column> columns, size_t count, ArraysConsumer consume);
+Status QuadsAsArrays(const Quads& quads, ArraysConsumer consume);
 
 StatusOr<std::vector<Column>> UnpackRows(std::string_view bytes, size_t columns, size_t count);
 StatusOr<Quads> UnpackQuads(std::string_view bytes);
