@@ -47,6 +47,9 @@ std::string PrintTenant(const Policy::Tenant& tenant) {
   }
   for (const auto& [name, group] : tenant.groups) {
     text += fmt::format("group\t{}\n", name);
+    if (tenant.fan_outs.contains(name)) {
+      text += fmt::format("anchored\t{}\t{}\n", name, tenant.fan_outs.at(name));
+    }
     for (const auto& [predicate, rule] : group) {
       text += fmt::format("rule\t{}\t{}\t{}\n", name, PrintRights(rule.rights), predicate);
     }
@@ -88,7 +91,9 @@ class CommandRunner {
     if (caller_ == nullptr) return OkStatus();
     HG_ASSIGN_OR_RETURN(account_, Accounts(policy).Find(*caller_));
     if (account_->is_operator()) return OkStatus();
-    if (request_.action >= Action::kListNamespaces || space_ != caller_->space) {
+    const bool on_namespaces =
+        request_.action >= Action::kListNamespaces && request_.action <= Action::kRemoveNamespace;
+    if (on_namespaces || space_ != caller_->space) {
       return PermissionDenied("only a guardian of namespace 0 may manage namespaces");
     }
     // A stolen token must not be enough to take the account for good.
@@ -164,10 +169,28 @@ class CommandRunner {
       }
       return OkStatus();
     }
+    if (request_.action == Action::kAnchor || request_.action == Action::kUnanchor) {
+      return EditAnchoring(tenant);
+    }
     if (request_.action != Action::kRemoveGroup) return EditUser(tenant);
     for (const std::string& name : request_.groups) {
       tenant.groups.erase(name);
+      tenant.fan_outs.erase(name);
       for (auto& [user_name, user] : tenant.users) user.groups.erase(name);
+    }
+    return OkStatus();
+  }
+
+  Status EditAnchoring(Policy::Tenant& tenant) const {
+    if (request_.fan_out > kMostFanOut)
+      return InvalidArgument("a fan-out budget is at most {}", kMostFanOut);
+    for (const std::string& name : request_.groups) {
+      if (name == kGuardians) return InvalidArgument("{} cannot be anchored", kGuardians);
+      if (request_.action == Action::kUnanchor) {
+        tenant.fan_outs.erase(name);
+      } else {
+        tenant.fan_outs[name] = request_.fan_out != 0 ? request_.fan_out : kDefaultFanOut;
+      }
     }
     return OkStatus();
   }

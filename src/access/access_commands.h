@@ -9,6 +9,9 @@
 
 namespace hopgraph {
 
+inline constexpr uint64_t kDefaultFanOut = 100'000;
+inline constexpr uint64_t kMostFanOut = 1'000'000'000'000;
+
 // The fields that an action does not take are empty.
 struct AccessRequest {
   // Numbered as in proto/hopgraph.proto.
@@ -26,6 +29,8 @@ struct AccessRequest {
     kListNamespaces,
     kAddNamespace,
     kRemoveNamespace,
+    kAnchor,
+    kUnanchor,
   };
 
   Action action = Action::kList;
@@ -35,6 +40,7 @@ struct AccessRequest {
   std::optional<std::string> password;
   std::string rights;
   std::vector<std::string> predicates;
+  uint64_t fan_out = 0;  // 0 stands for kDefaultFanOut.
 };
 
 struct AccessReply {

@@ -21,6 +21,15 @@ std::shared_ptr<const Rights> RightsOf(const Policy::Tenant& tenant,
   return rights;
 }
 
+uint64_t FanOutOf(const Policy::Tenant& tenant, const std::set<std::string>& groups) {
+  if (groups.contains(kGuardians)) return 0;
+  uint64_t budget = 0;
+  for (const auto& [group, own] : tenant.fan_outs) {
+    if (groups.contains(group)) budget = TighterFanOut(budget, own);
+  }
+  return budget;
+}
+
 // The hash has a random salt, so this says nothing of the password.
 std::string StampOf(const std::string& password_hash) {
   return absl::BytesToHexString(Sha256(password_hash).substr(0, 7));
@@ -38,7 +47,8 @@ Accounts::Accounts(const Policy& policy) {
           std::make_shared<const Account>(Account{{space, name, StampOf(user.password_hash)},
                                                   user.password_hash,
                                                   user.groups.contains(kGuardians),
-                                                  rights});
+                                                  rights,
+                                                  FanOutOf(tenant, user.groups)});
     }
   }
 }

@@ -26,7 +26,13 @@ struct Account {
   std::string password_hash;
   bool guardian = false;
   std::shared_ptr<const Rights> rights;
+  uint64_t fan_out = 0;  // The budget, if the user is anchored.
 };
+
+// The stricter of two budgets, either of which is 0 if there is none.
+constexpr uint64_t TighterFanOut(uint64_t a, uint64_t b) {
+  return a == 0 || (b != 0 && b < a) ? b : a;
+}
 
 // The users of one policy. Immutable.
 class Accounts {

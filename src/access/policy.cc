@@ -9,7 +9,7 @@ namespace {
 // Name                          Fields
 // namespaces                    the last number given out
 // user/SPACE/NAME               the password's hash, then the groups
-// group/SPACE/NAME              none
+// group/SPACE/NAME              the fan-out budget, if it is anchored
 // rule/SPACE/GROUP/PREDICATE    the predicate's id, the rights
 using Records = std::map<std::string, std::vector<std::string>>;
 
@@ -24,7 +24,8 @@ Records RecordsOf(const Policy& policy) {
       fields.insert(fields.end(), user.groups.begin(), user.groups.end());
     }
     for (const auto& [name, group] : tenant.groups) {
-      records[fmt::format("group/{}/{}", space, name)];
+      std::vector<std::string>& fields = records[fmt::format("group/{}/{}", space, name)];
+      if (tenant.fan_outs.contains(name)) fields = {std::to_string(tenant.fan_outs.at(name))};
       for (const auto& [predicate, rule] : group) {
         records[fmt::format("rule/{}/{}/{}", space, name, predicate)] = {
             std::to_string(rule.predicate), PrintRights(rule.rights)};
@@ -48,7 +49,10 @@ bool AddRecord(const TypeSchema& record, Policy& policy) {
     return true;
   }
   Policy::Group& group = tenant.groups[name[2]];
-  if (name[0] != "rule" || name.size() != 4 || fields.size() != 2) return name[0] == "group";
+  if (name[0] == "group") {
+    return fields.empty() || absl::SimpleAtoi(fields[0], &tenant.fan_outs[name[2]]);
+  }
+  if (name[0] != "rule" || name.size() != 4 || fields.size() != 2) return false;
   Policy::Rule& rule = group[name[3]];
   rule.rights = ParseRights(fields[1]).value_or(0);
   return rule.rights != 0 && absl::SimpleAtoi(fields[0], &rule.predicate);

@@ -34,6 +34,7 @@ struct Policy {
   struct Tenant {
     std::map<std::string, User> users;
     std::map<std::string, Group> groups{{kGuardians, {}}};
+    std::map<std::string, uint64_t> fan_outs;  // The budgets of the groups that are anchored.
   };
 
   // `records` is a schema of kPolicyNamespace.

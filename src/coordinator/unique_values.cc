@@ -21,6 +21,7 @@ Status CheckHolders(RequestContext& context, Snapshot& snapshot, const Predicate
   Query query{.outputs = {kHolder, kValue}, .variable_names = {"holder", "value"}};
   // Values that were stored under another type cannot be looked up by what they convert to.
   if (!predicate.needs_conversion) {
+    query.own_check = true;
     query.relation.clauses.emplace_back(Values{{kValue}, {values}, values.size()});
   }
   query.relation.clauses.emplace_back(

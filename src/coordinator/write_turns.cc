@@ -8,6 +8,7 @@
 
 #include "monitor/counters.h"
 #include "monitor/request_trace.h"
+#include "planner/anchoring.h"
 
 namespace hopgraph {
 namespace {
@@ -77,6 +78,7 @@ Status WriteTurns::RetryConflicts(RequestContext& context, absl::FunctionRef<Sta
     HG_RETURN_IF_ERROR(
         WithContext(context.Check(), "the update kept conflicting with others and wrote nothing"));
     counters::conflict_retries.Increment();
+    Anchoring::Renew(context);
   }
 }
 

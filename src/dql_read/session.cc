@@ -91,8 +91,12 @@ StatusOr<const Predicate*> Session::FindPredicate(std::string_view name) {
     const Var subject = plan.NewVariable();
     plan.Add(TriplePattern{subject, predicate.term, plan.NewVariable()});
     plan.Add(Slice{.limit = 1});
-    HG_ASSIGN_OR_RETURN(const std::vector<Column> any, Run(std::move(plan), {subject}));
-    predicate.open = !any[0].empty();
+    Query any = std::move(plan).Finish({subject});
+    any.own_check = true;
+    HG_RETURN_IF_ERROR(engine_.Run(any, [&](std::span<const Column* const>, size_t count) {
+      predicate.open |= count > 0;
+      return OkStatus();
+    }));
   }
   if (predicate.open) {
     HG_ASSIGN_OR_RETURN(const Column id,
@@ -142,8 +146,9 @@ Status Refuse(Place place, std::string_view reason) {
 }
 
 Status At(Place place, const Status& status) {
-  const bool placed = !absl::IsInvalidArgument(status) || Message(status).starts_with("line ");
-  return placed ? status : Refuse(place, Message(status));
+  const bool is_refusal = absl::IsInvalidArgument(status) || absl::IsPermissionDenied(status);
+  if (!is_refusal || Message(status).starts_with("line ")) return status;
+  return {status.code(), Refuse(place, Message(status)).message()};
 }
 
 }  // namespace hopgraph::dql

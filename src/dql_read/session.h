@@ -84,7 +84,7 @@ class Session {
 
 // An InvalidArgument that begins with the place.
 Status Refuse(Place place, std::string_view reason);
-// Gives an InvalidArgument its place, and passes any other status through.
+// Gives an InvalidArgument or PermissionDenied its place, and passes any other status through.
 Status At(Place place, const Status& status);
 
 }  // namespace hopgraph::dql

@@ -31,6 +31,7 @@ Status VisitEdges(Engine& engine, EdgeSelection selection,
   clauses.emplace_back(
       TriplePattern{kSubject, OwnedTerm(Term::Node(selection.predicate)), kObject, {}});
   if (selection.limit) clauses.emplace_back(Slice{.limit = selection.limit});
+  query.own_check = selection.limit == 1;
   std::mutex mutex;
   return engine.Run(query, [&](std::span<const Column* const> columns, size_t count) -> Status {
     const std::lock_guard lock(mutex);

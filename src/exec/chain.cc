@@ -5,6 +5,7 @@
 
 #include "exec/batch_ops.h"
 #include "exec/cutoff.h"
+#include "exec/fan_out.h"
 #include "exec/spill.h"
 
 namespace hopgraph {
@@ -82,6 +83,7 @@ bool IsAnyOf(const Step& step) {
 }
 
 StageOr MakeStageOf(const Step& step, Site site, Sink& next) {
+  if (IsFanOutStep(step)) return MakeFanOutStage({site, step, next});
   // The results of other nested pipelines do not go straight on.
   if (!IsAnyOf<Match, Branches>(step)) site.cutoff = nullptr;
   const auto make = [&](Sink& output) -> StageOr {

@@ -1,10 +1,8 @@
 #include "monitor/request_trace.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
-#include <array>
 
+#include "base/context_shelf.h"
 #include "monitor/logging.h"
 #include "monitor/redaction.h"
 #include "monitor/request_monitor.h"
@@ -20,32 +18,12 @@ constexpr size_t kMostPlans = 5;
 // A request may be slow by the sum of its plans, such as those of a DQL query's levels.
 constexpr int kPlansPerThreshold = 10;
 
-// The traces that are attached to a context, spread out so that requests seldom wait for each
-// other.
-struct alignas(64) TraceShelf {
-  std::mutex mutex;
-  absl::flat_hash_map<const RequestContext*, RequestTrace*> traces;
-};
-
-TraceShelf& ShelfOf(const RequestContext* context) {
-  static auto& shelves = *new std::array<TraceShelf, 61>();
-  return shelves[reinterpret_cast<uintptr_t>(context) % shelves.size()];
-}
-
-RequestTrace* TraceOf(const RequestContext& context) {
-  TraceShelf& shelf = ShelfOf(&context);
-  const std::lock_guard lock(shelf.mutex);
-  const auto found = shelf.traces.find(&context);
-  return found == shelf.traces.end() ? nullptr : found->second;
-}
+using TraceShelf = ContextShelf<RequestTrace>;
 
 }  // namespace
 
 RequestTrace::~RequestTrace() {
-  if (context_ == nullptr) return;
-  TraceShelf& shelf = ShelfOf(context_);
-  const std::lock_guard lock(shelf.mutex);
-  shelf.traces.erase(context_);
+  if (context_ != nullptr) TraceShelf::Remove(*context_);
 }
 
 void RequestTrace::Describe(std::string_view text) {
@@ -56,9 +34,7 @@ void RequestTrace::Describe(std::string_view text) {
 void RequestTrace::Attach(const RequestContext& context, std::string_view user) {
   context_ = &context;
   user_ = user;
-  TraceShelf& shelf = ShelfOf(context_);
-  const std::lock_guard lock(shelf.mutex);
-  shelf.traces[context_] = this;
+  TraceShelf::Put(context, *this);
 }
 
 void RequestTrace::Finish(const Status& outcome) {
@@ -71,7 +47,7 @@ void RequestTrace::Finish(const Status& outcome) {
 }
 
 void RequestTrace::NoteUpdate(const RequestContext& context) {
-  RequestTrace* const trace = TraceOf(context);
+  RequestTrace* const trace = TraceShelf::Find(context);
   if (trace == nullptr) return;
   const std::lock_guard lock(trace->mutex_);
   if (trace->kind_ == RequestKind::kSparqlQuery) trace->kind_ = RequestKind::kSparqlUpdate;
@@ -80,7 +56,7 @@ void RequestTrace::NoteUpdate(const RequestContext& context) {
 
 void RequestTrace::NotePlan(const RequestContext& context, Clock::duration took,
                             absl::FunctionRef<std::string()> describe) {
-  RequestTrace* const trace = TraceOf(context);
+  RequestTrace* const trace = TraceShelf::Find(context);
   if (trace == nullptr || !trace->monitor_.IsSlow(took * kPlansPerThreshold)) return;
   std::string text = RedactPlan(describe());
   if (text.size() > kMostPlanBytes) text.replace(kMostPlanBytes, std::string::npos, "…\n");

@@ -120,7 +120,9 @@ void Builder::AddClauses(std::span<const Clause> clauses, const VarSet& needed, 
     if (IsJoin(clause)) {
       if (AddNearest(clauses.subspan(i), frame)) continue;
       while (next < clauses.size() && IsJoin(clauses[next])) ++next;
-      const auto top = frame.unit ? ShortlistAfter(clauses.subspan(next), context_) : std::nullopt;
+      const auto top = frame.unit && !context_.anchored
+                           ? ShortlistAfter(clauses.subspan(next), context_)
+                           : std::nullopt;
       AddJoins(clauses.subspan(i, next - i), filters, needed_from[next], top, frame);
     } else if (IsModifier(clause)) {
       AddModifier(clauses.subspan(i), frame);
@@ -277,8 +279,8 @@ void Builder::AddExists(const Relation& pattern, Correlate::Mode mode, std::vect
 void Builder::AddMatching(const Relation& pattern, bool may_block, Frame& frame) {
   const VarSet shared = Mentioned(pattern) & frame.bindings.possible;
   const double rows = frame.estimate.rows;
-  if (!context_.optimize || !may_block || rows < kRowsWorthATable || shared.empty() ||
-      !shared.Within(frame.bindings.certain) || !IsBasic(pattern)) {
+  if (!context_.optimize || context_.anchored || !may_block || rows < kRowsWorthATable ||
+      shared.empty() || !shared.Within(frame.bindings.certain) || !IsBasic(pattern)) {
     return AddRelation(pattern, {}, {}, frame);
   }
   Frame joined = frame;

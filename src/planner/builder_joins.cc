@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/chain.h"
+#include "planner/anchors.h"
 #include "planner/builder.h"
 #include "planner/cardinality.h"
 #include "planner/divided_tablets.h"
@@ -109,6 +110,7 @@ void Builder::AddJoins(std::span<const Clause> joins, PendingFilters& filters, c
     }
     problem.units.push_back(pattern != nullptr ? DescribePattern(*pattern, share, context_)
                                                : Describe(*clause, frame));
+    if (context_.anchored) problem.units.back().waits_for_any = WaysInto(*clause, context_);
   }
   for (const auto& [variable, own] : bounds) {
     problem.filters.push_back(

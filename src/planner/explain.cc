@@ -186,6 +186,11 @@ void AppendSteps(const Pipeline& pipeline, const StepText& describe, Profile* pr
 
 }  // namespace
 
+std::string DescribeStep(const Step& step, const PlanningContext& context,
+                         const TabletMap& tablets) {
+  return std::visit(StepText(context, tablets), step.action);
+}
+
 std::string DescribePlan(const Pipeline& pipeline, const PlanningContext& context,
                          const TabletMap& tablets, Profile* profile) {
   std::string out =

@@ -99,7 +99,7 @@ class Search {
     for (const bool waiting_too : {false, true}) {
       for (Var unit = 0; unit < problem_.units.size(); ++unit) {
         if (state.placed.Has(unit)) continue;
-        if (waiting_too || problem_.units[unit].waits_for.Within(state.bound)) {
+        if (waiting_too || problem_.units[unit].IsReady(state.bound)) {
           candidates.push_back(Cost(state, unit));
         }
       }

@@ -39,7 +39,12 @@ struct JoinUnit {
   double probe_cost = 0;  // Of finding the matches of one row; 0 if that takes a hash table.
   ServerId server = 0;    // 0 if it is not tied to one.
   absl::InlinedVector<VariableEstimate, 4> variables;
-  VarSet waits_for;  // Other units must bind these first, if any can.
+  VarSet waits_for;      // Other units must bind these first, if any can.
+  VarSet waits_for_any;  // And one of these, unless there are none.
+
+  bool IsReady(const VarSet& bound) const {
+    return waits_for.Within(bound) && (waits_for_any.empty() || waits_for_any.Intersects(bound));
+  }
 };
 
 struct JoinFilter {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "plan/relation.h"
+#include "plan/var_set.h"
 #include "planner/tablet_map.h"
 
 namespace hopgraph {
@@ -18,6 +19,8 @@ struct PlanningContext {
   absl::flat_hash_map<NodeId, TabletInfo> tablets;    // Of its constant predicates.
   std::vector<ServerId> servers;
   double node_count = 1;
+  bool anchored = false;  // See anchors.h.
+  VarSet given_literals;  // Only if anchored.
 
   Var NewVariable() {
     variable_names.push_back(fmt::format("_{}", variable_names.size()));

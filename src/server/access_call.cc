@@ -11,6 +11,7 @@ void ToWire(const AccessRequest& request, v1::AccessRequest& message) {
   message.set_user(request.user);
   message.mutable_groups()->Add(request.groups.begin(), request.groups.end());
   if (request.password) message.set_password(*request.password);
+  message.set_fan_out(request.fan_out);
   message.set_rights(request.rights);
   message.mutable_predicates()->Add(request.predicates.begin(), request.predicates.end());
 }
@@ -23,7 +24,8 @@ StatusOr<AccessRequest> FromWire(const v1::AccessRequest& message) {
                         .user = message.user(),
                         .groups = {message.groups().begin(), message.groups().end()},
                         .rights = message.rights(),
-                        .predicates = {message.predicates().begin(), message.predicates().end()}};
+                        .predicates = {message.predicates().begin(), message.predicates().end()},
+                        .fan_out = message.fan_out()};
   if (message.has_space()) request.space = message.space();
   if (message.has_password()) request.password = message.password();
   return request;
