@@ -1,11 +1,15 @@
 #include "cluster/archive.h"
 
+#include <absl/strings/cord.h>
+
 #include "txn/replica.h"
 
 namespace hopgraph {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr char kNodeAwayPayload[] = "hopgraph/node-away";
 
 // A call is empty to ask for the progress, or else has a place and the milliseconds to wait.
 std::string HistoryCall(const HistoryPlace& after, std::chrono::milliseconds patience) {
@@ -16,6 +20,27 @@ std::string HistoryCall(const HistoryPlace& after, std::chrono::milliseconds pat
 }
 
 }  // namespace
+
+Status DecodeCommits(const HistoryGroup& group, std::optional<Namespace> space,
+                     std::vector<LoggedCommit>& commits) {
+  using Type = LogEntry::Type;
+  bool alters_schema = false;
+  for (ByteReader in(group.entries); !in.rest().empty();) {
+    const LogEntry entry = DecodeEntry(in);
+    if (space && entry.space != space) continue;
+    alters_schema |= entry.type == Type::kSetIndexes;
+    if (entry.type != Type::kCommit && entry.type != Type::kCommitStaged) continue;
+    ByteReader body(entry.body);
+    HG_ASSIGN_OR_RETURN(WriteSet writes, DecodeWriteSet(body));
+    commits.push_back({entry.number, std::move(writes), alters_schema,
+                       entry.type == Type::kCommitStaged, entry.space});
+  }
+  return OkStatus();
+}
+
+bool MayBeKeptElsewhere(const Status& error) {
+  return error.GetPayload(kNodeAwayPayload).has_value();
+}
 
 StatusOr<std::string> AnswerArchiveCall(RequestContext& context, const Replica& replica,
                                         std::string_view call) {
@@ -53,6 +78,7 @@ StatusOr<std::string> Archive::AskAnyServer(RequestContext& context,
       return reply;
     }
   }
+  if (!unreachable.ok()) not_kept.SetPayload(kNodeAwayPayload, {});
   if (!not_kept.ok()) return not_kept;
   return unreachable.ok() ? Unavailable("no storage node has joined") : unreachable;
 }
@@ -96,28 +122,22 @@ StatusOr<std::vector<HistoryGroup>> Archive::ReadHistory(RequestContext& context
 
 StatusOr<std::vector<LoggedCommit>> Archive::ReadCommits(RequestContext& context,
                                                          ChangeCursor& cursor) const {
-  using Type = LogEntry::Type;
   if (cursor.place.index == 0) cursor.place.timestamp = cursor.after;
   HG_ASSIGN_OR_RETURN(const std::vector<HistoryGroup> groups,
                       ReadHistory(context, cursor.place, 1s));
   const SchemaHistory& schemas = catalog().Schemas(context.space());
   std::vector<LoggedCommit> commits;
   for (const HistoryGroup& group : groups) {
-    bool alters_schema = false;
-    for (ByteReader in(group.entries); !in.rest().empty();) {
-      const LogEntry entry = DecodeEntry(in);
-      if (entry.space != context.space() || entry.number <= cursor.after) continue;
-      alters_schema |= entry.type == Type::kSetIndexes;
-      if (entry.type != Type::kCommit && entry.type != Type::kCommitStaged) continue;
-      ByteReader body(entry.body);
-      HG_ASSIGN_OR_RETURN(WriteSet writes, DecodeWriteSet(body));
+    if (group.end.timestamp <= cursor.after) continue;
+    const size_t first = commits.size();
+    HG_RETURN_IF_ERROR(DecodeCommits(group, context.space(), commits));
+    for (LoggedCommit& commit : std::span(commits).subspan(first)) {
       for (const uint64_t epoch : {group.catalog_version, Catalog::kNewest}) {
-        for (const NodeId predicate : schemas.Passwords(epoch)) writes.tablets.erase(predicate);
+        for (const NodeId id : schemas.Passwords(epoch)) commit.writes.tablets.erase(id);
       }
-      commits.push_back(
-          {entry.number, std::move(writes), alters_schema, entry.type == Type::kCommitStaged});
     }
   }
+  std::erase_if(commits, [&](const LoggedCommit& each) { return each.timestamp <= cursor.after; });
   if (!groups.empty())
     cursor = {groups.back().end, std::max(cursor.after, groups.back().end.timestamp)};
   return commits;

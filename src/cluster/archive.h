@@ -21,7 +21,14 @@ struct LoggedCommit {
   WriteSet writes;
   bool alters_schema = false;
   bool is_load = false;  // Then `writes` has only what it cleared first.
+  Namespace space = kDefaultNamespace;
 };
+
+// Appends the commits of `space`, or else of all, passwords included.
+Status DecodeCommits(const HistoryGroup& group, std::optional<Namespace> space,
+                     std::vector<LoggedCommit>& commits);
+// Whether an error says that the history is not kept, while a node that might keep it is away.
+bool MayBeKeptElsewhere(const Status& error);
 
 // Where a change stream is.
 struct ChangeCursor {

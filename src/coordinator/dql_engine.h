@@ -14,7 +14,7 @@ class SnapshotEngine final : public dql::Engine {
  public:
   // What is read is noted in `reads`, if that is given. All must outlive the engine.
   SnapshotEngine(RequestContext& context, Snapshot& snapshot, const RunOptions& options = {},
-                 ReadTracker* reads = nullptr)
+                 ReadObserver* reads = nullptr)
       : context_(context), snapshot_(snapshot), options_(options), reads_(reads) {}
 
   RequestContext& context() override { return context_; }
@@ -33,7 +33,7 @@ class SnapshotEngine final : public dql::Engine {
   Snapshot& snapshot_;
   const RunOptions options_;
   std::mutex mutex_;  // Guards the two below.
-  ReadTracker* reads_;
+  ReadObserver* reads_;
   std::string plans_;
 };
 

@@ -2,18 +2,17 @@
 
 #include "base/request_context.h"
 #include "base/status.h"
-#include "plan/relation.h"
+#include "coordinator/pattern_reads.h"
 #include "term/column.h"
 #include "term/names.h"
 #include "txn/read_set.h"
 
 namespace hopgraph {
 
-// Gathers all that a transaction's outcome could depend on. It goes by what its patterns say, not
-// by what they found, so that an empty answer is protected too.
-class ReadTracker {
+// Gathers all that a transaction's outcome could depend on.
+class ReadTracker final : public ReadObserver {
  public:
-  void Add(const Relation& relation);
+  void Add(const Relation& relation) override;
   // Nodes may be names or ids. An unbound subject stands for all of them.
   void Add(Term predicate, Term subject);
 
@@ -23,8 +22,6 @@ class ReadTracker {
   StatusOr<ReadSet> Resolve(RequestContext& context, Names& names, NodeId id_limit) const;
 
  private:
-  void Add(const Path& path);
-
   bool everything_ = false;
   Column keys_;  // A predicate, then its subject, in turn.
 };

@@ -6,6 +6,7 @@
 #include "base/request_context.h"
 #include "base/status.h"
 #include "cluster/cluster.h"
+#include "coordinator/pattern_reads.h"
 #include "planner/run_query.h"
 
 namespace hopgraph {
@@ -14,8 +15,10 @@ namespace hopgraph {
 // gathers their plans if they are asked for.
 class Reader {
  public:
-  Reader(RequestContext& context, Snapshot& snapshot, const RunOptions& options)
-      : context_(context), snapshot_(snapshot), options_(options) {
+  // What is read is noted in `reads`, if that is given.
+  Reader(RequestContext& context, Snapshot& snapshot, const RunOptions& options,
+         ReadObserver* reads = nullptr)
+      : context_(context), snapshot_(snapshot), options_(options), reads_(reads) {
     snapshot.HidePasswords();
   }
 
@@ -24,6 +27,7 @@ class Reader {
   const std::string& plans() const { return plans_; }
 
   Status Run(const Query& query, RowConsumer consume) {
+    if (reads_ != nullptr) reads_->Add(query.relation);
     HG_ASSIGN_OR_RETURN(const std::string plan,
                         RunQuery(context_, snapshot_, snapshot_, query, options_, consume));
     if (!plans_.empty() && !plan.empty()) plans_ += '\n';
@@ -44,6 +48,7 @@ class Reader {
   RequestContext& context_;
   Snapshot& snapshot_;
   const RunOptions options_;
+  ReadObserver* const reads_;
   std::string plans_;
 };
 
