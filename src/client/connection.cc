@@ -70,6 +70,10 @@ StatusOr<Connection::Stub*> Connection::Reach(RequestContext& context) {
   return reached;
 }
 
+const std::shared_ptr<grpc::Channel>& Connection::ChannelOf(const Stub& stub) const {
+  return std::ranges::find(servers_, &stub, [](const Server& each) { return &each.stub; })->channel;
+}
+
 StatusOr<size_t> Connection::Choose(RequestContext& context, const std::vector<bool>& tried) {
   const Clock::time_point start = Clock::now();
   while (true) {

@@ -35,6 +35,8 @@ class Connection {
              absl::FunctionRef<Status(Stub&)> attempt);
   // For a call that cannot be repeated. The result lives as long as the connection.
   StatusOr<Stub*> Reach(RequestContext& context);
+  // For the other services of the server whose stub this is.
+  const std::shared_ptr<grpc::Channel>& ChannelOf(const Stub& stub) const;
 
  private:
   using Clock = RequestContext::Clock;

@@ -71,6 +71,9 @@ class DqlService {
   // Concerns only the default graph. The change stands even if waiting for its indexes fails.
   Status Alter(RequestContext& context, const DqlAlteration& alteration);
 
+  // For the other writers of this coordinator.
+  WriteTurns& turns() const { return turns_; }
+
  private:
   Cluster& cluster_;
   WriteTurns& turns_;

@@ -167,11 +167,13 @@ class NQuadsParser final : public RecordParser {
 
 }  // namespace
 
+std::unique_ptr<RecordParser> MakeNQuadsParser(const ReadOptions& options) {
+  return std::make_unique<NQuadsParser>(options.format == Format::kNQuads);
+}
+
 Status ReadNQuads(ByteSource& source, const ReadOptions& options, const EmitQuads& emit) {
   ChunkReader chunks(source, options.chunk_bytes, CutAfterLastLine);
-  const auto make_parser = [&options] {
-    return std::make_unique<NQuadsParser>(options.format == Format::kNQuads);
-  };
+  const auto make_parser = [&options] { return MakeNQuadsParser(options); };
   return ReadRecords(chunks, 1, options, make_parser, emit);
 }
 

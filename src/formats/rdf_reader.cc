@@ -34,10 +34,15 @@ Status CheckTableOptions(const TableOptions& table) {
 
 }  // namespace
 
-Status ReadQuads(ByteSource& source, const ReadOptions& options, const EmitQuads& emit) {
-  HG_CHECK(options.chunk_bytes > 0);
+Status CheckReadOptions(const ReadOptions& options) {
   HG_RETURN_IF_ERROR(CheckOptionalIri(options.base_iri, "the base IRI"));
   HG_RETURN_IF_ERROR(CheckOptionalIri(options.graph, "the graph's name"));
+  return IsTableFormat(options.format) ? CheckTableOptions(options.table) : OkStatus();
+}
+
+Status ReadQuads(ByteSource& source, const ReadOptions& options, const EmitQuads& emit) {
+  HG_CHECK(options.chunk_bytes > 0);
+  HG_RETURN_IF_ERROR(CheckReadOptions(options));
   switch (options.format) {
     case Format::kNTriples:
     case Format::kNQuads:
@@ -49,7 +54,6 @@ Status ReadQuads(ByteSource& source, const ReadOptions& options, const EmitQuads
       return ReadRdfXml(source, options, emit);
     case Format::kCsv:
     case Format::kTsv:
-      HG_RETURN_IF_ERROR(CheckTableOptions(options.table));
       return ReadTable(*DecodeUtf16(source), options, emit);
     default:
       return InvalidArgument("statements cannot be read from {}", MediaType(options.format));

@@ -9,6 +9,13 @@
 
 namespace hopgraph {
 
+inline bool IsTableFormat(Format format) {
+  return format == Format::kCsv || format == Format::kTsv;
+}
+
+// The readers below rely on this having passed.
+Status CheckReadOptions(const ReadOptions& options);
+
 // N-Triples and N-Quads.
 Status ReadNQuads(ByteSource& source, const ReadOptions& options, const EmitQuads& emit);
 // Turtle and TriG.

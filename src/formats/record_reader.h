@@ -37,6 +37,13 @@ class RecordParser {
   virtual std::optional<Fault> Parse(const Chunk& chunk, size_t& at, QuadBuilder& out) = 0;
 };
 
+struct TableHeader;
+
+std::unique_ptr<RecordParser> MakeNQuadsParser(const ReadOptions& options);
+// Both must outlive the result.
+std::unique_ptr<RecordParser> MakeTableParser(const TableHeader& header,
+                                              const ReadOptions& options);
+
 // Parses the remaining chunks, the first of which starts at `first_line`, on all cores if the
 // options allow it. Faults are reported in the document's order however the threads run.
 Status ReadRecords(ChunkReader& chunks, uint64_t first_line, const ReadOptions& options,

@@ -179,6 +179,11 @@ class TableParser final : public RecordParser {
 
 }  // namespace
 
+std::unique_ptr<RecordParser> MakeTableParser(const TableHeader& header,
+                                              const ReadOptions& options) {
+  return std::make_unique<TableParser>(header, options.table.iri_prefix);
+}
+
 Status ReadTable(ByteSource& source, const ReadOptions& options, const EmitQuads& emit) {
   ChunkReader chunks(source, options.chunk_bytes, CutAfterLastLine);
   HG_ASSIGN_OR_RETURN(const std::optional<TableHeader> header, ReadTableHeader(chunks, options));
@@ -187,9 +192,7 @@ Status ReadTable(ByteSource& source, const ReadOptions& options, const EmitQuads
     options.table.joints->Add(options.document_name, header->layout);
   chunks.set_find_cut(
       [&](std::string_view text) { return CutAfterLastRow(header->dialect, text); });
-  const auto make_parser = [&] {
-    return std::make_unique<TableParser>(*header, options.table.iri_prefix);
-  };
+  const auto make_parser = [&] { return MakeTableParser(*header, options); };
   return ReadRecords(chunks, header->next_line, options, make_parser, emit);
 }
 
