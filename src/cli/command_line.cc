@@ -188,6 +188,11 @@ void AddListeners(CLI::App& app, ServeCommand& command) {
       ->type_name("N")
       ->check(CLI::Range(1, 1 << 20).description(""))
       ->capture_default_str();
+  app.add_option("--max-subscriptions", command.most_subscriptions,
+                 "Refuse more live queries and change streams than this")
+      ->type_name("N")
+      ->check(CLI::Range(0, static_cast<int>(limits::kConnections / 2)).description(""))
+      ->capture_default_str();
   AddDuration(app, "--drain-time", command.drain_time, 0, "How long SIGTERM waits for requests");
   AddSeconds(app, "--slow-query", command.slow_query_seconds,
              "Log a query that takes this long, with its plans (default: 1; 0: none)");
@@ -321,6 +326,13 @@ void DefineLoad(CLI::App& app, LoadCommand& command) {
   app.add_flag("--new-uids", command.new_uids,
                "Give the nodes of Dgraph's files uids not yet in use");
   app.add_flag("--skip-bad-lines", command.skip_bad_lines, "List bad lines and load the rest");
+  CLI::Option* follow =
+      app.add_flag("--follow", command.follow,
+                   "Keep loading lines as they come, and resume where the last run stopped");
+  app.add_option("--feed", command.feed, "Under which the position is kept (default: the path)")
+      ->type_name("NAME")
+      ->check([](const std::string& name) { return name.empty() ? "is empty" : ""; })
+      ->needs(follow);
   AddTableOptions(app, command.table);
 }
 

@@ -16,6 +16,7 @@
 #include "monitor/logging.h"
 #include "server/cluster_commands.h"
 #include "server/limits.h"
+#include "server/running_requests.h"
 
 namespace hopgraph {
 
@@ -52,6 +53,9 @@ struct ServeCommand {
   bool insecure = false;
   MonitorOptions monitor;
   double slow_query_seconds = 1;
+  size_t most_subscriptions = RunningRequests::kDefaultSubscriptions;
+  bool anchored = false;
+  uint64_t fan_out = kDefaultFanOut;
 };
 
 struct StorageCommand {
@@ -98,6 +102,8 @@ struct LoadCommand {
   bool new_uids = false;
   bool skip_bad_lines = false;
   TableOptions table;
+  bool follow = false;
+  std::string feed;
 };
 
 struct QueryCommand {

@@ -10,6 +10,7 @@ constexpr std::string_view kExamples[] = {
     "coordinator --etcd 127.0.0.1:2379",
     "load --data db people.ttl places.nq.zst",
     "load --server 127.0.0.1:9080 --schema g01.schema.gz g01.rdf.gz",
+    "load --server 127.0.0.1:9080 --follow events.csv",
     "query --data db 'SELECT * { ?s ?p ?o } LIMIT 10'",
     "query --data db --param name=Alice --term least=30 --file people.rq",
     "shell --data db",
@@ -30,6 +31,7 @@ constexpr std::string_view kExamples[] = {
     "access add-group staff --data db",
     "access add-user ann staff --new-password-file - --data db",
     "access grant staff read,write name friend --data db",
+    "access anchor staff --fan-out 5000 --data db",
     "requests --server 127.0.0.1:9080 --kill 17",
     "completion > ~/.local/share/bash-completion/completions/hopgraph",
 };

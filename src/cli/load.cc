@@ -6,9 +6,11 @@
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/dgraph_format.h"
+#include "cli/follow.h"
 #include "cli/progress_bar.h"
 #include "coordinator/dql_service.h"
 #include "formats/file_iri.h"
+#include "formats/growing_document.h"
 #include "formats/input.h"
 #include "formats/rdf_reader.h"
 #include "formats/table_joints.h"
@@ -104,6 +106,16 @@ class FileReader {
       finished_bytes_ += file->bytes_read();
     }
     return OkStatus();
+  }
+
+  // After Survey.
+  Status Follow() {
+    constexpr std::string_view kFollowable = "--follow takes one file of nt, nq, csv or tsv";
+    if (command_.files.size() != 1 || are_dgraphs_ || command_.new_uids)
+      return InvalidArgument("{}", kFollowable);
+    HG_ASSIGN_OR_RETURN(const ReadOptions options, OptionsFor(command_.files[0]));
+    if (!GrowingDocument::Suits(options.format)) return InvalidArgument("{}", kFollowable);
+    return FollowFeed(command_, options);
   }
 
  private:
@@ -241,6 +253,7 @@ Status LoadFiles(const LoadCommand& command, FileReader& files, ProgressBar& bar
   HG_ASSIGN_OR_RETURN(const GraphTarget target, TargetOfOption(command.graph));
   if (!command.base.empty()) HG_RETURN_IF_ERROR(WithContext(CheckIri(command.base), "--base"));
   HG_RETURN_IF_ERROR(files.Survey());
+  if (command.follow) return files.Follow();
   MemoryBudget budget(command.database.memory);
   if (files.are_dgraphs()) return LoadDgraphFiles(command, budget, files, bar);
   if (command.new_uids) return InvalidArgument("--new-uids is for Dgraph's files");
@@ -267,6 +280,7 @@ Status Run(const LoadCommand& command) {
   ProgressBar bar;
   FileReader files(command, bar);
   HG_RETURN_IF_ERROR(LoadFiles(command, files, bar));
+  if (command.follow) return OkStatus();
   const Seconds time = std::chrono::steady_clock::now() - start;
   std::string summary =
       fmt::format("loaded {} in {:.2f} s", Counted(files.statements(), "statement"), time.count());

@@ -27,6 +27,14 @@ CLI::Option* AddIdentity(CLI::App& app, const std::string& prefix, TlsFiles& fil
   return certificate->needs(key);
 }
 
+CLI::Option* AddFanOut(CLI::App& app, uint64_t& budget) {
+  budget = kDefaultFanOut;
+  return app.add_option("--fan-out", budget, "The most rows that an anchored request may match")
+      ->type_name("N")
+      ->check(CLI::Range(int64_t{1}, static_cast<int64_t>(kMostFanOut)).description(""))
+      ->capture_default_str();
+}
+
 void DefineAccessPlace(CLI::App& access, AccessCommand& command) {
   DatabaseOptions& database = command.database;
   access.add_option("--server", database.server, "gRPC address of a running server")
@@ -87,6 +95,9 @@ void AddServerSecurity(CLI::App& app, ServeCommand& command) {
       ->group(kSecurityGroup)
       ->delimiter(',')
       ->allow_extra_args(false);
+  CLI::Option* anchored =
+      app.add_flag("--anchored", command.anchored, "Refuse every query that would scan");
+  AddFanOut(app, command.fan_out)->needs(anchored->group(kSecurityGroup))->group(kSecurityGroup);
   AddInsecure(app, command.insecure, "Listen beyond loopback without access control or TLS");
 }
 
@@ -120,6 +131,9 @@ void AddAccessCommands(CLI::App& app, std::function<Status()>& run) {
   CLI::App* leave = add("leave", Action::kLeave, "Take a user out of groups");
   CLI::App* grant = add("grant", Action::kGrant, "Give a group rights on predicates");
   CLI::App* revoke = add("revoke", Action::kRevoke, "Take rights from a group");
+  CLI::App* anchor = add("anchor", Action::kAnchor, "Let groups only follow edges from ids");
+  AddFanOut(*anchor, request.fan_out);
+  CLI::App* unanchor = add("unanchor", Action::kUnanchor, "Let groups scan again");
   add("namespaces", Action::kListNamespaces, "List the namespaces");
   CLI::App* add_space = add("add-namespace", Action::kAddNamespace, "Create a namespace");
   add("remove-namespace", Action::kRemoveNamespace, "Delete a namespace, with its data and users")
@@ -129,7 +143,7 @@ void AddAccessCommands(CLI::App& app, std::function<Status()>& run) {
   for (CLI::App* each : {add_user, set_password, remove_user, join, leave}) {
     each->add_option("USER", request.user, "The user's name")->required();
   }
-  for (CLI::App* each : {add_user, add_group, remove_group, join, leave}) {
+  for (CLI::App* each : {add_user, add_group, remove_group, join, leave, anchor, unanchor}) {
     each->add_option("GROUP", request.groups, "The groups' names")->required(each != add_user);
   }
   for (CLI::App* each : {add_user, set_password, add_space}) {

@@ -133,6 +133,8 @@ Status Run(const ServeCommand& command) {
   HG_RETURN_IF_ERROR(CheckUsersAreHonoured(command, cluster));
   Gate gate({*database.coordinator, cluster, budget, Seconds(command.timeout_seconds)},
             authenticator.get(), command.most_requests, Seconds(command.slow_query_seconds));
+  gate.requests().LimitSubscriptions(command.most_subscriptions);
+  if (command.anchored) gate.Anchor(command.fan_out);
   const auto collect = [&](Scrape& scrape) {
     CollectProcess(budget, scrape);
     if (!command.database.data.empty()) CollectStore(command.database.data, scrape);

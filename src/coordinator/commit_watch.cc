@@ -3,6 +3,7 @@
 #include <map>
 
 #include "access/policy.h"
+#include "base/child_context.h"
 #include "log/dial.h"
 
 namespace hopgraph {
@@ -88,8 +89,7 @@ void CommitWatch::Follow(const std::stop_token& stop) {
       place.reset();
       if (!wanted_.wait(lock, stop, [this] { return !watchers_.empty(); })) return;
     }
-    RequestContext context(budget_, RequestContext::Clock::now() + 30s);
-    const std::stop_callback on_stop(stop, [&context] { context.Cancel(); });
+    ChildContext context(budget_, stop, RequestContext::Clock::now() + 30s);
     if (Advance(context, place).ok()) continue;
     // Starting afresh misses nothing, whatever has gone wrong. Meanwhile the queries find out for
     // themselves whether this process is cut off.

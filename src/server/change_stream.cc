@@ -6,6 +6,7 @@
 
 #include "cluster/archive.h"
 #include "proto/hopgraph.pb.h"
+#include "server/outage.h"
 #include "term/facets.h"
 #include "term/iri.h"
 #include "term/literal.h"
@@ -24,8 +25,8 @@ class ChangeWriter {
   // `wanted` has predicates as N-Triples writes them, or none for all.
   ChangeWriter(const std::set<std::string>& wanted, Send send) : wanted_(wanted), send_(send) {}
 
-  // One call names the nodes of all the commits.
-  Status Write(RequestContext& context, Names& names, std::span<const LoggedCommit> commits) {
+  // One call names the nodes of all the commits, before any is written.
+  Status Name(RequestContext& context, Names& names, std::span<const LoggedCommit> commits) {
     Column nodes;
     const auto add = [&](Term term) {
       if (term.kind == Kind::kNode && term.payload != kGraphRegistry &&
@@ -46,6 +47,10 @@ class ChangeWriter {
       }
     }
     HG_ASSIGN_OR_RETURN(names_, names.ToNames(context, nodes));
+    return OkStatus();
+  }
+
+  Status WriteAll(std::span<const LoggedCommit> commits) {
     for (const LoggedCommit& commit : commits) HG_RETURN_IF_ERROR(Write(commit));
     return OkStatus();
   }
@@ -134,9 +139,67 @@ class ChangeWriter {
   size_t bytes_ = 0;
 };
 
+StatusOr<Timestamp> StartOf(RequestContext& context, Cluster& cluster,
+                            const v1::ChangesRequest& request) {
+  // A storage node may have shown a commit that the sequencer is about to.
+  constexpr int kLooks = 10;
+  for (int look = 1;; ++look) {
+    HG_ASSIGN_OR_RETURN(const auto now, cluster.TakeSnapshot(context));
+    if (!request.has_from()) return now->timestamp();
+    if (SnapshotOf(request.from()) <= now->timestamp()) return SnapshotOf(request.from());
+    if (look == kLooks || !Pause(context.stop_token(), std::chrono::milliseconds(50))) {
+      return InvalidArgument("position {} is past the last commit, {}", request.from(),
+                             PublicTimestamp(now->timestamp()));
+    }
+  }
+}
+
+// A failure leaves `cursor` as it was.
+StatusOr<std::vector<LoggedCommit>> ReadNamedCommits(RequestContext& context, Cluster& cluster,
+                                                     ChangeCursor& cursor, ChangeWriter& writer) {
+  ChangeCursor next = cursor;
+  HG_ASSIGN_OR_RETURN(std::vector<LoggedCommit> commits, cluster.ReadCommits(context, next));
+  if (!commits.empty()) {
+    HG_ASSIGN_OR_RETURN(const auto snapshot, cluster.TakeSnapshot(context));
+    HG_RETURN_IF_ERROR(writer.Name(context, snapshot->names(), commits));
+  }
+  cursor = next;
+  return commits;
+}
+
+Status FollowCommits(Visit& visit, const v1::ChangesRequest& request,
+                     const std::set<std::string>& wanted, ChangeWriter::Send send) {
+  RequestContext& context = visit.context();
+  Cluster& cluster = visit.backend().cluster;
+  ChangeCursor cursor;
+  HG_ASSIGN_OR_RETURN(cursor.after, StartOf(context, cluster, request));
+  Outage outage;
+  for (std::optional<Timestamp> told;;) {
+    if (std::exchange(told, cursor.after) != cursor.after) {
+      v1::Change progress;
+      progress.set_position(PublicTimestamp(cursor.after));
+      HG_RETURN_IF_ERROR(send(progress));
+    }
+    ChangeWriter writer(wanted, send);
+    const auto commits = ReadNamedCommits(context, cluster, cursor, writer);
+    HG_RETURN_IF_ERROR(visit.CheckSubscription());
+    const Status& read = commits.status();
+    if ((absl::IsUnavailable(read) || MayBeKeptElsewhere(read)) && outage.Outlast(context))
+      continue;
+    if (absl::IsOutOfRange(read)) {
+      return {absl::StatusCode::kOutOfRange,
+              fmt::format("the commits after position {} have been trimmed; see --history",
+                          PublicTimestamp(cursor.after))};
+    }
+    HG_RETURN_IF_ERROR(read);
+    outage.End();
+    HG_RETURN_IF_ERROR(writer.WriteAll(*commits));
+  }
+}
+
 }  // namespace
 
-Status StreamChanges(RequestContext& context, Cluster& cluster, const v1::ChangesRequest& request,
+Status StreamChanges(Visit& visit, const v1::ChangesRequest& request,
                      absl::FunctionRef<Status(const v1::Change&)> send) {
   std::set<std::string> wanted;
   for (const std::string& predicate : request.predicates()) {
@@ -144,33 +207,7 @@ Status StreamChanges(RequestContext& context, Cluster& cluster, const v1::Change
     HG_RETURN_IF_ERROR(CheckIri(iri.get().text().value()));
     wanted.insert(ToString(iri.get()));
   }
-  ChangeCursor cursor;
-  {
-    HG_ASSIGN_OR_RETURN(const auto now, cluster.TakeSnapshot(context));
-    cursor.after = request.has_from() ? SnapshotOf(request.from()) : now->timestamp();
-    if (cursor.after > now->timestamp()) {
-      return InvalidArgument("position {} is past the last commit, {}", request.from(),
-                             PublicTimestamp(now->timestamp()));
-    }
-  }
-  for (std::optional<Timestamp> told;;) {
-    if (std::exchange(told, cursor.after) != cursor.after) {
-      v1::Change progress;
-      progress.set_position(PublicTimestamp(cursor.after));
-      HG_RETURN_IF_ERROR(send(progress));
-    }
-    HG_RETURN_IF_ERROR(context.Check());
-    const StatusOr<std::vector<LoggedCommit>> commits = cluster.ReadCommits(context, cursor);
-    if (absl::IsOutOfRange(commits.status())) {
-      return {absl::StatusCode::kOutOfRange,
-              fmt::format("the commits after position {} have been trimmed; see --history",
-                          PublicTimestamp(cursor.after))};
-    }
-    HG_RETURN_IF_ERROR(commits.status());
-    if (commits->empty()) continue;
-    HG_ASSIGN_OR_RETURN(const auto snapshot, cluster.TakeSnapshot(context));
-    HG_RETURN_IF_ERROR(ChangeWriter(wanted, send).Write(context, snapshot->names(), *commits));
-  }
+  return visit.Subscribe([&] { return FollowCommits(visit, request, wanted, send); });
 }
 
 }  // namespace hopgraph

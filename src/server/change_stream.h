@@ -2,7 +2,7 @@
 
 #include <absl/functional/function_ref.h>
 
-#include "cluster/cluster.h"
+#include "server/gate.h"
 
 namespace hopgraph {
 
@@ -11,8 +11,9 @@ class Change;
 class ChangesRequest;
 }  // namespace v1
 
-// The Changes call. It ends only with an error, such as that of `send`.
-Status StreamChanges(RequestContext& context, Cluster& cluster, const v1::ChangesRequest& request,
+// The Changes call, for a visit that has started. It ends only with an error, such as that of
+// `send`.
+Status StreamChanges(Visit& visit, const v1::ChangesRequest& request,
                      absl::FunctionRef<Status(const v1::Change&)> send);
 
 }  // namespace hopgraph

@@ -3,6 +3,8 @@
 #include <absl/strings/escaping.h>
 
 #include "access/session.h"
+#include "coordinator/commit_watch.h"
+#include "planner/anchoring.h"
 #include "server/text.h"
 
 namespace hopgraph {
@@ -44,6 +46,10 @@ Status NoAccessControl() {
           "--access-key-file"};
 }
 
+std::shared_ptr<CommitWatch> Gate::WatchCommitsOf(const Backend& backend) {
+  return std::make_shared<CommitWatch>(*backend.cluster.archive(), backend.budget);
+}
+
 StatusOr<Tokens> Gate::Login(const LoginRequest& request) {
   if (authenticator_ == nullptr) return NoAccessControl();
   HG_ASSIGN_OR_RETURN(
@@ -63,6 +69,7 @@ Visit::~Visit() = default;
 
 Status Visit::Enter(const Credentials& credentials, Role role) {
   const Backend& whole = gate_.backend_;
+  credentials_ = credentials;
   const bool urgent = role != Role::kUser;  // Probes, and those who come to mend things.
   if (!gate_.controls_access()) {
     HG_RETURN_IF_ERROR(entry_.Admit(kDefaultNamespace, "", urgent));
@@ -102,9 +109,26 @@ RequestContext& Visit::Start(Seconds timeout) {
   context_.emplace(backend().budget, DeadlineAfter(timeout),
                    session_ ? session_->identity().space : kDefaultNamespace);
   if (session_) session_->Attach(*context_);
+  if (session_ || gate_.fan_out_ != 0) {
+    anchoring_ = std::make_unique<Anchoring>(*context_, [this] {
+      return TighterFanOut(gate_.fan_out_, session_ ? session_->account().fan_out : 0);
+    });
+  }
   entry_.Attach(*context_);
   trace_.Attach(*context_, session_ ? session_->identity().user : std::string_view());
   return *context_;
+}
+
+Status Visit::Subscribe(absl::FunctionRef<Status()> stream) {
+  HG_RETURN_IF_ERROR(entry_.Subscribe());
+  Status outcome = stream();
+  HG_RETURN_IF_ERROR(gate_.requests_.CheckNotDraining());
+  return outcome;
+}
+
+Status Visit::CheckSubscription() {
+  HG_RETURN_IF_ERROR(context_->Check());
+  return session_ ? Identify(*gate_.authenticator_, credentials_).status() : OkStatus();
 }
 
 void Visit::PresentTicket(std::string_view ticket) {

@@ -2,6 +2,8 @@
 // none before its caller is known, so a new endpoint cannot forget to ask.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,7 +16,9 @@
 
 namespace hopgraph {
 
+class Anchoring;
 class Authenticator;
+class CommitWatch;
 class Session;
 struct Tokens;
 
@@ -57,15 +61,23 @@ class Gate {
   RunningRequests& requests() { return requests_; }
   const RequestMonitor& monitor() const { return monitor_; }
 
+  CommitWatch& commits() const { return *commits_; }
+  // Anchors every request, under this budget. Comes before any.
+  void Anchor(uint64_t fan_out) { fan_out_ = fan_out; }
+
   StatusOr<Tokens> Login(const LoginRequest& request);
 
  private:
   friend class Visit;
 
+  static std::shared_ptr<CommitWatch> WatchCommitsOf(const Backend& backend);
+
   const Backend backend_;
   Authenticator* const authenticator_;
   RunningRequests requests_;
   RequestMonitor monitor_;
+  const std::shared_ptr<CommitWatch> commits_ = WatchCommitsOf(backend_);
+  uint64_t fan_out_ = 0;
 };
 
 // One request, from the gate to its end.
@@ -86,6 +98,16 @@ class Visit {
   // Makes context(), in the caller's namespace.
   RequestContext& Start(Seconds timeout);
   RequestContext& context() { return *context_; }
+
+  // After Start, runs `stream` as a subscription, which has no end of its own. It gives up its
+  // room among the requests, and fails with Unavailable as soon as the server drains.
+  Status Subscribe(absl::FunctionRef<Status()> stream);
+  // Fails once the request has ended, or its credentials no longer hold. A subscription calls it
+  // before each thing that it sends, and every second.
+  Status CheckSubscription();
+  // For the requests that a subscription makes. They live as long as those given to Enter.
+  const Credentials& credentials() const { return credentials_; }
+  Gate& gate() const { return gate_; }
 
   // What the list of running requests and the slow-query log show.
   void Describe(std::string_view text) {
@@ -115,6 +137,8 @@ class Visit {
   std::unique_ptr<Session> session_;
   std::unique_ptr<Coordinator> coordinator_;  // Of the session.
   std::optional<Backend> backend_;
+  Credentials credentials_;
+  std::unique_ptr<Anchoring> anchoring_;
   RunningRequests::Entry entry_;
   RequestTrace trace_;
 };

@@ -20,6 +20,7 @@
 #include "server/dgraph_load_call.h"
 #include "server/dgraph_protocol.h"
 #include "server/limits.h"
+#include "server/live_grpc.h"
 #include "server/objects_grpc.h"
 #include "server/standard_services.h"
 #include "server/wire.h"
@@ -37,7 +38,9 @@ constexpr std::array kPublicServices = {
     "grpc.health.v1.Health",
     "grpc.reflection.v1alpha.ServerReflection",
     "hopgraph.objects.v1.Objects",
+    "hopgraph.v1.Feeds",
     "hopgraph.v1.Hopgraph",
+    "hopgraph.v1.Live",
 };
 
 // Sends a result as packed columns, as arrays or as text.
@@ -202,6 +205,8 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     builder.RegisterService(objects_.get());
     builder.RegisterService(health_.get());
     builder.RegisterService(reflection_.get());
+    builder.RegisterService(live_.get());
+    builder.RegisterService(feeds_.get());
     server_ = builder.BuildAndStart();
     if (!server_) return Unavailable("cannot listen for gRPC on {}", address.ToString());
     return OkStatus();
@@ -453,10 +458,9 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
                        grpc::ServerWriter<v1::Change>* writer) override {
     return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) {
       visit.Describe("Changes");
-      return StreamChanges(
-          visit.context(), visit.backend().cluster, *message, [&](const v1::Change& change) {
-            return writer->Write(change) ? OkStatus() : Cancelled("the client has left");
-          });
+      return StreamChanges(visit, *message, [&](const v1::Change& change) {
+        return writer->Write(change) ? OkStatus() : Cancelled("the client has left");
+      });
     });
   }
 
@@ -465,6 +469,8 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
   const std::unique_ptr<grpc::Service> objects_ = MakeObjectsService(calls_);
   const std::unique_ptr<grpc::Service> health_ = MakeHealthService(calls_, kPublicServices);
   const std::unique_ptr<grpc::Service> reflection_ = MakeReflectionService(calls_, kPublicServices);
+  const std::unique_ptr<grpc::Service> live_ = MakeLiveService(calls_);
+  const std::unique_ptr<grpc::Service> feeds_ = MakeFeedsService(calls_);
   int port_ = 0;
   std::unique_ptr<grpc::Server> server_;
 };

@@ -17,6 +17,7 @@ struct Endpoint {
 constexpr Endpoint kEndpoints[] = {
     {"/sparql", ServeSparql, RequestKind::kSparqlQuery},
     {"/store", ServeGraphStore, RequestKind::kExport},
+    {"/subscribe", ServeSubscription, RequestKind::kOther},
     {"/query", ServeDqlQuery, RequestKind::kDqlQuery, Role::kUser, true},
     {"/mutate", ServeDqlMutation, RequestKind::kDqlMutation, Role::kUser, true},
     {"/commit", ServeDqlCommit, RequestKind::kCommit, Role::kUser, true},

@@ -87,6 +87,7 @@ void UseDgraphErrors(Reply& reply);
 
 // The endpoints. Each fills the reply and leaves finishing it to its caller.
 Status ServeSparql(HttpCall& call);
+Status ServeSubscription(HttpCall& call);
 Status ServeGraphStore(HttpCall& call);
 Status ServeClusterStatus(HttpCall& call);
 Status ServeLogin(HttpCall& call);

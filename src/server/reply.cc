@@ -20,14 +20,22 @@ Status Reply::Write(std::string_view bytes) {
       held_.append(bytes);
       return OkStatus();
     }
-    const bool gzip = ClientAcceptsGzip();
-    CompleteHead(gzip);
-    stream_ = Compressor::Make(gzip ? Compression::kGzip : Compression::kNone,
-                               [this](std::string_view piece) { return exchange_.Stream(piece); });
-    HG_RETURN_IF_ERROR(exchange_.BeginStream(head_));
+    HG_RETURN_IF_ERROR(BeginStream(ClientAcceptsGzip()));
     HG_RETURN_IF_ERROR(stream_->Write(held_));
   }
   return stream_->Write(bytes);
+}
+
+Status Reply::Push(std::string_view bytes) {
+  if (!stream_) HG_RETURN_IF_ERROR(BeginStream(/*gzip=*/false));
+  return exchange_.Stream(bytes);
+}
+
+Status Reply::BeginStream(bool gzip) {
+  CompleteHead(gzip);
+  stream_ = Compressor::Make(gzip ? Compression::kGzip : Compression::kNone,
+                             [this](std::string_view piece) { return exchange_.Stream(piece); });
+  return exchange_.BeginStream(head_);
 }
 
 // Failing to send means that the client has gone, and leaves nobody to tell.

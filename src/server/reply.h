@@ -32,10 +32,13 @@ class Reply {
   void ReportCallsOf(const RequestContext& context) { context_ = &context; }
 
   Status Write(std::string_view bytes);
+  // In place of Write: sends the bytes at once, and as they are.
+  Status Push(std::string_view bytes);
   // Completes the reply, or reports an error in the best way left.
   void Finish(const Status& outcome);
 
  private:
+  Status BeginStream(bool gzip);
   void CompleteHead(bool gzip);
   bool ClientAcceptsGzip() const;
   Status SendWhole();

@@ -7,12 +7,18 @@
 #include "monitor/redaction.h"
 
 namespace hopgraph {
+namespace {
+
+// Dgraph's clients know an error that they may retry by its last words.
+Status ShuttingDown() { return Unavailable("the server is shutting down. Please retry"); }
+
+}  // namespace
 
 RunningRequests::Entry::~Entry() {
   if (id_ == 0) return;
   const std::lock_guard lock(requests_.mutex_);
   requests_.entries_.erase(id_);
-  if (!urgent_) --requests_.counted_;
+  if (!urgent_) --(subscribed_ ? requests_.subscriptions_ : requests_.counted_);
   if (requests_.draining_) requests_.emptied_.notify_all();
 }
 
@@ -21,8 +27,7 @@ Status RunningRequests::Entry::Admit(Namespace space, std::string_view user, boo
   user_ = user;
   start_ = RequestContext::Clock::now();
   const std::lock_guard lock(requests_.mutex_);
-  // Dgraph's clients know an error that they may retry by its last words.
-  if (requests_.draining_) return Unavailable("the server is shutting down. Please retry");
+  if (requests_.draining_) return ShuttingDown();
   if (!urgent && requests_.counted_ >= requests_.most_) {
     return Unavailable("the server is at its limit of {} running requests. Please retry",
                        requests_.most_);
@@ -38,6 +43,20 @@ void RunningRequests::Entry::Attach(RequestContext& context) {
   const std::lock_guard lock(requests_.mutex_);
   context_ = &context;
   if (killed_) context.Cancel();
+}
+
+Status RunningRequests::Entry::Subscribe() {
+  const std::lock_guard lock(requests_.mutex_);
+  HG_CHECK(context_ != nullptr && !urgent_ && !subscribed_);
+  if (requests_.draining_) return ShuttingDown();
+  if (requests_.subscriptions_ >= requests_.most_subscriptions_) {
+    return Unavailable("the server is at its limit of {} subscriptions. Please retry",
+                       requests_.most_subscriptions_);
+  }
+  subscribed_ = true;
+  --requests_.counted_;
+  ++requests_.subscriptions_;
+  return OkStatus();
 }
 
 void RunningRequests::Entry::Describe(std::string_view text) {
@@ -75,9 +94,17 @@ Status RunningRequests::Kill(std::optional<Namespace> space, uint64_t id) {
   return OkStatus();
 }
 
+Status RunningRequests::CheckNotDraining() {
+  const std::lock_guard lock(mutex_);
+  return draining_ ? ShuttingDown() : OkStatus();
+}
+
 void RunningRequests::Drain(std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
   draining_ = true;
+  for (const auto& [id, entry] : entries_) {
+    if (entry->subscribed_) entry->context_->Cancel();
+  }
   emptied_.wait_for(lock, patience, [this] { return entries_.empty(); });
 }
 

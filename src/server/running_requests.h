@@ -29,6 +29,9 @@ class RunningRequests {
     // no room. `user` must outlive the entry, as must `context` below.
     Status Admit(Namespace space, std::string_view user, bool urgent);
     void Attach(RequestContext& context);
+    // After both, moves the request to the room for subscriptions, which a drain cancels at once.
+    // Fails as Admit does.
+    Status Subscribe();
     // Keeps the start of `text`, which is listed up to where a password could be.
     void Describe(std::string_view text);
 
@@ -42,6 +45,7 @@ class RunningRequests {
     RequestContext::Clock::time_point start_;
     RequestContext* context_ = nullptr;
     bool urgent_ = false;
+    bool subscribed_ = false;
     bool killed_ = false;
     std::string text_;
   };
@@ -50,13 +54,21 @@ class RunningRequests {
     size_t running = 0;  // Without the urgent ones.
     size_t most = 0;
     bool draining = false;
+    size_t subscriptions = 0;
   };
+
+  static constexpr size_t kDefaultSubscriptions = 256;
 
   explicit RunningRequests(size_t most) : most_(most) {}
 
+  // Before any request.
+  void LimitSubscriptions(size_t most) { most_subscriptions_ = most; }
+  // Fails with Unavailable once the server is stopping.
+  Status CheckNotDraining();
+
   Occupancy occupancy() {
     const std::lock_guard lock(mutex_);
-    return {counted_, most_, draining_};
+    return {counted_, most_, draining_, subscriptions_};
   }
 
   // These two concern the requests of `space`, or of all namespaces, apart from `asking`.
@@ -69,10 +81,12 @@ class RunningRequests {
 
  private:
   const size_t most_;
+  size_t most_subscriptions_ = kDefaultSubscriptions;
   std::mutex mutex_;  // Guards the rest, and the entries.
   std::condition_variable emptied_;
   std::map<uint64_t, Entry*> entries_;
   size_t counted_ = 0;  // Those that are not urgent.
+  size_t subscriptions_ = 0;
   uint64_t last_id_ = 0;
   bool draining_ = false;
 };

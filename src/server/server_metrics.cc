@@ -45,6 +45,7 @@ void CollectServer(Gate& gate, Cluster& cluster, Scrape& scrape) {
   scrape.Add("hopgraph_running_requests", "Requests that count towards the limit.",
              requests.running);
   scrape.Add("hopgraph_max_requests", "The value of --max-requests.", requests.most);
+  scrape.Add("hopgraph_subscriptions", "Live queries and change streams.", requests.subscriptions);
   scrape.Add("hopgraph_conflict_retries_total", "Updates that lost a conflict and were run again.",
              counters::conflict_retries.total());
   objects::CollectObjectCache(scrape);

@@ -7,7 +7,8 @@ import grpc
 import pydgraph
 import pytest
 
-from tests.integration.harness import ROOT, Cluster, RequestError, objects
+from tests.integration.harness import ROOT, Cluster, RequestError, objects, run_hopgraph
+from tests.integration.harness.streams import call
 
 SCHEMA = "name: string @index(exact) .\nsalary: string .\ntype Person { name salary }"
 NAME, SALARY = "<urn:hopgraph:predicate:name>", "<urn:hopgraph:predicate:salary>"
@@ -83,6 +84,16 @@ def grpc_transaction(predicate):
     return run
 
 
+def first_event(user):
+    with closing(user.subscribe(query=EVERYTHING)) as live:
+        return live.next()
+
+
+def first_result(user):
+    with user.channel() as channel:
+        return next(call(channel, "Live.Subscribe", authorization=user.authorization, dql=PEOPLE))
+
+
 def salaries_as_vertices(user):
     try:
         return user.run("run", "k_core", "--edges", "salary")
@@ -96,6 +107,10 @@ def read_after_a_guardian(user):
     """The guardian's read fills the cache."""
     user.site.root.objects().read(objects.get(1))
     return user.objects().read(objects.get(1), max_staleness_ms=10_000)
+
+
+def feed(user):
+    return run_hopgraph("load", *user.options(), "--follow", "-", stdin=f'<urn:s> {NAME} "new" .')
 
 
 def writes(name, allowed):
@@ -152,6 +167,8 @@ READS = {
     "Read": (lambda user: user.objects().read(objects.get(1)), USERS),
     "Read, stale": (read_after_a_guardian, USERS),
     "ReadStream": (lambda u: list(u.objects().stream([{"reads": [objects.get(1)]}])), USERS),
+    "/subscribe": (first_event, USERS),
+    "Subscribe": (first_result, USERS),
     "Export": (command("export"), USERS),
     "ExportDgraph": (command("export", "--format", "dgraph-rdf", "--schema", ".s:"), GUARDIANS),
 }
@@ -180,6 +197,7 @@ OTHERS = {
         lambda u: u.objects().write(objects.add(1, "a", 2, 0)),
         WRITE_ALL,
     ),
+    "a feed": (feed, WRITE_ALL),
     "a new predicate": (lambda user: user.dql.set('<0x1> <fresh> "x"'), WRITE_ALL),
     "deleting from an open predicate": (lambda u: u.dql.delete("<0x1> <urn:open> *"), WRITE_ALL),
     "DELETE DATA": (

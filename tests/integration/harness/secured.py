@@ -16,6 +16,7 @@ from .commands import run_hopgraph
 from .deployment import Cluster, Deployment
 from .dql import DqlClient
 from .objects import ObjectsClient
+from .streams import Events
 
 ROOT_PASSWORD = "the root's pass:word"
 
@@ -130,9 +131,17 @@ class User:
         self.name, self.password, self.server, self.site = name, password, server, site
         self.file_of = site.file_of
         self.password_file = site.file_of(password)
-        client = Client(http, 60, site.public.trust(), basic(name, password) if name else {})
+        self._headers = basic(name, password) if name else {}
+        self.authorization = self._headers.get("Authorization", "")
+        client = Client(http, 60, site.public.trust(), self._headers)
         self.http = site.cleanup.enter_context(closing(client))
         self.dql = DqlClient(self.http)
+
+    def channel(self) -> grpc.Channel:
+        return grpc.secure_channel(self.server, self.site.public.grpc_credentials())
+
+    def subscribe(self, **parameters: str) -> Events:
+        return Events(self.http.address, parameters, self.site.public.trust(), self._headers)
 
     def dgraph(self) -> Any:
         """A new client, which has logged in."""
