@@ -75,6 +75,12 @@ class DeniesWrites(Saboteur):
         return answer
 
 
+class RepeatsWrites(Saboteur):
+    def write(self, send, target, body):
+        send()
+        return send()
+
+
 class TearsWrites(Saboteur):
     """Leaves out one statement."""
 
@@ -185,6 +191,9 @@ def test_a_sound_server_passes(server, name):
         ("append", IgnoresConflicts, "forked"),
         ("append", MissesRows, "torn"),
         ("append", ServesStaleReads, "stale"),
+        ("changes", LosesWrites, "gap"),
+        ("changes", RepeatsWrites, "repeat"),
+        ("changes", DeniesWrites, "denied"),
         ("upsert", IgnoresConflicts, "duplicate"),
         ("upsert", LosesWrites, "lost"),
         ("upsert", DeniesWrites, "denied"),

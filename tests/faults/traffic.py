@@ -50,6 +50,7 @@ class Traffic:
     def __enter__(self) -> Self:
         with closing(self._session(0, LONG_DEADLINE, Client)) as session:
             for workload in self._workloads:
+                workload.servers = [address for _, address in self._coordinators]
                 workload.set_up(session)
         for workload in self._workloads:
             for step in [workload.write] * _WRITERS + [workload.read] * _READERS:

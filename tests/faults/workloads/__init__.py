@@ -3,6 +3,7 @@
 from .append import Append
 from .bank import Bank
 from .base import Workload
+from .changes import Changes
 from .delete import Delete
 from .grow_set import GrowSet
 from .load import Load
@@ -13,7 +14,7 @@ from .upsert import Upsert
 
 WORKLOADS: dict[str, type[Workload]] = {
     each.name: each
-    for each in (Bank, GrowSet, Append, Upsert, Delete, LongFork, Register, Load, Objects)
+    for each in (Bank, GrowSet, Append, Upsert, Delete, LongFork, Register, Load, Objects, Changes)
 }
 
 __all__ = ["WORKLOADS", "Workload"]

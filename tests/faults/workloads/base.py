@@ -2,7 +2,7 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import ClassVar
 
@@ -16,6 +16,7 @@ class Workload(ABC):
     name: ClassVar[str]
     contended: ClassVar[bool]  # Whether its writes may conflict with each other.
     pause: float = 0  # The seconds that it leaves between writes.
+    servers: Sequence[str] = ()  # The coordinators' gRPC addresses, from before `set_up`.
 
     def __init__(self) -> None:
         self.history = History()
