@@ -3,6 +3,8 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
+#include "base/child_context.h"
+
 namespace hopgraph {
 namespace {
 
@@ -88,8 +90,7 @@ StatusOr<Policy> Policy::Of(const SchemaView& records) {
 
 Status EditPolicy(RequestContext& context, Cluster& cluster,
                   absl::FunctionRef<Status(Policy&)> edit) {
-  RequestContext own(context.budget(), context.deadline(), kPolicyNamespace);
-  const std::stop_callback on_cancel(context.stop_token(), [&own] { own.Cancel(); });
+  ChildContext own(context, kPolicyNamespace);
   while (true) {
     if (Status outcome = TryEdit(own, cluster, edit); !absl::IsAborted(outcome)) return outcome;
     HG_RETURN_IF_ERROR(own.Check());

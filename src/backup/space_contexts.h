@@ -1,10 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <map>
-#include <stop_token>
 
-#include "base/request_context.h"
+#include "base/child_context.h"
 
 namespace hopgraph {
 
@@ -14,21 +12,12 @@ class SpaceContexts {
   explicit SpaceContexts(RequestContext& request) : request_(request) {}
 
   RequestContext& operator[](Namespace space) {
-    return contexts_.try_emplace(space, request_, space).first->second.context;
+    return contexts_.try_emplace(space, request_, space).first->second;
   }
 
  private:
-  struct Linked {
-    Linked(const RequestContext& request, Namespace space)
-        : context(request.budget(), request.deadline(), space),
-          on_cancel(request.stop_token(), [this] { context.Cancel(); }) {}
-
-    RequestContext context;
-    std::stop_callback<std::function<void()>> on_cancel;
-  };
-
   RequestContext& request_;
-  std::map<Namespace, Linked> contexts_;
+  std::map<Namespace, ChildContext> contexts_;
 };
 
 }  // namespace hopgraph

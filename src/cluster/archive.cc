@@ -2,6 +2,7 @@
 
 #include <absl/strings/cord.h>
 
+#include "base/child_context.h"
 #include "txn/replica.h"
 
 namespace hopgraph {
@@ -47,9 +48,8 @@ StatusOr<std::string> AnswerArchiveCall(RequestContext& context, const Replica& 
   if (call.empty()) return EncodeProgress(replica.progress());
   ByteReader in(call);
   const HistoryPlace after = GetPlace(in);
-  const auto until = RequestContext::Clock::now() + std::chrono::milliseconds(in.Varint());
-  RequestContext waiting(context.budget(), std::min(until, context.deadline()));
-  const std::stop_callback on_cancel(context.stop_token(), [&] { waiting.Cancel(); });
+  const ChildContext waiting(context,
+                             RequestContext::Clock::now() + std::chrono::milliseconds(in.Varint()));
   replica.Await(waiting, after.timestamp + 1, 0).IgnoreError();
   HG_ASSIGN_OR_RETURN(const std::vector<HistoryGroup> groups,
                       replica.change_history().Read(after, HistoryPlace::Of(replica.progress())));
@@ -61,14 +61,14 @@ StatusOr<std::string> AnswerArchiveCall(RequestContext& context, const Replica& 
 StatusOr<std::string> Archive::AskAnyServer(RequestContext& context,
                                             const std::string& call) const {
   // A node that has lost touch with the log would otherwise say that nothing has happened.
-  HG_ASSIGN_OR_RETURN(const SnapshotPoint now, access_.now(context));
+  HG_ASSIGN_OR_RETURN(const SnapshotPoint now, calls_.now(context));
   const std::vector<CatalogServer> servers = catalog().Servers();
   Status unreachable;
   Status not_kept;
   for (size_t tried = 0, first = preferred_; tried < servers.size(); ++tried) {
     const size_t index = (first + tried) % servers.size();
     if (servers[index].state == ServerState::kDropped) continue;
-    StatusOr<std::string> reply = access_.call(context, servers[index].id, now, call);
+    StatusOr<std::string> reply = calls_.ask_archive(context, servers[index].id, now, call);
     if (reply.ok()) preferred_ = index;
     if (absl::IsOutOfRange(reply.status())) {
       not_kept = reply.status();
@@ -83,15 +83,20 @@ StatusOr<std::string> Archive::AskAnyServer(RequestContext& context,
   return unreachable.ok() ? Unavailable("no storage node has joined") : unreachable;
 }
 
+Status Archive::AwaitCatalog(RequestContext& context, Catalog::Version version) const {
+  while (catalog().version() < version) {
+    HG_RETURN_IF_ERROR(context.Check());
+    HG_RETURN_IF_ERROR(calls_.now(context).status());
+  }
+  return OkStatus();
+}
+
 StatusOr<Progress> Archive::Now(RequestContext& context) const {
   HG_ASSIGN_OR_RETURN(const std::string reply, AskAnyServer(context, ""));
   ByteReader in(reply);
   Progress progress = DecodeProgress(in);
   if (!in.ok()) return Internal("a storage node's progress is cut short");
-  while (catalog().version() < progress.catalog_version) {
-    HG_RETURN_IF_ERROR(context.Check());
-    HG_RETURN_IF_ERROR(access_.now(context).status());
-  }
+  HG_RETURN_IF_ERROR(AwaitCatalog(context, progress.catalog_version));
   return progress;
 }
 
@@ -99,8 +104,8 @@ StatusOr<PieceChunk> Archive::ReadChunk(RequestContext& context, TabletId tablet
                                         const Progress& at) const {
   for (const TabletPiece& piece : catalog().PiecesOf(tablet, {at.catalog_version, at.timestamp})) {
     if (!piece.subjects.Contains(first)) continue;
-    return access_.read_chunk(context, piece, {first, piece.subjects.last},
-                              {at.timestamp, at.id_limit(tablet.space), at.catalog_version});
+    return calls_.read_chunk(context, piece, {first, piece.subjects.last},
+                             {at.timestamp, at.id_limit(tablet.space), at.catalog_version});
   }
   return PieceChunk{.last = SubjectRange().last};
 }
@@ -113,10 +118,7 @@ StatusOr<std::vector<HistoryGroup>> Archive::ReadHistory(RequestContext& context
   ByteReader in(reply);
   while (!in.rest().empty()) groups.push_back(GetGroup(in));
   if (!in.ok()) return Internal("a storage node's history is cut short");
-  while (!groups.empty() && catalog().version() < groups.back().catalog_version) {
-    HG_RETURN_IF_ERROR(context.Check());
-    HG_RETURN_IF_ERROR(access_.now(context).status());
-  }
+  if (!groups.empty()) HG_RETURN_IF_ERROR(AwaitCatalog(context, groups.back().catalog_version));
   return groups;
 }
 

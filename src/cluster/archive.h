@@ -3,14 +3,12 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "cluster/cluster.h"
+#include "cluster/storage_calls.h"
 #include "txn/change_history.h"
-#include "txn/piece_contents.h"
-#include "txn/snapshot_point.h"
 
 namespace hopgraph {
 
@@ -39,28 +37,13 @@ struct ChangeCursor {
 // Thread-safe.
 class Archive {
  public:
-  // How to reach the storage, in this process or in others.
-  struct Access {
-    Cluster& cluster;
-    const Catalog& catalog;
-    std::function<StatusOr<SnapshotPoint>(RequestContext&)> now;
-    // Gives AnswerArchiveCall of a server that has applied the point.
-    std::function<StatusOr<std::string>(RequestContext&, ServerId, const SnapshotPoint&,
-                                        std::string)>
-        call;
-    // As Peers::ReadChunk.
-    std::function<StatusOr<PieceChunk>(RequestContext&, const TabletPiece&, SubjectRange,
-                                       const SnapshotPoint&)>
-        read_chunk;
-  };
+  Archive(Cluster& cluster, StorageCalls calls) : cluster_(cluster), calls_(std::move(calls)) {}
 
-  explicit Archive(Access access) : access_(std::move(access)) {}
-
-  const Access& access() const { return access_; }
+  const StorageCalls& calls() const { return calls_; }
   // Without any user's limits.
-  Cluster& cluster() const { return access_.cluster; }
+  Cluster& cluster() const { return cluster_; }
   // It has every change that a result of this object has needed.
-  const Catalog& catalog() const { return access_.catalog; }
+  const Catalog& catalog() const { return calls_.catalog; }
 
   // A state that has every commit acknowledged so far.
   StatusOr<Progress> Now(RequestContext& context) const;
@@ -79,8 +62,10 @@ class Archive {
 
  private:
   StatusOr<std::string> AskAnyServer(RequestContext& context, const std::string& call) const;
+  Status AwaitCatalog(RequestContext& context, Catalog::Version version) const;
 
-  const Access access_;
+  Cluster& cluster_;
+  const StorageCalls calls_;
   mutable std::atomic<size_t> preferred_ = 0;  // Among the servers: the one that last answered.
 };
 

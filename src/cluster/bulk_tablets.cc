@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/child_context.h"
 #include "txn/freezer.h"
 
 namespace hopgraph {
@@ -71,7 +72,7 @@ Status BulkTablets::Freeze(Committer& committer, std::span<const NodeId> predica
     const Status frozen = committer.Freeze(context_, stage_, empty, at_.timestamp);
     if (absl::IsAborted(frozen)) continue;
     HG_RETURN_IF_ERROR(frozen);
-    HG_ASSIGN_OR_RETURN(at_, hosts_.now(context_));
+    HG_ASSIGN_OR_RETURN(at_, calls_.now(context_));
     predicates_ = std::move(empty);
     for (const NodeId predicate : predicates_) {
       for (const ServerId holder : HoldersOf(predicate)) tables_.try_emplace(holder);
@@ -82,11 +83,11 @@ Status BulkTablets::Freeze(Committer& committer, std::span<const NodeId> predica
 }
 
 StatusOr<std::vector<NodeId>> BulkTablets::FindEmpty(std::span<const NodeId> predicates) {
-  HG_ASSIGN_OR_RETURN(at_, hosts_.now(context_));
+  HG_ASSIGN_OR_RETURN(at_, calls_.now(context_));
   std::set<NodeId> empty;
   std::map<ServerId, std::vector<NodeId>> held;
   for (const NodeId predicate : predicates) {
-    if (!LiesTogether(hosts_.catalog.PiecesOf({context_.space(), predicate}))) continue;
+    if (!LiesTogether(calls_.catalog.PiecesOf({context_.space(), predicate}))) continue;
     empty.insert(predicate);
     for (const ServerId holder : HoldersOf(predicate)) held[holder].push_back(predicate);
   }
@@ -103,8 +104,8 @@ StatusOr<std::vector<NodeId>> BulkTablets::FindEmpty(std::span<const NodeId> pre
 
 ServerList BulkTablets::HoldersOf(NodeId predicate) const {
   const TabletPieces pieces =
-      hosts_.catalog.PiecesOf({context_.space(), predicate}, {at_.catalog_version});
-  return pieces.empty() ? ServerList() : hosts_.catalog.Members(pieces[0].holders);
+      calls_.catalog.PiecesOf({context_.space(), predicate}, {at_.catalog_version});
+  return pieces.empty() ? ServerList() : calls_.catalog.Members(pieces[0].holders);
 }
 
 std::unique_ptr<TabletBuilder> BulkTablets::NewBuilder(NodeId predicate) {
@@ -129,10 +130,8 @@ StatusOr<std::string> BulkTablets::Call(ServerId server, const TableCall& call, 
   HG_RETURN_IF_ERROR(context_.Check());
   const auto patience =
       kTableCallPatience + std::chrono::seconds(bytes / kSlowestDiskBytesPerSecond);
-  RequestContext brief(context_.budget(), RequestContext::Clock::now() + patience,
-                       context_.space());
-  const std::stop_callback cancel(context_.stop_token(), [&] { brief.Cancel(); });
-  StatusOr<std::string> reply = hosts_.call(brief, server, at_, call.Pack());
+  ChildContext brief(context_, RequestContext::Clock::now() + patience);
+  StatusOr<std::string> reply = calls_.ask_about_tables(brief, server, at_, call.Pack());
   context_.CountCalls(brief.total_calls());
   if (reply.ok()) return reply;
   HG_RETURN_IF_ERROR(context_.Check());

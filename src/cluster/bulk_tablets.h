@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "cluster/storage_calls.h"
 #include "cluster/table_calls.h"
 #include "storage/tablet_builder.h"
 #include "txn/committer.h"
@@ -16,9 +17,9 @@ namespace hopgraph {
 // Freeze comes first; the rest is thread-safe.
 class BulkTablets {
  public:
-  // `context` must outlive this.
-  BulkTablets(RequestContext& context, TableHosts hosts, StageId stage)
-      : context_(context), hosts_(std::move(hosts)), stage_(stage) {}
+  // `context` and `calls` must outlive this.
+  BulkTablets(RequestContext& context, const StorageCalls& calls, StageId stage)
+      : context_(context), calls_(calls), stage_(stage) {}
 
   // Leaves out the tablets that are not empty, lie apart or have a holder that does not answer.
   Status Freeze(Committer& committer, std::span<const NodeId> predicates);
@@ -40,7 +41,7 @@ class BulkTablets {
   StatusOr<std::string> Call(ServerId server, const TableCall& call, uint64_t bytes = 0);
 
   RequestContext& context_;
-  const TableHosts hosts_;
+  const StorageCalls& calls_;
   const StageId stage_;
   SnapshotPoint at_;
   std::vector<NodeId> predicates_;

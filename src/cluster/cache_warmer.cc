@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/child_context.h"
 #include "log/dial.h"
 
 namespace hopgraph {
@@ -23,8 +24,7 @@ CacheWarmer::CacheWarmer(MemoryBudget& budget, Survey survey)
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 void CacheWarmer::Run(const std::stop_token& stop) {
-  RequestContext context(budget_, RequestContext::Clock::time_point::max());
-  const std::stop_callback cancel(stop, [&] { context.Cancel(); });
+  ChildContext context(budget_, stop);
   std::optional<Timestamp> last;
   int quiet_surveys = 0;
   do {

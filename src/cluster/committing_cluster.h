@@ -15,7 +15,7 @@ class CommittingCluster : public Cluster {
     return committer().Commit(context, writes, reads, read_at);
   }
   StatusOr<std::unique_ptr<StagedWrites>> Stage(RequestContext& context) final {
-    return MakeStagedWrites(committer(), table_hosts(), context);
+    return MakeStagedWrites(committer(), archive()->calls(), context);
   }
   Status AddWrites(RequestContext& context, TransactionId id, const WriteSet& writes,
                    uint64_t schema_epoch) final {
@@ -45,7 +45,6 @@ class CommittingCluster : public Cluster {
 
  private:
   virtual Committer& committer() = 0;
-  virtual TableHosts table_hosts() = 0;
 };
 
 }  // namespace hopgraph

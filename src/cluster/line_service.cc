@@ -10,6 +10,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/child_context.h"
 #include "cluster/call_threads.h"
 #include "proto/internode.grpc.pb.h"
 
@@ -140,8 +141,8 @@ class GrpcLineService final : public LineService {
     }
 
     internode::Reply Answer(internode::Request request) {
-      RequestContext context(owner_.budget_, DeadlineOf(request), request.header().space());
-      const std::stop_callback cancel(done_.get_token(), [&] { context.Cancel(); });
+      ChildContext context(owner_.budget_, done_.get_token(), DeadlineOf(request),
+                           request.header().space());
       internode::Reply reply;
       HopPayloads payloads(context, context_, stream_, request, reply);
       const Status status = owner_.threads_->RunBlocking(

@@ -70,10 +70,6 @@ class RemoteCluster final : public CommittingCluster {
   class RemoteSnapshot;
 
   Committer& committer() override { return *sequencer_; }
-  TableHosts table_hosts() override {
-    return {catalog_, std::bind_front(&SequencerClient::TakeSnapshot, sequencer_.get()),
-            std::bind_front(&Peers::AskAboutTables, peers_.get())};
-  }
   StatusOr<std::unique_ptr<Snapshot>> Open(RequestContext& context,
                                            const StatusOr<SnapshotPoint>& point);
 
@@ -91,10 +87,12 @@ class RemoteCluster final : public CommittingCluster {
   const std::unique_ptr<Names> names_;
   const std::unique_ptr<Administration> administration_;
   StatisticsCache statistics_;
-  const Archive archive_{{*this, catalog_,
-                          std::bind_front(&SequencerClient::TakeSnapshot, sequencer_.get()),
-                          std::bind_front(&Peers::AskArchive, peers_.get()),
-                          std::bind_front(&Peers::ReadChunk, peers_.get())}};
+  const Archive archive_{
+      *this,
+      {catalog_, std::bind_front(&SequencerClient::TakeSnapshot, sequencer_.get()),
+       std::bind_front(&Peers::AskAboutTables, peers_.get()),
+       std::bind_front(&Peers::AskArchive, peers_.get()),
+       std::bind_front(&Peers::ReadChunk, peers_.get())}};
   analytics::WorkerNodes worker_nodes_ = WorkerNodesOf(*this);
   std::mutex mutex_;
   std::map<Namespace, NodeId> bound_limits_;

@@ -15,8 +15,8 @@ constexpr size_t kHeldParts = 16;
 
 class Stager final : public StagedWrites {
  public:
-  Stager(Committer& committer, TableHosts hosts, RequestContext& context)
-      : committer_(committer), hosts_(std::move(hosts)), context_(context) {}
+  Stager(Committer& committer, const StorageCalls& calls, RequestContext& context)
+      : committer_(committer), calls_(calls), context_(context) {}
   Stager(const Stager&) = delete;
   Stager& operator=(const Stager&) = delete;
   ~Stager() override {
@@ -48,7 +48,7 @@ class Stager final : public StagedWrites {
     HG_RETURN_IF_ERROR(failure_);
     if (stage_ == 0) HG_RETURN_IF_ERROR(failure_ = Open());
     HG_RETURN_IF_ERROR(failure_ =
-                           bulk_.emplace(context_, hosts_, stage_).Freeze(committer_, predicates));
+                           bulk_.emplace(context_, calls_, stage_).Freeze(committer_, predicates));
     return bulk_->predicates().empty() ? nullptr : &*bulk_;
   }
 
@@ -85,7 +85,7 @@ class Stager final : public StagedWrites {
   }
 
   Committer& committer_;
-  const TableHosts hosts_;
+  const StorageCalls& calls_;
   RequestContext& context_;
   std::shared_mutex commit_mutex_;  // Commit waits for every Add. Taken before mutex_.
   std::optional<StatusOr<Timestamp>> outcome_;
@@ -100,9 +100,9 @@ class Stager final : public StagedWrites {
 
 }  // namespace
 
-std::unique_ptr<StagedWrites> MakeStagedWrites(Committer& committer, TableHosts hosts,
+std::unique_ptr<StagedWrites> MakeStagedWrites(Committer& committer, const StorageCalls& calls,
                                                RequestContext& context) {
-  return std::make_unique<Stager>(committer, std::move(hosts), context);
+  return std::make_unique<Stager>(committer, calls, context);
 }
 
 }  // namespace hopgraph

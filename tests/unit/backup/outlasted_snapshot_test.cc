@@ -53,11 +53,10 @@ TEST(BackupTest, EndsAtOneCommitThoughEachSnapshotExpires) {
   std::mt19937 random(1);
   WriteAtRandom(context, *source, random);
 
-  Archive::Access access = source->archive()->access();
+  StorageCalls calls = source->archive()->calls();
   std::set<NodeId> expired;
-  access.read_chunk = [&, read = access.read_chunk](RequestContext& request,
-                                                    const TabletPiece& piece, SubjectRange subjects,
-                                                    const SnapshotPoint& at) {
+  calls.read_chunk = [&, read = calls.read_chunk](RequestContext& request, const TabletPiece& piece,
+                                                  SubjectRange subjects, const SnapshotPoint& at) {
     if (piece.tablet.predicate == kDictionary || !expired.insert(piece.tablet.predicate).second) {
       return read(request, piece, subjects, at);
     }
@@ -66,14 +65,15 @@ TEST(BackupTest, EndsAtOneCommitThoughEachSnapshotExpires) {
   };
   std::map<bool, std::string> by_is_commit;
   EntrySplitter entries(budget);
-  ASSERT_TRUE(WriteBackup(context, Archive(access), std::nullopt, [&](std::string_view bytes) {
-                return entries.Add(bytes, [&](const LogEntry& entry) {
-                  if (entry.type != kBackupHead && entry.type != kBackupTail) {
-                    EncodeEntry(entry, by_is_commit[entry.type == LogEntry::Type::kCommit]);
-                  }
-                  return OkStatus();
-                });
-              }).ok());
+  ASSERT_TRUE(
+      WriteBackup(context, Archive(*source, calls), std::nullopt, [&](std::string_view bytes) {
+        return entries.Add(bytes, [&](const LogEntry& entry) {
+          if (entry.type != kBackupHead && entry.type != kBackupTail) {
+            EncodeEntry(entry, by_is_commit[entry.type == LogEntry::Type::kCommit]);
+          }
+          return OkStatus();
+        });
+      }).ok());
   ASSERT_EQ(expired.size(), kPredicates);
 
   const auto target = OpenLocalCluster(folder.path() / "target", budget).value();
