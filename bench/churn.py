@@ -89,7 +89,7 @@ def main() -> int:
     add("--live", type=float, default=50, help="megabytes of data, which are overwritten")
     add("--rate", type=float, default=4, help="megabytes a second, at most")
     add("--replicas", type=int, default=3, help="copies of each tablet, on three nodes")
-    add("--memory", default="512M", help="for each of hopgraph's processes")
+    add("--memory", default="2G", help="for each of hopgraph's processes")
     options = parser.parse_args()
     if options.rate <= 0 or options.live < 1 or options.gigabytes < 0.001:
         parser.error("--rate must be above 0, and --live and --gigabytes at least a megabyte")

@@ -2,9 +2,12 @@
 
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
+#include <rocksdb/env.h>
+#include <rocksdb/file_system.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/flush_block_policy.h>
 #include <rocksdb/merge_operator.h>
+#include <rocksdb/sst_file_reader.h>
 #include <rocksdb/sst_file_writer.h>
 #include <rocksdb/table.h>
 #include <rocksdb/write_batch.h>
@@ -16,8 +19,6 @@
 #include <shared_mutex>
 #include <utility>
 
-#include <rocksdb/env.h>
-#include <rocksdb/file_system.h>
 #include "base/bytes.h"
 #include "kv/folder_lock.h"
 
@@ -120,6 +121,9 @@ rocksdb::Options DatabaseOptions(const MemoryShares& shares) {
   options.memtable_prefix_bloom_size_ratio = 0.02;
   options.memtable_whole_key_filtering = true;
   options.level_compaction_dynamic_level_bytes = true;
+  // Each flush spans all areas, so every four of them rewrite the whole first level.
+  options.max_bytes_for_level_base = std::min(8 * shares.memtable, 256 * kMiB);
+  options.target_file_size_base = std::max(shares.memtable, 8 * kMiB);
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
 
   // Young files are soon rewritten; the last level and ingested tables hold nearly all bytes.
@@ -351,6 +355,19 @@ struct Database::Impl {
     return status;
   }
 
+  template <class Source>
+  Status Scan(Source& source, rocksdb::ReadOptions reading, std::string_view prefix,
+              Visitor visit) {
+    const std::string end = EndOfPrefix(prefix);
+    const rocksdb::Slice upper_bound(end);
+    reading.iterate_upper_bound = &upper_bound;
+    const std::unique_ptr<rocksdb::Iterator> cursor(source.NewIterator(reading));
+    for (cursor->Seek(prefix); cursor->Valid(); cursor->Next()) {
+      HG_RETURN_IF_ERROR(visit(cursor->key().ToStringView(), cursor->value().ToStringView()));
+    }
+    return Check(cursor->status());
+  }
+
   FolderLock lock;
   Reservation memory;
   rocksdb::Options options;
@@ -410,18 +427,17 @@ Status Database::GetMany(std::span<const std::string_view> keys,
   return OkStatus();
 }
 
-Status Database::Scan(std::string_view prefix,
-                      absl::FunctionRef<Status(std::string_view, std::string_view)> visit,
-                      const Snapshot* snapshot) const {
-  const std::string end = EndOfPrefix(prefix);
-  const rocksdb::Slice upper_bound(end);
-  rocksdb::ReadOptions options = Snapshot::ReadOptionsOf(snapshot);
-  options.iterate_upper_bound = &upper_bound;
-  const std::unique_ptr<rocksdb::Iterator> cursor(impl_->db->NewIterator(options));
-  for (cursor->Seek(prefix); cursor->Valid(); cursor->Next()) {
-    HG_RETURN_IF_ERROR(visit(cursor->key().ToStringView(), cursor->value().ToStringView()));
-  }
-  return impl_->Check(cursor->status());
+Status Database::Scan(std::string_view prefix, Visitor visit, const Snapshot* snapshot) const {
+  return impl_->Scan(*impl_->db, Snapshot::ReadOptionsOf(snapshot), prefix, visit);
+}
+
+Status Database::ScanTable(const std::filesystem::path& file, std::string_view prefix,
+                           Visitor visit) const {
+  rocksdb::SstFileReader table(impl_->options);
+  HG_RETURN_IF_ERROR(impl_->Check(table.Open(file)));
+  rocksdb::ReadOptions options;
+  options.fill_cache = false;
+  return impl_->Scan(table, options, prefix, visit);
 }
 
 std::shared_ptr<const Snapshot> Database::TakeSnapshot() const {

@@ -5,13 +5,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <functional>
 #include "base/ids.h"
 #include "base/memory_budget.h"
 #include "base/status.h"
@@ -72,6 +72,8 @@ StatusOr<std::unique_ptr<TableWriter>> StreamTable(std::function<Status(std::str
 // Thread-safe. Corruption is reported as DataLoss, and a full disk as ResourceExhausted.
 class Database {
  public:
+  using Visitor = absl::FunctionRef<Status(std::string_view key, std::string_view value)>;
+
   // Creates the folder if needed. Fails with FailedPrecondition if another process has it open or
   // a newer release wrote it. RocksDB's own memory is reserved from `budget`.
   static StatusOr<std::unique_ptr<Database>> Open(const std::filesystem::path& folder,
@@ -87,9 +89,7 @@ class Database {
   Status GetMany(std::span<const std::string_view> keys,
                  absl::FunctionRef<Status(size_t index, std::string_view value)> visit) const;
   // Visits the keys that start with `prefix`, ascending, until `visit` fails.
-  Status Scan(std::string_view prefix,
-              absl::FunctionRef<Status(std::string_view key, std::string_view value)> visit,
-              const Snapshot* snapshot = nullptr) const;
+  Status Scan(std::string_view prefix, Visitor visit, const Snapshot* snapshot = nullptr) const;
   std::shared_ptr<const Snapshot> TakeSnapshot() const;
 
   // Not durable until Sync, but a crash loses only a suffix of the batches written. After either
@@ -98,6 +98,8 @@ class Database {
   Status Sync();
 
   StatusOr<std::unique_ptr<TableWriter>> NewTable(const std::filesystem::path& file) const;
+  // As Scan, in a finished table that has not been moved in.
+  Status ScanTable(const std::filesystem::path& file, std::string_view prefix, Visitor visit) const;
   // Writes a batch of nothing but puts as a table, so that it can take effect with an Ingest.
   Status WriteTable(const Batch& batch, const std::filesystem::path& file) const;
   // Moves finished tables in, durably, all or none. Their key ranges should not overlap.

@@ -91,10 +91,10 @@ StatusOr<std::shared_ptr<Directory>> Directory::Load(Resources resources, const 
   return std::make_shared<Directory>(resources, id, std::move(blocks));
 }
 
-StatusOr<std::shared_ptr<Directory>> Directory::LoadPast(
-    const Directory& newer, std::shared_ptr<const kv::Snapshot> snapshot, Timestamp end) {
+StatusOr<std::shared_ptr<Directory>> Directory::LoadPast(const Directory& newer,
+                                                         const History::Past& past) {
   const Resources resources = newer.resources_;
-  HG_ASSIGN_OR_RETURN(StoredBlocks blocks, LoadBlocks(resources, newer.id_, snapshot.get()));
+  HG_ASSIGN_OR_RETURN(StoredBlocks blocks, LoadBlocks(resources, newer.id_, past.snapshot.get()));
   absl::flat_hash_map<uint64_t, const std::shared_ptr<StoredBlock>*> surviving;
   for (const auto& block : newer.blocks_) surviving[block->number] = &block;
   for (auto& block : blocks) {
@@ -105,17 +105,22 @@ StatusOr<std::shared_ptr<Directory>> Directory::LoadPast(
     }
   }
   auto directory = std::make_shared<Directory>(resources, newer.id_, std::move(blocks));
-  const Status scanned = resources.database.Scan(
-      RecordPrefix(newer.id_, Record::kDelta),
-      [&](std::string_view key, std::string_view value) -> Status {
-        HG_ASSIGN_OR_RETURN(DeltaPtr delta, DecodeDelta(resources.budget, NumberOfKey(key), value));
-        if (delta->at >= end) return Cancelled("the rest are later still");
-        directory->Add(std::move(delta));
-        return OkStatus();
-      },
-      snapshot.get());
+  uint64_t sequence = 0;
+  const auto add = [&](std::string_view key, std::string_view value) -> Status {
+    if (NumberOfKey(key) <= sequence) return OkStatus();
+    sequence = NumberOfKey(key);
+    HG_ASSIGN_OR_RETURN(DeltaPtr delta, DecodeDelta(resources.budget, sequence, value));
+    if (delta->at >= past.end) return Cancelled("the rest are later still");
+    if (!past.files.empty() && resources.budget.reserved() > resources.budget.limit()) {
+      return ResourceExhausted("there is no memory to rebuild so old a snapshot; start again");
+    }
+    directory->Add(std::move(delta));
+    return OkStatus();
+  };
+  const Status scanned =
+      past.ScanDeltas(resources.database, RecordPrefix(newer.id_, Record::kDelta), add);
   if (!absl::IsCancelled(scanned)) HG_RETURN_IF_ERROR(scanned);
-  directory->KeepReadable(std::move(snapshot));
+  directory->KeepReadable(past.snapshot);
   return directory;
 }
 
@@ -286,13 +291,15 @@ StatusOr<uint64_t> Directory::CountEntries(BlockRange slots, Cut cut) {
 StatusOr<std::shared_ptr<const Block>> Directory::Fetch(const StoredBlock& stored) const {
   const std::string key = RecordKey(id_, Record::kBlock, stored.number);
   std::string value;
-  HG_ASSIGN_OR_RETURN(bool found, resources_.database.Get(key, value));
-  if (!found) {
-    // A fold has deleted it, and so has called KeepReadable by now.
-    std::unique_lock lock(mutex_);
-    const std::shared_ptr<const kv::Snapshot> snapshot = snapshot_;
-    lock.unlock();
-    HG_ASSIGN_OR_RETURN(found, resources_.database.Get(key, value, snapshot.get()));
+  const auto kept = [&] {
+    const std::lock_guard lock(mutex_);
+    return snapshot_;
+  };
+  // Once a fold has begun, the block may be gone, and an ingested one may have its number.
+  const std::shared_ptr<const kv::Snapshot> before = kept();
+  HG_ASSIGN_OR_RETURN(bool found, resources_.database.Get(key, value, before.get()));
+  if (const std::shared_ptr<const kv::Snapshot> after = kept(); after != before) {
+    HG_ASSIGN_OR_RETURN(found, resources_.database.Get(key, value, after.get()));
   }
   StatusOr<std::shared_ptr<const Block>> block =
       found ? DecodeBlock(value, stored.outline.additions.count) : DataLoss("missing");

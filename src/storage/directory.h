@@ -15,6 +15,7 @@
 #include "kv/database.h"
 #include "storage/block.h"
 #include "storage/change.h"
+#include "storage/history.h"
 #include "storage/keys.h"
 #include "storage/outline.h"
 #include "storage/slot_index.h"
@@ -66,11 +67,9 @@ class Directory {
 
   // Reads the family's outlines, but no block and no delta.
   static StatusOr<std::shared_ptr<Directory>> Load(Resources resources, const FamilyId& id);
-  // The family as `snapshot` has it, with its deltas before `end`. Shares the blocks that `newer`
-  // still has.
+  // The family as it was in `past`. Shares the blocks that `newer` still has.
   static StatusOr<std::shared_ptr<Directory>> LoadPast(const Directory& newer,
-                                                       std::shared_ptr<const kv::Snapshot> snapshot,
-                                                       Timestamp end);
+                                                       const History::Past& past);
 
   Family family() const { return id_.family; }
   const SlotIndex& slots() const { return slots_; }

@@ -31,9 +31,9 @@ class Folder {
         memory_(resources_.budget) {}
 
   Status Run() {
-    tablets_.history().Add(backlog_.through, snapshot_);
+    tablets_.history().Add({backlog_.through, backlog_.sequence, backlog_.bytes}, snapshot_);
     PutVarint(value_, backlog_.through);
-    batch_.Put(HorizonKey(), value_);
+    batch_.Put(FoldedKey(), value_);
     for (const FamilyId& id : backlog_.families) {
       HG_RETURN_IF_ERROR(FoldFamily(id));
       HG_RETURN_IF_ERROR(FlushIfFull());

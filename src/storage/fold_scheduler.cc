@@ -12,6 +12,8 @@ using std::chrono::milliseconds;
 
 constexpr size_t kBudgetShare = 8;
 constexpr size_t kMostFoldBytes = 256 << 20;
+// A reader of an old snapshot replays at most this many times the deltas that start a fold.
+constexpr size_t kFoldsPerReplay = 4;
 constexpr milliseconds kTick(500);
 constexpr milliseconds kDeltaAge(1500);
 constexpr milliseconds kWarmTime(1000);
@@ -82,13 +84,15 @@ Status FoldScheduler::FoldNow() {
   const Status status = FoldBacklog(tablets_, options_, backlog, large);
   if (!status.ok()) Fail(WithContext(status, "folding deltas into blocks"));
   const Clock::time_point end = Clock::now();
-  tablets_.history().ForgetBefore(end - options_.history);
 
   lock.lock();
   folding_bytes_ = 0;
   last_fold_end_ = end;
   last_fold_duration_ = end - start;
   room_.notify_all();
+  lock.unlock();
+  ThinHistory();
+  lock.lock();
   return failure_;
 }
 
@@ -102,11 +106,15 @@ bool FoldScheduler::FoldIsDue() const {
          (backlog_.crowded || now - backlog_since_ >= kDeltaAge);
 }
 
+void FoldScheduler::ThinHistory() {
+  tablets_.history().Thin(Clock::now() - options_.thin_after, kFoldsPerReplay * fold_bytes_);
+}
+
 void FoldScheduler::Tidy() {
-  const Clock::time_point now = Clock::now();
-  tablets_.history().CoolBefore(now - kWarmTime);
-  tablets_.history().ForgetBefore(now - options_.history);
+  tablets_.history().CoolBefore(Clock::now() - kWarmTime);
   tablets_.Trim();
+  const std::lock_guard folding(folding_);
+  ThinHistory();
 }
 
 void FoldScheduler::Run() {

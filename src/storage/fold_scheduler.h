@@ -37,6 +37,8 @@ class FoldScheduler {
   Status WaitUntilBelow(size_t bytes);
   void Run();
   bool FoldIsDue() const;
+  // Needs `folding_`.
+  void ThinHistory();
   void Tidy();
 
   Tablets& tablets_;

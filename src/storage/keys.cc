@@ -20,7 +20,7 @@ std::string FamilyPrefix(kv::Area area, const FamilyId& id) {
 
 }  // namespace
 
-std::string HorizonKey() { return kv::KeyPrefix(kv::Area::kBlocks, kDefaultNamespace); }
+std::string FoldedKey() { return kv::KeyPrefix(kv::Area::kBlocks, kDefaultNamespace); }
 
 std::string ListingKey(const FamilyId& id) { return FamilyPrefix(kv::Area::kTablets, id); }
 

@@ -27,7 +27,7 @@ enum class Record : uint8_t {
 };
 
 // Holds the timestamp through which deltas may have been folded.
-std::string HorizonKey();
+std::string FoldedKey();
 
 // A listing is present while its family may have blocks.
 std::string ListingKey(const FamilyId& id);

@@ -20,6 +20,7 @@ class SnapshotView final : public StoreView {
         vectors_(vectors),
         space_(space),
         at_(at),
+        within_horizon_(tablets.history().CheckHorizon(at)),
         pending_(std::move(pending)),
         scope_(std::move(scope)) {}
 
@@ -50,6 +51,7 @@ class SnapshotView final : public StoreView {
   }
 
   StatusOr<std::vector<NodeId>> Predicates() const override {
+    HG_RETURN_IF_ERROR(within_horizon_);
     HG_RETURN_IF_ERROR(tablets_.CheckKnownAt(at_));
     std::vector<NodeId> predicates;
     if (!pending_ || !pending_->clear_default_graph || !pending_->clear_named_graphs) {
@@ -90,6 +92,7 @@ class SnapshotView final : public StoreView {
 
   // Null for a token family that is not complete.
   StatusOr<std::shared_ptr<FamilyView>> ViewOf(NodeId predicate, Family family) const {
+    HG_RETURN_IF_ERROR(within_horizon_);
     const std::lock_guard lock(mutex_);
     std::shared_ptr<FamilyView>& view = views_[{predicate, family}];
     if (view) return view;
@@ -138,6 +141,7 @@ class SnapshotView final : public StoreView {
   VectorIndexes& vectors_;
   const Namespace space_;
   const Timestamp at_;
+  const Status within_horizon_;  // When the view was made.
   const std::shared_ptr<const WriteSet> pending_;
   const ViewScope scope_;
 

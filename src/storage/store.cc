@@ -23,12 +23,12 @@ namespace {
 class BlockStore final : public Store {
  public:
   BlockStore(kv::Database& database, MemoryBudget& budget, const StoreOptions& options,
-             Timestamp horizon)
+             Timestamp folded_through)
       : database_(database),
         budget_(budget),
-        tablets_(database, budget, horizon),
+        tablets_(database, budget, folded_through),
         scheduler_(tablets_, options),
-        writer_(tablets_, scheduler_, horizon),
+        writer_(tablets_, scheduler_, folded_through),
         indexes_(tablets_, scheduler_, writer_, writing_),
         vectors_(tablets_) {}
 
@@ -155,6 +155,8 @@ class BlockStore final : public Store {
     return OkStatus();
   }
 
+  void Expire(Timestamp horizon) override { tablets_.history().Expire(horizon); }
+
   Status Fold() override { return scheduler_.FoldNow(); }
 
  private:
@@ -191,6 +193,7 @@ class BlockStore final : public Store {
     // The tables are durable at once, so nothing before them may be lost.
     HG_RETURN_IF_ERROR(database_.Sync());
     HG_RETURN_IF_ERROR(database_.Ingest(files));
+    tablets_.history().Interrupt();
     for (const FamilyId& id : families) {
       tablets_.FindOrAdd(id.space, id.predicate).NoteIngested(id.family, at);
     }
@@ -263,10 +266,10 @@ class BlockStore final : public Store {
 StatusOr<std::unique_ptr<Store>> Store::Open(kv::Database& database, MemoryBudget& budget,
                                              const StoreOptions& options) {
   if (options.block_entries == 0) return InvalidArgument("a block must hold at least one entry");
-  std::string horizon;
-  HG_ASSIGN_OR_RETURN(const bool folded, database.Get(storage::HorizonKey(), horizon));
-  auto store = std::make_unique<storage::BlockStore>(database, budget, options,
-                                                     folded ? ByteReader(horizon).Varint() : 0);
+  std::string folded_through;
+  HG_ASSIGN_OR_RETURN(const bool folded, database.Get(storage::FoldedKey(), folded_through));
+  auto store = std::make_unique<storage::BlockStore>(
+      database, budget, options, folded ? ByteReader(folded_through).Varint() : 0);
   HG_RETURN_IF_ERROR(WithContext(store->Recover(), "opening the tablets"));
   return store;
 }

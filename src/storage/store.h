@@ -1,12 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include <filesystem>
 #include "base/ids.h"
 #include "base/memory_budget.h"
 #include "base/status.h"
@@ -19,8 +19,8 @@
 namespace hopgraph {
 
 struct StoreOptions {
-  // How long a snapshot stays readable after a newer one exists.
-  std::chrono::milliseconds history = std::chrono::minutes(5);
+  // How long the state before a fold stays quick to read. It then takes less space instead.
+  std::chrono::milliseconds thin_after = std::chrono::seconds(10);
   // A block is split once it has more entries or more bytes of text than this.
   size_t block_entries = 4096;
   size_t block_text_bytes = 64 << 10;
@@ -95,6 +95,10 @@ class Store {
   // Writes what was applied since the last call, atomically with the caller's own `batch`, and
   // makes it readable. Waits first if folding has fallen behind.
   virtual Status Write(kv::Batch& batch) = 0;
+
+  // Refuses new views before `horizon`, and frees what only those need. Views that exist keep the
+  // families that they have opened. Thread-safe, and not durable.
+  virtual void Expire(Timestamp horizon) = 0;
 
   // Folds every delta into blocks now, as the background thread does by itself.
   virtual Status Fold() = 0;

@@ -58,7 +58,7 @@ StatusOr<std::shared_ptr<Directory>> Tablet::DirectoryAt(Family family, Timestam
   std::shared_ptr<Directory> current = state.current.directory;
   if (at >= state.folded) return current;
 
-  HG_ASSIGN_OR_RETURN(const History::Era era, history.Find(at));
+  HG_ASSIGN_OR_RETURN(const History::Past era, history.Find(at));
   for (const Past& past : state.past) {
     if (at < past.begin || at >= past.end) continue;
     if (std::shared_ptr<Directory> directory = past.directory.lock()) return directory;
@@ -67,8 +67,7 @@ StatusOr<std::shared_ptr<Directory>> Tablet::DirectoryAt(Family family, Timestam
     current = std::make_shared<Directory>(resources_, IdOf(family), StoredBlocks());
   }
   lock.unlock();
-  HG_ASSIGN_OR_RETURN(std::shared_ptr<Directory> directory,
-                      Directory::LoadPast(*current, era.snapshot, era.end));
+  HG_ASSIGN_OR_RETURN(std::shared_ptr<Directory> directory, Directory::LoadPast(*current, era));
   history.KeepWarm(directory);
   lock.lock();
   Remember(state, {era.begin, era.end, directory});

@@ -25,7 +25,7 @@ void Tablets::ForEach(Namespace space, absl::FunctionRef<void(NodeId, Tablet&)> 
 }
 
 Status Tablets::CheckKnownAt(Timestamp at) const {
-  return at < first_horizon_ ? history_.Find(at).status() : OkStatus();
+  return at < first_folded_ ? history_.Find(at).status() : OkStatus();
 }
 
 StatusOr<std::shared_ptr<Directory>> Tablets::DirectoryAt(const FamilyId& id, Timestamp at) {

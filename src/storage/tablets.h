@@ -20,11 +20,11 @@ namespace hopgraph::storage {
 // to them stay valid. Thread-safe.
 class Tablets {
  public:
-  // Snapshots before `horizon` were lost when the store last closed.
-  Tablets(kv::Database& database, MemoryBudget& budget, Timestamp horizon)
+  // Snapshots before `folded_through` were lost when the store last closed.
+  Tablets(kv::Database& database, MemoryBudget& budget, Timestamp folded_through)
       : resources_{database, budget, directory_bytes_},
-        first_horizon_(horizon),
-        history_(horizon),
+        first_folded_(folded_through),
+        history_(database, folded_through),
         empty_(std::make_shared<Directory>(resources_, FamilyId(), StoredBlocks())) {}
 
   Resources resources() const { return resources_; }
@@ -49,7 +49,7 @@ class Tablets {
  private:
   std::atomic<size_t> directory_bytes_ = 0;
   const Resources resources_;
-  const Timestamp first_horizon_;
+  const Timestamp first_folded_;
   History history_;
   IndexStates indexes_;
   const std::shared_ptr<Directory> empty_;

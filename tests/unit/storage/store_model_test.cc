@@ -11,13 +11,14 @@
 namespace hopgraph {
 namespace {
 
-StoreOptions OptionsFor(uint64_t seed) {
-  return {.block_entries = std::array<size_t, 4>{1, 5, 16, 4096}[seed % 4],
-          .block_text_bytes = seed % 5 == 0 ? 64U << 10 : 300U};
-}
-
 // Every other seed has too little memory to cache a block or to hold two commits' deltas.
 size_t MemoryFor(uint64_t seed) { return seed / 4 % 2 == 0 ? 256 << 20 : 16 << 10; }
+
+StoreOptions OptionsFor(uint64_t seed) {
+  return {.thin_after = std::chrono::minutes(MemoryFor(seed) < 1 << 20 ? 1 : 0),
+          .block_entries = std::array<size_t, 4>{1, 5, 16, 4096}[seed % 4],
+          .block_text_bytes = seed % 5 == 0 ? 64U << 10 : 300U};
+}
 
 void BulkLoad(StoreHarness& harness, const StatementSet& model, RandomStatements& random) {
   const auto builder = StoreBuilder::Make(*harness.database, harness.folder.path(),

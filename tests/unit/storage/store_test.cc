@@ -66,7 +66,7 @@ TEST(StoreTest, FoldsSplitMergeAndDropBlocks) {
   EXPECT_TRUE(Unwrap(harness.View(3)->Predicates()).empty());
   ASSERT_OK(harness.store->Fold());
   EXPECT_EQ(harness.CountKeys(kv::Area::kTablets), 0);
-  EXPECT_EQ(harness.CountKeys(kv::Area::kBlocks), 1);  // The horizon.
+  EXPECT_EQ(harness.CountKeys(kv::Area::kBlocks), 1);  // How far it is folded.
   harness.Commit(4, {.clear_default_graph = true, .clear_named_graphs = true});
   EXPECT_EQ(harness.CountKeys(kv::Area::kDeltas), 0);
 }
@@ -82,12 +82,13 @@ TEST(StoreTest, AHugeLiteralHasABlockToItself) {
 }
 
 TEST(StoreTest, RefusesSnapshotsPastTheHorizonButKeepsThoseBeingRead) {
-  StoreHarness harness({.history = {}});
+  StoreHarness harness;
   harness.Commit(1, {.inserted = Chain(3)});
   ASSERT_OK(harness.store->Fold());
   std::unique_ptr<ListReader> running = Unwrap(harness.View(1)->Read(kPredicate, Family::kForward));
   harness.Commit(2, {.erased = Chain(3)});
   ASSERT_OK(harness.store->Fold());
+  harness.store->Expire(2);
   EXPECT_EQ(Unwrap(running->BlockAt(0))->targets.size(), 3);
   running = nullptr;
   for (int restarts = 0; restarts < 2; ++restarts) {
@@ -98,6 +99,27 @@ TEST(StoreTest, RefusesSnapshotsPastTheHorizonButKeepsThoseBeingRead) {
   }
   EXPECT_TRUE(absl::IsFailedPrecondition(harness.View(1)->Predicates().status()));
   EXPECT_TRUE(absl::IsFailedPrecondition(harness.store->Apply(kDefaultNamespace, 1, {})));
+}
+
+TEST(StoreTest, OldErasShareASnapshotAndTheirFilesGoWithTheHorizon) {
+  StoreHarness harness({.thin_after = {}});
+  const auto files = [&] {
+    const std::filesystem::path folder = harness.database->folder() / "history";
+    return exists(folder) ? std::distance(std::filesystem::directory_iterator(folder), {}) : 0;
+  };
+  for (Timestamp at = 1; at <= 70; ++at) {
+    harness.Commit(at, {.inserted = Chain(at)});
+    ASSERT_OK(harness.store->Fold());
+  }
+  EXPECT_EQ(files(), 68);  // The first era has a snapshot, and the sixty-fifth.
+  harness.store->Expire(66);
+  EXPECT_EQ(files(), 5);
+  EXPECT_TRUE(absl::IsFailedPrecondition(harness.View(65)->Predicates().status()));
+  for (Timestamp at = 66; at <= 70; ++at) {
+    EXPECT_EQ(BlockSizes(*harness.View(at)), std::vector<size_t>{at});
+  }
+  harness.Reopen();
+  EXPECT_EQ(files(), 0);
 }
 
 TEST(StoreTest, KeepsNamespacesApart) {
