@@ -6,6 +6,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from itertools import pairwise
@@ -14,18 +15,20 @@ from random import Random
 from statistics import median, quantiles
 
 from bench.markdown import number, table
-from tests.faults.history import READ, History, Operation, now
+from tests.faults.history import History, Operation, now
 from tests.faults.isolation import isolate
 from tests.faults.session import Session
-from tests.faults.testbed import NETWORK, Machine, Testbed
+from tests.faults.testbed import DELAYS, Machine, Testbed
 from tests.integration.harness import Client, wait_until
 
-_WRITE = "write"
+_SPARQL, _DQL, _WRITE = "SPARQL read", "DQL read", "write"
 _PREDICATES, _SUBJECTS = 6, 2000
-_PAUSES = {READ: 0.002, _WRITE: 0.02}
-_LONGEST_WAITS = {READ: 1.0, _WRITE: 5.0}
+_PAUSES = {_SPARQL: 0.005, _DQL: 0.005, _WRITE: 0.02}
+_LONGEST_WAITS = {_SPARQL: 1.0, _DQL: 1.0, _WRITE: 5.0}
 _DELAY, _P99_ALLOWANCE = 0.1, 0.01
 _DEADLINE = 30
+# Seconds of each case that are measured, and before that, those in which a sequencer hands over.
+_MEASURED, _HANDOVER = 5, 4
 
 
 def _session(bed: Testbed) -> Session:
@@ -38,11 +41,13 @@ def _fill(bed: Testbed) -> None:
         for p in range(_PREDICATES):
             edges = " ".join(f":s{s} :p{p} :s{(s + p + 1) % _SUBJECTS} ." for s in range(_SUBJECTS))
             session.update(f"INSERT DATA {{ {edges} }}")
+        edges = "\n".join(f"<{s + 1:#x}> <next> <{s + 2:#x}> ." for s in range(_SUBJECTS))
+        session.mutate(f"{{ set {{ {edges} }} }}")
 
 
 @contextmanager
 def _clients(bed: Testbed) -> Iterator[History]:
-    """A reader of two-hop paths and a writer, which each wait for one answer at a time."""
+    """Two readers of two-hop paths and a writer, which each wait for one answer at a time."""
     history, stop = History(), threading.Event()
 
     def repeat(kind: str) -> None:
@@ -54,6 +59,10 @@ def _clients(bed: Testbed) -> Iterator[History]:
                 with history.record(kind):
                     if kind == _WRITE:
                         session.update(f"INSERT DATA {{ :s{s} :p{p} :s{o} }}")
+                    elif kind == _DQL:
+                        session.query(
+                            f"{{ q(func: uid({s + 1})) {{ next {{ next {{ uid }} }} }} }}"
+                        )
                     else:
                         session.select(f"SELECT ?o {{ :s{s} :p{p}/:p{q} ?o }}")
 
@@ -79,15 +88,13 @@ def _node(bed: Testbed, role: str, turn: int) -> Machine:
 
 
 def _outage(bed: Testbed, node: Machine, death: signal.Signals) -> History:
-    """Lasts until both clients have long been served without the node."""
+    """Lasts until all clients have long been served without the node."""
     with _clients(bed) as history:
         time.sleep(1)
         node.signal(death)
         died = now()
         wait_until(
-            lambda: (
-                len(_done(history, READ, died)) > 200 and len(_done(history, _WRITE, died)) > 20
-            ),
+            lambda: all(len(_done(history, kind, died)) > 20 for kind in _PAUSES),
             "the clients to be served",
         )
     node.kill()
@@ -112,16 +119,23 @@ def _latencies(bed: Testbed, rounds: int) -> Iterator[list[str]]:
     """The cases take turns, so that the machine's own noise falls on all alike."""
     assert bed.network
     yield ["100 ms slow", "client", "requests", "errors", "median, ms", "p99", "worst", "target"]
-    seen = {role: History() for role in ("none", "follower", "sequencer")}
+    seen: dict[str, History] = defaultdict(History)
     for turn in range(rounds):
-        for role, operations in seen.items():
+        for role in ("none", "follower", "sequencer"):
             host = _node(bed, role, turn).host
+            periods = {role: _MEASURED}
+            if role == "sequencer":
+                periods = {f"sequencer, first {_HANDOVER} s": _HANDOVER, "later": _MEASURED}
+            starts = []
             with _clients(bed) as history:
                 time.sleep(0.5)
-                slowed = now()
                 with nullcontext() if role == "none" else bed.network.delay(host, _DELAY):
-                    time.sleep(4)
-                    operations += [each for each in history if each.start > slowed]
+                    for length in periods.values():
+                        starts.append(now())
+                        time.sleep(length)
+                    starts.append(now())
+            for period, (start, end) in zip(periods, pairwise(starts), strict=True):
+                seen[period] += [each for each in history if start <= each.start < end]
     for kind in _PAUSES:
         normal = 0.0
         for role, operations in seen.items():
@@ -152,12 +166,12 @@ def main() -> int:
     isolate()
     with (
         tempfile.TemporaryDirectory(prefix="hopgraph-failover-") as folder,
-        Testbed(Path(folder), [NETWORK], nodes=3, replicas=3) as bed,
+        Testbed(Path(folder), [DELAYS], nodes=3, replicas=3) as bed,
     ):
         _fill(bed)
         for part in options.parts:
-            if part == "slow" and not bed.network:
-                print(f"SKIPPED slow: {bed.lacking[NETWORK]}")
+            if part == "slow" and DELAYS in bed.lacking:
+                print(f"SKIPPED slow: {bed.lacking[DELAYS]}")
             else:
                 print(table(list(_PARTS[part](bed, options.rounds))), end="\n\n", flush=True)
     return 0

@@ -238,6 +238,8 @@ void DefineStorage(CLI::App& app, StorageCommand& command) {
       ->capture_default_str();
   AddDuration(app, "--balance-every", node.placement.balance_every, 0,
               "How often the balancer runs; 0: never");
+  AddDuration(app, "--keep-snapshots", node.keep_snapshots, 1,
+              "How long a snapshot can be read after the next commit");
   AddMemory(app, command.memory);
   AddHistory(app, node.history_bytes);
   AddPlugins(app, node.plugins);

@@ -8,6 +8,7 @@
 #include "cluster/placed_snapshot.h"
 #include "cluster/roles.h"
 #include "cluster/seed.h"
+#include "cluster/table_calls.h"
 #include "log/dial.h"
 #include "log/local_log.h"
 #include "txn/sequencer.h"
@@ -128,13 +129,15 @@ class LocalCluster final : public CommittingCluster {
   const Archive* archive() override { return &archive_; }
 
  private:
-  Archive::Access AccessToReplica() {
-    return {*this, replica_.catalog(),
+  StorageCalls CallsToReplica() {
+    return {replica_.catalog(),
             [this](RequestContext& context) -> StatusOr<SnapshotPoint> {
               // Only the log's first record tells this store from any other.
               if (replica_.progress().position.index == 0) HG_RETURN_IF_ERROR(sequencer_.Fence());
               return sequencer_.Now(context.space());
             },
+            [this](RequestContext& context, ServerId, const SnapshotPoint&,
+                   const std::string& call) { return AnswerTableCall(context, replica_, call); },
             [this](RequestContext& context, ServerId, const SnapshotPoint&,
                    const std::string& call) { return AnswerArchiveCall(context, replica_, call); },
             [this](RequestContext&, const TabletPiece& piece, SubjectRange subjects,
@@ -149,20 +152,17 @@ class LocalCluster final : public CommittingCluster {
 
   Committer& committer() override { return sequencer_; }
 
-  TableHosts table_hosts() override {
-    return {replica_.catalog(),
-            [this](RequestContext& context) { return sequencer_.Now(context.space()); },
-            [this](RequestContext& context, ServerId, const SnapshotPoint&,
-                   const std::string& call) { return AnswerTableCall(context, replica_, call); }};
-  }
-
   void DoChores(const std::stop_token& stop) {
     const auto builds = [&](Namespace space, ServerId, Timestamp since) {
       return replica_.timestamp() < since ? std::vector<IndexBuild>() : replica_.IndexBuilds(space);
     };
+    HorizonClock horizon(kSnapshotLifetime);
     while (Pause(stop, std::chrono::milliseconds(100))) {
+      const Timestamp applied = replica_.timestamp();
       sequencer_.ExpireTransactions(kTransactionExpiry);
-      sequencer_.PublishIndexes(builds).IgnoreError();  // Ready() reports a writer that stopped.
+      // Ready() reports a writer that has stopped.
+      sequencer_.PublishIndexes(builds).IgnoreError();
+      sequencer_.MoveHorizon(horizon.Advance(applied, HorizonClock::Clock::now())).IgnoreError();
     }
   }
 
@@ -170,7 +170,7 @@ class LocalCluster final : public CommittingCluster {
   const std::unique_ptr<Log> log_;
   Replica& replica_;
   Sequencer sequencer_;
-  const Archive archive_{AccessToReplica()};
+  const Archive archive_{*this, CallsToReplica()};
   std::optional<CacheWarmer> warmer_;
   std::jthread chores_{[this](const std::stop_token& stop) { DoChores(stop); }};
 };

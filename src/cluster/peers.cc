@@ -29,6 +29,7 @@ void ReadReport(const internode::ReportReply& reply, Namespace space, NodeReport
   ServerStatus& status = report.status;
   status.sequencer = reply.sequencer();
   status.damaged = reply.damaged();
+  report.wants_tick = reply.wants_tick();
   status.applied = reply.applied();
   status.hop_calls = reply.hop_calls();
   status.hop_bytes_in = reply.hop_bytes_in();

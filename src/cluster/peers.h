@@ -37,6 +37,7 @@ struct NodeReport {
   ServerStatus status;
   std::vector<Copy> finished_copies;  // And durable.
   std::vector<Size> sizes;
+  bool wants_tick = false;  // It is running out of transaction ids.
 };
 
 enum class Detail : uint8_t {
@@ -73,10 +74,10 @@ class Peers {
                                          SubjectRange subjects, const SnapshotPoint& at) = 0;
   virtual StatusOr<std::vector<HashedPiece>> HashPieces(RequestContext& context, ServerId server,
                                                         const SnapshotPoint& at) = 0;
-  // As TableHosts::call.
+  // As StorageCalls::ask_about_tables.
   virtual StatusOr<std::string> AskAboutTables(RequestContext& context, ServerId server,
                                                const SnapshotPoint& at, std::string call) = 0;
-  // As Archive::Access::call. It soon gives up, since any other server will do.
+  // As StorageCalls::ask_archive. It soon gives up, since any other server will do.
   virtual StatusOr<std::string> AskArchive(RequestContext& context, ServerId server,
                                            const SnapshotPoint& at, std::string call) = 0;
   virtual NodeReport Report(RequestContext& context, ServerId server, Detail detail) = 0;

@@ -13,6 +13,7 @@
 #include "base/memory_budget.h"
 #include "base/status.h"
 #include "cluster/cluster.h"
+#include "txn/horizon_clock.h"
 
 namespace hopgraph {
 
@@ -50,6 +51,7 @@ struct StorageServerOptions {
   uint32_t replicas = 1;
   std::string zone;
   PlacementOptions placement;
+  std::chrono::milliseconds keep_snapshots = kSnapshotLifetime;  // While it is the sequencer.
   std::filesystem::path plugins;  // A folder of graph algorithms, or empty.
 };
 

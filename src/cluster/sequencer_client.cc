@@ -10,6 +10,7 @@
 #include "cluster/wire.h"
 #include "log/dial.h"
 #include "log/election.h"
+#include "txn/follower_ids.h"
 #include "txn/write_check.h"
 
 namespace hopgraph {
@@ -26,8 +27,6 @@ constexpr auto kSequencerPatience = 300ms;
 // For calls that wait for nothing, so that a sequencer that has frozen does not hold them.
 constexpr auto kQuickCallTimeout = 2s;
 constexpr auto kTouchStagesEvery = 5s;
-// A transaction that a follower begins cannot write, so the sequencer gets longer to answer.
-constexpr auto kBeginPatience = 250ms;
 constexpr auto kWatchCallsEvery = 250ms;
 constexpr size_t kFollowersAsked = 3;
 
@@ -224,19 +223,20 @@ class GrpcSequencerClient final : public SequencerClient {
     lock.unlock();
     const Callee sequencer{.address = address, .connection = &connections_.To(address)};
     ServerList followers;
+    size_t servers = 0;
     for (const CatalogServer& server : catalog_.Servers()) {
-      if (server.state != ServerState::kDropped && server.record.address != address) {
-        followers.push_back(server.id);
+      if (server.state == ServerState::kDropped) continue;
+      if (server.record.address != address) followers.push_back(server.id);
+      if (call.snapshot().action() == SnapshotRequest::BEGIN && ++servers == kServersWithSerials) {
+        break;
       }
     }
     std::vector<Callee> callees = connections_.To(catalog_, followers);
     callees.resize(std::min(callees.size(), kFollowersAsked));
     call.mutable_snapshot()->set_from_any_node(true);
-    HedgeOptions options{.persistence = 0s, .limit = Clock::now() + kQuickCallTimeout};
-    const bool begins = call.snapshot().action() == SnapshotRequest::BEGIN;
-    if (begins) options.patience = kBeginPatience;
-    const bool last = !begins && sequencer.connection->shunned() && !callees.empty() &&
-                      !callees[0].connection->shunned();
+    const HedgeOptions options{.persistence = 0s, .limit = Clock::now() + kQuickCallTimeout};
+    const bool last =
+        sequencer.connection->shunned() && !callees.empty() && !callees[0].connection->shunned();
     callees.insert(last ? callees.end() : callees.begin(), sequencer);
     HG_ASSIGN_OR_RETURN(Reply reply, AskAny(context, std::move(callees), call, options));
     // A follower may be behind on that, so writes ask etcd.

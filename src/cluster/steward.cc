@@ -103,6 +103,8 @@ Layout Steward::Survey(bool measure) {
   Layout layout{replica_.catalog().replicas()};
   std::set<ServerId> away;
   for (const NodeReport& report : reports) {
+    // If this fails, the sequencer has stopped, and its successor is asked.
+    if (report.wants_tick) sequencer_->Tick(report.status.applied).IgnoreError();
     const Layout::Node& node = layout.nodes[report.status.id] = Judge(report.status, reports);
     if (!node.sound()) away.insert(report.status.id);
   }

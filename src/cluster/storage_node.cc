@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/child_context.h"
 #include "cluster/placed_names.h"
 #include "dictionary/cached_names.h"
 #include "log/dial.h"
@@ -31,6 +32,12 @@ constexpr auto kReportAtLeastEvery = 2s;
 constexpr auto kTrimEvery = 4s;
 // Lease renewals leave history behind even when nothing is written.
 constexpr auto kTidyEvery = 10s;
+// A slow sequencer hands over only after this long, which doubles each time that it does so. So
+// the role cannot keep circling if it is what makes a node slow.
+constexpr auto kShortestTerm = 10s;
+constexpr int kMostTermDoublings = 6;
+// It then leaves the election to the others for this long.
+constexpr auto kAbstainFor = 2s;
 
 }  // namespace
 
@@ -114,6 +121,11 @@ StatusOr<SnapshotPoint> StorageNode::SnapshotFromLog(RequestContext& context) {
   return SnapshotPoint{now.timestamp, space.id_limit, now.catalog_version, space.uids.count};
 }
 
+bool StorageNode::WantsTick() {
+  if (const std::lock_guard lock(mutex_); caught_up_ == 0 || sequencer_) return false;
+  return replica().catalog().replicas() > 1 && ids_.RunsLow();
+}
+
 void StorageNode::Repeat(Status (StorageNode::*step)()) {
   Status last;
   while (!stop_.stop_requested()) {
@@ -140,8 +152,8 @@ void StorageNode::Fail(const Status& status) {
 Status StorageNode::Follow() {
   if (!log_) HG_RETURN_IF_ERROR(Join());
   HG_RETURN_IF_ERROR(CatchUp());
-  if (Clock::now() >= campaigned_ + kTick) {
-    campaigned_ = Clock::now();
+  if (Clock::now() >= campaign_at_) {
+    campaign_at_ = Clock::now() + kTick;
     HG_ASSIGN_OR_RETURN(const bool won, election_->Campaign());
     if (won) return Lead();
     const std::lock_guard lock(mutex_);
@@ -195,7 +207,14 @@ Status StorageNode::Lead() {
   HG_RETURN_IF_ERROR(sequencer->Fence());
   spdlog::info("{} is now the sequencer", self_.address);
   SetSequencer(sequencer);
+  const Clock::time_point began = Clock::now();
   do {
+    if (ShouldHandOver(*sequencer, Clock::now() - began)) {
+      spdlog::warn("handing the sequencer's role over, as another node reaches etcd much sooner");
+      ++handovers_;
+      campaign_at_ = Clock::now() + kAbstainFor;
+      break;
+    }
     const StatusOr<bool> renewed = election_->Renew();
     if (renewed.ok() && !*renewed) break;
   } while (Pause(stop_.get_token(), kRenewEvery) && sequencer->health().ok());
@@ -203,6 +222,12 @@ Status StorageNode::Lead() {
   sequencer->Stop(Unavailable("it is no longer the sequencer"));
   spdlog::info("{} is no longer the sequencer", self_.address);
   return replica().health();
+}
+
+// A load would have to be sent again, and may itself be the cause.
+bool StorageNode::ShouldHandOver(Sequencer& sequencer, Clock::duration term) const {
+  return outpaced_ && term >= kShortestTerm * (1 << std::min(handovers_, kMostTermDoublings)) &&
+         !sequencer.HasStages();
 }
 
 void StorageNode::SetSequencer(std::shared_ptr<Sequencer> sequencer) {
@@ -219,7 +244,10 @@ Status StorageNode::KeepHouse() {
   Pause(stop_.get_token(), kTick);
   const LogPosition applied = replica().progress().position;
   if (const std::lock_guard lock(mutex_); !log_ || applied.incarnation == 0) return OkStatus();
+  const Clock::time_point asked = Clock::now();
   HG_ASSIGN_OR_RETURN(const LogSurvey survey, SurveyLog(*etcd_, applied));
+  pace_.Note(survey, std::chrono::ceil<std::chrono::microseconds>(Clock::now() - asked));
+  outpaced_ = pace_.IsOutpaced(survey);
   if (std::ranges::count(survey.dropped, self_.token) != 0) {
     return FailedPrecondition("the cluster has dropped this node");
   }
@@ -256,7 +284,8 @@ Status StorageNode::Report(const LogSurvey& survey) {
   }
   reported_ = Clock::now();
   HG_ASSIGN_OR_RETURN(const LogPosition durable, replica().Sync());
-  return ReportMember(*etcd_, {self_.token, self_.address, durable, self_.zone, self_.replicas});
+  return ReportMember(*etcd_, {self_.token, self_.address, durable, self_.zone, self_.replicas,
+                               pace_.round_trip()});
 }
 
 Status StorageNode::Trim(const LogSurvey& survey) {
@@ -278,6 +307,8 @@ Status StorageNode::Trim(const LogSurvey& survey) {
 // waiting for that.
 Status StorageNode::DoChores() {
   Pause(stop_.get_token(), kTick);
+  const Timestamp applied = replica().timestamp();
+  const Timestamp horizon = horizon_.Advance(applied, Clock::now());
   const StatusOr<std::shared_ptr<Sequencer>> leading = sequencer();
   if (!leading.ok()) return OkStatus();
   (*leading)->ExpireStages(kStageExpiry);
@@ -289,6 +320,7 @@ Status StorageNode::DoChores() {
   };
   // If these fail, the sequencer has stopped, and its successor does them.
   (*leading)->PublishIndexes(builds).IgnoreError();
+  (*leading)->MoveHorizon(horizon).IgnoreError();
   if (replica().catalog().replicas() > 1) (*leading)->SealLoad().IgnoreError();
   return UpdateMembers(**leading);
 }
@@ -325,8 +357,7 @@ Status StorageNode::MovePieces() {
   if (const std::lock_guard lock(mutex_); caught_up_ == 0) return OkStatus();
   const auto fetch = [&](const TabletPiece& piece, SubjectRange subjects, const Progress& at) {
     const Namespace space = piece.tablet.space;
-    RequestContext context(replica().budget(), Clock::now() + 1min, space);
-    const std::stop_callback cancel(stop_.get_token(), [&] { context.Cancel(); });
+    ChildContext context(replica().budget(), stop_.get_token(), Clock::now() + 1min, space);
     return peers_->ReadChunk(context, piece, subjects,
                              {at.timestamp, at.id_limit(space), at.catalog_version});
   };

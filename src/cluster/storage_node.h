@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <memory>
@@ -10,7 +11,6 @@
 #include <thread>
 #include <vector>
 
-#include <atomic>
 #include "cluster/data_folder.h"
 #include "cluster/log_tail.h"
 #include "cluster/peers.h"
@@ -20,6 +20,8 @@
 #include "log/election.h"
 #include "log/etcd_log.h"
 #include "log/membership.h"
+#include "log/pace.h"
+#include "txn/follower_ids.h"
 #include "txn/sequencer.h"
 
 namespace hopgraph {
@@ -58,6 +60,10 @@ class StorageNode {
   // A snapshot that is as new as the sequencer's, without asking it: what this node has applied
   // once it has read the log to its end. Unavailable unless the cluster keeps several replicas.
   StatusOr<SnapshotPoint> SnapshotFromLog(RequestContext& context);
+  // For a transaction that begins at such a snapshot.
+  TransactionId NewTransactionId(Timestamp at) { return ids_.Take(at); }
+  // Whether it needs a newer timestamp to go on giving out ids that can write.
+  bool WantsTick();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -72,6 +78,7 @@ class StorageNode {
   Status Join();
   Status CatchUp();
   Status Lead();
+  bool ShouldHandOver(Sequencer& sequencer, Clock::duration term) const;
   void SetSequencer(std::shared_ptr<Sequencer> sequencer);
 
   // The steps of the thread that keeps house.
@@ -95,18 +102,24 @@ class StorageNode {
   const std::unique_ptr<Names> remote_names_;
   const std::unique_ptr<Names> names_;
   LogTail tail_{*folder_.database};
+  FollowerIds ids_{*folder_.replica};
+  std::atomic<bool> outpaced_ = false;  // As Pace last said.
   std::stop_source stop_;
   std::atomic<uint64_t> incarnation_ = 0;
   ServerRecord self_;
   std::optional<Election> election_;
 
   // Used only by the thread that follows.
-  Clock::time_point campaigned_;
+  Clock::time_point campaign_at_;
+  int handovers_ = 0;
   // Used only by the thread that keeps house.
   Clock::time_point reported_;
   Clock::time_point trimmed_;
   int64_t trimmed_revision_ = 0;
   Clock::time_point tidied_;
+  Pace pace_;
+  // Used only by the thread that does chores.
+  HorizonClock horizon_{options_.keep_snapshots};
 
   mutable std::mutex mutex_;
   std::condition_variable_any hinted_;

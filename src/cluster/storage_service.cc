@@ -120,7 +120,7 @@ StatusOr<SnapshotPoint> OpenSnapshot(RequestContext& context, StorageNode& node,
   HG_ASSIGN_OR_RETURN(SnapshotPoint point, node.SnapshotFromLog(context));
   if (request.action() == SnapshotRequest::BEGIN) {
     if (point.timestamp == 0) return sequencer.status();
-    point.transaction = PublicTimestamp(point.timestamp);
+    point.transaction = node.NewTransactionId(point.timestamp);
   }
   return point;
 }
@@ -218,6 +218,7 @@ class StorageService final : public CallHandler {
       out.set_fraction(build.fraction);
       out.set_complete(build.complete);
     }
+    reply.set_wants_tick(node_.WantsTick());
     reply.set_damaged(!node_.database().damage().ok());
     return ReportPieces(node_.replica(), request.measure(), reply);
   }

@@ -60,7 +60,7 @@ StatusOr<LogSurvey> SurveyLog(Etcd& etcd, const LogPosition& known) {
     ByteReader in(entry.value);
     survey.members.push_back({in.BigEndian(), std::string(in.Sized()), DecodePosition(in),
                               std::string(in.Sized()), static_cast<uint32_t>(in.Varint()),
-                              entry.modified});
+                              std::chrono::microseconds(in.Varint()), entry.modified});
     if (!in.ok()) return DataLoss("the value of {} in etcd is damaged", entry.key);
   }
   for (const EtcdEntry& entry : result.found[3]) {
@@ -79,6 +79,7 @@ Status ReportMember(Etcd& etcd, const LogMember& member) {
   value += EncodePosition(member.durable);
   PutSized(value, member.zone);
   PutVarint(value, member.replicas);
+  PutVarint(value, member.round_trip.count());
   return etcd
       .Run({{EtcdTxn::ModifiedAt(etcd_keys::Dropped(member.token), 0)},
             {EtcdTxn::Put(etcd_keys::Member(member.token), value)}})

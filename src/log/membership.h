@@ -2,6 +2,7 @@
 // needs a sequencer. Each function fails with Unavailable while etcd is away, and can be repeated.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -18,7 +19,8 @@ struct LogMember {
   LogPosition durable;  // The log is kept from here on.
   std::string zone;
   uint32_t replicas = 1;
-  int64_t reported_revision = 0;  // In a survey.
+  std::chrono::microseconds round_trip{};  // As Pace gives it.
+  int64_t reported_revision = 0;           // In a survey.
 };
 
 // The state of the log at one revision of etcd.

@@ -35,6 +35,7 @@ struct LogEntry {
     kSetIndexes = 10,    // timestamp  predicates             Their token indexes have changed.
     kFreeze = 11,        // timestamp  predicates             The stage sends tables for them.
     kIngest = 12,        // timestamp  predicates             Follows that stage's kCommitStaged.
+    kHorizon = 13,       // timestamp                         Older snapshots have expired.
   };
 
   Type type;

@@ -22,6 +22,7 @@ StatusOr<std::unique_ptr<Replica>> Replica::Open(kv::Database& database, uint64_
   HG_RETURN_IF_ERROR(replica->Load());
   HG_ASSIGN_OR_RETURN(replica->dictionary_, Dictionary::Open(database, budget));
   HG_ASSIGN_OR_RETURN(replica->store_, Store::Open(database, budget));
+  replica->store_->Expire(replica->progress().horizon);
   HG_RETURN_IF_ERROR(replica->StartSeededIndexes());
   return replica;
 }
@@ -104,6 +105,7 @@ Status Replica::ApplyGroup(std::string_view group, Progress& next) {
 Status Replica::ApplyEntry(const LogEntry& entry, Progress& next, kv::Batch& batch) {
   switch (entry.type) {
     case LogEntry::Type::kFence:
+      fenced_at_ = next.timestamp;
       HG_RETURN_IF_ERROR(incoming_tables_.Discard());
       return DeleteKeys(database_, KeyOf(ReplicaKey::kStagePart), batch);
     case LogEntry::Type::kCatalog:
@@ -147,6 +149,10 @@ Status Replica::ApplyEntry(const LogEntry& entry, Progress& next, kv::Batch& bat
       return ExpectTables(entry);
     case LogEntry::Type::kIngest:
       return IngestTables(entry);
+    case LogEntry::Type::kHorizon:
+      next.horizon = entry.number;
+      store_->Expire(next.horizon);
+      return OkStatus();
   }
   return FailedPrecondition("entries of type {} need a newer release of hopgraph",
                             static_cast<int>(entry.type));
@@ -353,6 +359,7 @@ Status Replica::Restore(std::string_view checkpoint) {
   kv::Batch batch;
   PutCheckpoint(restored, in.rest(), batch);
   HG_RETURN_IF_ERROR(store_->Write(batch));
+  store_->Expire(restored.horizon);
   return Load();
 }
 

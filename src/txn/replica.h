@@ -44,6 +44,8 @@ class Replica {
 
   Progress progress() const;
   Timestamp timestamp() const;
+  // That of the last fence since the replica was opened, or 0.
+  Timestamp fenced_at() const { return fenced_at_; }
   // The timestamp at which a transaction committed, or 0 if it has not. Fails if that is lost.
   StatusOr<Timestamp> CommitOf(TransactionId id) const;
   std::vector<IndexBuild> IndexBuilds(Namespace space) const;
@@ -143,6 +145,7 @@ class Replica {
   IncomingTables incoming_tables_{database_};
   ChangeHistory change_history_{database_};
   std::atomic<uint64_t> dictionary_losses_ = 0;
+  std::atomic<Timestamp> fenced_at_ = 0;
   std::unique_ptr<Dictionary> dictionary_;
   std::unique_ptr<Store> store_;
 

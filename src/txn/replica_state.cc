@@ -35,6 +35,7 @@ std::string EncodeProgress(const Progress& progress) {
     PutVarint(out, space.id_limit);
     EncodeUidState(space.uids, out);
   }
+  PutVarint(out, progress.horizon);
   return out;
 }
 
@@ -44,6 +45,7 @@ Progress DecodeProgress(ByteReader& in) {
     progress.spaces.push_back(
         {static_cast<Namespace>(in.Varint()), in.Varint(), DecodeUidState(in)});
   }
+  progress.horizon = in.Varint();
   return progress;
 }
 

@@ -57,6 +57,7 @@ struct Progress {
   // The replica started from a checkpoint at this timestamp, and has seen only later commits.
   Timestamp restored_at = 0;
   bool ends_load = false;  // The last group committed a stage, or had a large commit.
+  Timestamp horizon = 0;   // The oldest snapshot that may be read.
   absl::InlinedVector<SpaceProgress, 1> spaces;
 
   SpaceProgress of(Namespace space) const;

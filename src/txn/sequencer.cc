@@ -125,6 +125,21 @@ Status Sequencer::SealLoad() {
   return WriteRetriable({}, [&](std::string& group) { return AddTick(group).status(); });
 }
 
+// Reads must go on when the log is full, so this waits for no room.
+Status Sequencer::Tick(Timestamp after) {
+  return WriteRetriable({}, [&](std::string& group) {
+    return timestamp_ > after ? OkStatus() : AddTick(group).status();
+  });
+}
+
+Status Sequencer::MoveHorizon(Timestamp horizon) {
+  if (horizon <= replica_.progress().horizon) return OkStatus();
+  return WriteRetriable({}, [&](std::string& group) {
+    EncodeEntry({.type = LogEntry::Type::kHorizon, .number = horizon}, group);
+    return OkStatus();
+  });
+}
+
 StatusOr<Timestamp> Sequencer::Record(Namespace space, const Footprint& footprint) {
   HG_ASSIGN_OR_RETURN(const Timestamp at, NextTimestamp());
   history_.Record(space, at, footprint);
@@ -294,6 +309,11 @@ void Sequencer::DiscardStage(StageId stage) {
     return OkStatus();
   };
   writer_.Write({.alone = true}, add).IgnoreError();
+}
+
+bool Sequencer::HasStages() {
+  const std::lock_guard lock(stages_mutex_);
+  return !stages_.empty();
 }
 
 void Sequencer::TouchStage(StageId stage) {

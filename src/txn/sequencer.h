@@ -72,6 +72,11 @@ class Sequencer final : public Committer {
   Status AwaitOverdue(const RequestContext& context);
   // If the last group had one of those, follows it with another.
   Status SealLoad();
+  // Logs a timestamp without a commit, unless there is one after `after` by then.
+  Status Tick(Timestamp after);
+  // Logs that the snapshots before `horizon` have expired, unless that is known. One thread at a
+  // time may call it.
+  Status MoveHorizon(Timestamp horizon);
 
   // As Cluster's TakeSnapshot, Begin and Resume.
   SnapshotPoint Now(Namespace space);
@@ -102,6 +107,7 @@ class Sequencer final : public Committer {
                                   const ReadSet& reads, Timestamp read_at) override;
   void DiscardStage(StageId stage) override;
 
+  bool HasStages();
   // Notes that the owner of a stage is still there.
   void TouchStage(StageId stage);
   // Discards the stages that nobody has touched or added to for `idle`.
@@ -134,6 +140,7 @@ class Sequencer final : public Committer {
                         RequestContext::Clock::time_point give_up,
                         absl::FunctionRef<bool()> blocked, GroupWriter::Add add);
   static Status StageLost();
+  // Also waits for the snapshot of `id`, which a follower may have given out.
   bool IsSnapshotId(const RequestContext& context, TransactionId id);
   bool Admitted(const ServerRecord& server) const;
   void AddAdmission(const ServerRecord& server, std::string& group) const;

@@ -9,7 +9,7 @@ namespace {
 
 Status RefuseWrites(TransactionId id) {
   return Aborted(
-      "transaction {} can only read: it began read-only, or while there was no sequencer", id);
+      "transaction {} can only read: it began read-only, or while the sequencer was away", id);
 }
 
 }  // namespace
@@ -30,18 +30,13 @@ StatusOr<SnapshotPoint> Sequencer::Begin(RequestContext& context) {
       return point;
     }
     HG_RETURN_IF_ERROR(context.Check());
-    // Reads must go on when the log is full, so this waits for no room.
-    HG_RETURN_IF_ERROR(WriteRetriable({}, [&](std::string& group) -> Status {
-      return timestamp_ != before ? OkStatus() : AddTick(group).status();
-    }));
+    HG_RETURN_IF_ERROR(Tick(before));
   }
 }
 
 bool Sequencer::IsSnapshotId(const RequestContext& context, TransactionId id) {
-  if (id == 0 || !OnlyReads(id)) return false;
-  // A follower may have given it out at a commit that this node has yet to apply.
   if (SnapshotOf(id) > replica_.timestamp()) AwaitOverdue(context).IgnoreError();
-  return SnapshotOf(id) <= replica_.timestamp();
+  return id != 0 && OnlyReads(id) && SnapshotOf(id) <= replica_.timestamp();
 }
 
 StatusOr<SnapshotPoint> Sequencer::Resume(RequestContext& context, TransactionId id) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "txn/follower_ids.h"
 #include "txn/write_check.h"
 
 namespace hopgraph {
@@ -47,13 +48,15 @@ std::optional<TransactionId> TransactionTable::NewId() {
   const std::lock_guard lock(mutex_);
   const Timestamp now = replica_.timestamp();
   const TransactionId id = std::max(last_id_, PublicTimestamp(now)) + 1;
-  if (now == start_ || SnapshotOf(id) != now) return std::nullopt;
+  if (now == start_ || IsFollowersId(id)) return std::nullopt;
   return last_id_ = id;
 }
 
 Status TransactionTable::CheckIssuedLocked(TransactionId id) const {
+  const Timestamp now = replica_.timestamp();
   const bool issued =
-      id <= last_id_ || id <= forgotten_through_ || id <= PublicTimestamp(replica_.timestamp());
+      id <= last_id_ || id <= forgotten_through_ || id <= PublicTimestamp(now) ||
+      (SnapshotOf(id) == now && IsFollowersId(id) && replica_.catalog().replicas() > 1);
   if (id != 0 && issued) return OkStatus();
   return InvalidArgument("no transaction has begun with the timestamp {}", id);
 }

@@ -48,7 +48,7 @@ def _run(options: argparse.Namespace, folder: Path) -> int:
         [FAULTS[name].needs for name in options.faults],
         options.nodes,
         options.replicas,
-        ["--drop-after", str(DROP_AFTER), "--balance-every", "20"],
+        ["--drop-after", str(DROP_AFTER), "--balance-every", "20", "--keep-snapshots", "90"],
         etcd_quota=_ETCD_QUOTA,
     )
     skipped = {n: why for n in options.faults if (why := bed.lacking.get(FAULTS[n].needs))}

@@ -14,7 +14,7 @@ from random import Random
 
 from tests.faults import etcd
 from tests.faults.replicas import wait_until_whole
-from tests.faults.testbed import NETWORK, REPLICAS, VOLUMES, Machine, Testbed
+from tests.faults.testbed import DELAYS, NETWORK, REPLICAS, VOLUMES, Machine, Testbed
 from tests.integration.harness import Admin, run_hopgraph, wait_until
 
 # The nodes' `--drop-after`, in seconds. Only `absence` and `estrangement` are meant to outlast it.
@@ -170,6 +170,16 @@ def estrangement(scene: Scene) -> Iterator[str]:
 
 
 @contextmanager
+def slowness(scene: Scene) -> Iterator[str]:
+    """The sequencer stays up, so it loses its role only by handing it over."""
+    assert scene.bed.network
+    node = scene.node()
+    with scene.bed.network.delay(node.host, 0.1):
+        time.sleep(3)
+        yield f"all that {node} sends is 100 ms late"
+
+
+@contextmanager
 def corruption(scene: Scene) -> Iterator[str]:
     wait_until_whole(scene.bed)
     node = scene.node()
@@ -252,6 +262,7 @@ FAULTS = {
     "wipe": Fault(wipe, REPLICAS, longest=2),
     "absence": Fault(absence, REPLICAS, longest=2),
     "estrangement": Fault(estrangement, NETWORK, longest=1),
+    "slowness": Fault(slowness, DELAYS),
     "corruption": Fault(corruption, REPLICAS),
     "full-etcd": Fault(full_etcd),
     "rewound-etcd": Fault(rewound_etcd, longest=1),

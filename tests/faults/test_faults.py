@@ -8,11 +8,11 @@ import pytest
 from tests.faults.__main__ import PASSED, SKIPPED
 from tests.integration.harness import ROOT
 
-# The faults of one run need the same privileges, so a run is skipped whole or not at all.
+# The faults of one run need the same privileges. A run is skipped only if none of them can strike.
 RUNS = {
     "moves and splits alone": "--minutes 0.2 --rate 600 --faults",
     "processes": "--minutes 0.3 --faults kill pause",
-    "network": "--minutes 0.3 --faults partition estrangement",
+    "network": "--minutes 0.3 --faults partition estrangement slowness",
     "disks": "--minutes 0 --faults full-disk power-cut",
     "lost copies": "--minutes 0 --faults wipe absence corruption",
     "etcd": "--minutes 0 --faults full-etcd rewound-etcd restored-etcd",

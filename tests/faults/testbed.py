@@ -6,13 +6,14 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from tests.faults.delay_line import DelayLine
 from tests.faults.isolation import Unavailable
 from tests.faults.network import Host, Network
 from tests.faults.volume import Volume
 from tests.integration.harness import Client, Deployment, Process, binary
 from tests.integration.harness.deployment import etcd_command
 
-NETWORK, VOLUMES, REPLICAS = "network", "volumes", "replicas"
+NETWORK, DELAYS, VOLUMES, REPLICAS = "network", "delays", "volumes", "replicas"
 
 
 class Machine(Process):
@@ -52,11 +53,8 @@ class Testbed(Deployment):
         self.lacking = {} if replicas > 1 else {REPLICAS: "each tablet has only one copy"}
         self.network: Network | None = None
         self._cleanup = ExitStack()
-        if NETWORK in wanted:
-            try:
-                self.network = self._cleanup.enter_context(closing(Network(self.folder)))
-            except (Unavailable, OSError) as reason:
-                self.lacking[NETWORK] = str(reason)
+        if NETWORK in wanted or DELAYS in wanted:
+            self._add_network()
         self.etcd = self._add_machines("etcd", 3)
         self.storage = self._add_machines("storage", nodes)
         self.coordinators = self._add_machines("coordinator", 2)
@@ -112,6 +110,15 @@ class Testbed(Deployment):
     def _add_machines(self, role: str, count: int) -> list[Machine]:
         hosts = [self.network.add_host() if self.network else Host() for _ in range(count)]
         return [Machine(f"{role}-{n}", host, self.folder) for n, host in enumerate(hosts)]
+
+    def _add_network(self) -> None:
+        try:
+            self.network = self._cleanup.enter_context(closing(Network(self.folder)))
+            DelayLine(0).close()
+        except (Unavailable, OSError) as reason:
+            self.lacking[DELAYS] = str(reason)
+            if not self.network:
+                self.lacking[NETWORK] = str(reason)
 
     def _add_volumes(self) -> None:
         for machines, megabytes in ((self.etcd, 2048), (self.storage, 384)):

@@ -171,6 +171,57 @@ def test_an_old_snapshot_is_read_where_it_is_kept_and_is_otherwise_refused(repli
         read_after_restarting(second)
 
 
+def test_the_horizon_moves_on_under_a_new_sequencer_and_outlives_a_restart(replicated):
+    cluster = replicated("--keep-snapshots=2")
+    dql = DqlClient(cluster.client)
+    dql.set('<0x1> <value> "unchanged"')
+    query = "{ q(func: uid(0x1)) { value } }"
+    begun = dql.post("/query", query, "application/dql", ro="true")
+    read = partial(dql.query, query, startTs=begun["extensions"]["txn"]["start_ts"])
+    dql.set('<0x1> <other> "newer"')
+    cluster.node_process(sequencer(cluster)).terminate()
+
+    def is_refused():
+        try:
+            assert read() == begun["data"]
+        except DqlError as error:
+            assert "too old" in str(error)
+            return True
+        return False
+
+    wait_until(is_refused, "the horizon to pass")
+    cluster.start()
+    wait_until(lambda: cluster.admin.status()["settled"], "the node to return")
+    assert all(is_refused() for _ in range(6))
+    assert dql.query(query) == begun["data"]
+
+
+def test_a_transaction_that_a_follower_begins_can_write(replicated):
+    cluster = replicated()
+    dql = DqlClient(cluster.client)
+    dql.set('<0x1> <value> "old"')
+    query = "{ q(func: uid(0x1)) { value } }"
+
+    def begin_without_the_sequencer():
+        leader = cluster.node_process(sequencer(cluster))
+        os.kill(leader.pid, signal.SIGSTOP)
+        try:
+            replies = [dql.post("/query", query, "application/dql") for _ in range(2)]
+        finally:
+            os.kill(leader.pid, signal.SIGCONT)
+        begun[:] = [reply["extensions"]["txn"]["start_ts"] for reply in replies]
+        return all(transaction % 4096 >= 1024 for transaction in begun)
+
+    begun = []
+    wait_until(begin_without_the_sequencer, "the followers to have ids")
+    for transaction in begun:
+        dql.stage(f'<0x1> <value> "{transaction}"', transaction=transaction)
+    dql.commit(begun[0])
+    with pytest.raises(DqlError, match="aborted"):
+        dql.commit(begun[1])
+    assert dql.query(query) == {"q": [{"value": str(begun[0])}]}
+
+
 def test_copies_spread_over_zones(launch):
     cluster = launch(Cluster, nodes=3, storage_options=["--replicas=2", "--zone=a"])
     cluster.client.add("".join(f"<urn:s> <urn:p{i}> 1 .\n" for i in range(6)))

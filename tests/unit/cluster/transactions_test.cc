@@ -157,7 +157,7 @@ TEST_P(TransactionsTest, ReadersGetDistinctIdsForFewRecords) {
   std::set<TransactionId> ids;
   for (int i = 0; i < 5000; ++i) ids.insert(Begin());
   EXPECT_EQ(ids.size(), 5000U);
-  EXPECT_EQ(SnapshotOf(*ids.rbegin()), 2U);
+  EXPECT_EQ(SnapshotOf(*ids.rbegin()), 5U);
 }
 
 TEST_P(TransactionsTest, NoUidComesTwice) {

@@ -1,13 +1,15 @@
 #include "txn/sequencer.h"
 
+#include <future>
 #include <set>
 #include <thread>
 
-#include <future>
 #include "log/local_log.h"
 #include "storage/tablet_builder.h"
 #include "temporary_folder.h"
 #include "txn/edges.h"
+#include "txn/follower_ids.h"
+#include "txn/horizon_clock.h"
 
 namespace hopgraph {
 namespace {
@@ -335,6 +337,7 @@ TEST_F(SequencerTest, TablesFillAnEmptiedTabletAndOlderSnapshotsStay) {
   EXPECT_EQ(first_.Count(21), 1U);
   EXPECT_EQ(Unwrap(store.View(0, loaded)->PredicatesOf(9099, Position::kSubject)),
             std::vector<NodeId>{20});
+  EXPECT_EQ(CountEdges(*store.View(0, old), 20), 2U);  // Its block has the number of a new one.
   ASSERT_OK(Commit(Insert({{99, 20, 31}})));
   ASSERT_OK(store.Fold());
   EXPECT_EQ(first_.Count(20), 9001U);
@@ -452,6 +455,73 @@ TEST_F(SequencerTest, KnowsATransactionThatAFollowerBeganAtACommitUnderWay) {
   };
   EXPECT_EQ(Unwrap(sequencer.Commit(context_, Insert({{30, 20, 31}}), {}, 0)), 1U);
   EXPECT_TRUE(absl::IsAborted(added.get()));
+}
+
+TEST_F(SequencerTest, FollowersBeginTransactionsThatWriteAndNoIdComesTwice) {
+  Sequencer sequencer(log_, *first_.replica, first_.replica->dictionary(), {1, "a", "", 2});
+  Server second(2, budget_);
+  Server third(3, budget_);
+  ASSERT_OK(sequencer.Admit({2, "b", "", 2}));
+  ASSERT_OK(sequencer.Admit({3, "c", "", 2}));
+  std::set<TransactionId> ids;
+  std::optional<FollowerIds> of_second(*second.replica);
+  FollowerIds of_third(*third.replica);
+  // Takes every id that the followers have left, and returns how many.
+  const auto drain = [&] {
+    const size_t before = ids.size();
+    Follow(*second.replica);
+    Follow(*third.replica);
+    for (FollowerIds* follower : {&*of_second, &of_third}) {
+      for (TransactionId id; !OnlyReads(id = follower->Take(first_.replica->timestamp()));) {
+        EXPECT_TRUE(ids.insert(id).second);
+      }
+      EXPECT_TRUE(follower->RunsLow() || follower == &*of_second);
+    }
+    return ids.size() - before;
+  };
+  EXPECT_EQ(drain(), 0U);
+  ASSERT_OK(sequencer.Tick(0));
+  EXPECT_EQ(drain(), 1024U);
+  for (int i = 0; i < 1023; ++i) ids.insert(Unwrap(sequencer.Begin(context_)).transaction);
+  EXPECT_EQ(ids.size(), 2047U);
+  EXPECT_EQ(SnapshotOf(*ids.rbegin()), 1U);
+
+  of_second.emplace(*second.replica);  // As after a restart.
+  EXPECT_EQ(drain(), 0U);
+  ASSERT_OK(sequencer.SetServerState(2, ServerState::kDropped));  // The third takes its share.
+  EXPECT_EQ(drain(), 0U);
+  EXPECT_OK(sequencer.CommitTransaction(context_, *ids.rbegin(), Insert({{30, 20, 31}}), 0));
+  EXPECT_EQ(drain(), 512U);
+}
+
+TEST_F(SequencerTest, EveryReplicaTakesTheHorizonFromTheLogAndKeepsIt) {
+  for (NodeId object = 31; object <= 33; ++object) ASSERT_OK(Commit(Insert({{30, 20, object}})));
+  const std::unique_ptr<StoreView> running = first_.replica->store().View(0, 1);
+  ASSERT_OK(sequencer_->MoveHorizon(2));
+  ASSERT_OK(sequencer_->MoveHorizon(1));
+  EXPECT_EQ(CountEdges(*running, 20), 1U);
+
+  Server follower(2, budget_);
+  Follow(*follower.replica);
+  Server restarted(3, budget_);
+  Follow(*restarted.replica);
+  restarted.Reopen(3, budget_);
+  Server joiner(4, budget_);
+  ASSERT_OK(joiner.replica->Restore(first_.replica->Checkpoint(first_.replica->progress())));
+  for (const Server* server : {&first_, &follower, &restarted, &joiner}) {
+    Store& store = server->replica->store();
+    EXPECT_TRUE(absl::IsFailedPrecondition(store.View(0, 1)->Read(20, Family::kForward).status()));
+    EXPECT_OK(store.View(0, 2)->Read(20, Family::kForward));
+  }
+}
+
+TEST(HorizonClockTest, PassesASnapshotOnlyALifetimeAfterItWasReplaced) {
+  HorizonClock clock(std::chrono::seconds(300));
+  for (Timestamp second = 0; second < 1000; ++second) {
+    const Timestamp due = second < 300 ? 0 : (second - 300) / 10 * 10;
+    EXPECT_EQ(clock.Advance(second, HorizonClock::Clock::time_point(std::chrono::seconds(second))),
+              due);
+  }
 }
 
 TEST_F(SequencerTest, AnExpiredTransactionFreesItsMemoryAndNeverCommits) {
