@@ -26,7 +26,8 @@ Status CreateFolder(const std::filesystem::path& folder) {
   if (access(folder.c_str(), F_OK) == 0) return OkStatus();
   const std::filesystem::path parent = folder.has_parent_path() ? folder.parent_path() : ".";
   if (parent != folder) HG_RETURN_IF_ERROR(CreateFolder(parent));
-  if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) return FolderError("create", folder);
+  // Whoever can read the files needs no password.
+  if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) return FolderError("create", folder);
   return SyncFolder(parent);
 }
 

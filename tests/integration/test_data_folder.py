@@ -12,6 +12,7 @@ def test_a_bulk_loaded_folder_takes_writes_restarts_and_further_loads(tmp_path):
     deployment = SingleProcess(tmp_path)
     client = deployment.client
     run_hopgraph("load", "--data", deployment.data, "-", stdin=LOADED)
+    assert deployment.data.stat().st_mode & 0o077 == 0
     with deployment:
         client.update('DELETE DATA { <urn:s0> <urn:name> "0" }')
         client.update('INSERT DATA { <urn:new> <urn:name> "new" }')
