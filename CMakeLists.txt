@@ -11,8 +11,8 @@ include(cmake/Targets.cmake)
 # A folder depends only on those before it.
 set(HOPGRAPH_LAYERS
     base term postings formats monitor kv dictionary index catalog log storage plan expr exec
-    planner algorithms analytics sparql dql dql_read dql_write txn cluster access backup loader
-    coordinator objects server client cli shell main)
+    planner algorithms analytics sparql dql dql_read dql_write txn cluster access loader
+    coordinator backup objects server client cli shell main)
 
 if(HOPGRAPH_TESTS)
   enable_testing()

@@ -1,1 +1,3 @@
-hopgraph_library(backup PUBLIC hopgraph::cluster PRIVATE hopgraph::access hopgraph::formats)
+hopgraph_library(backup
+  PUBLIC hopgraph::cluster
+  PRIVATE hopgraph::access hopgraph::coordinator hopgraph::formats hopgraph::loader)

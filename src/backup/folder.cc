@@ -73,8 +73,10 @@ StatusOr<BackupChain> BackupChain::Check(const std::filesystem::path& folder,
   chain.commit_ = CommitOf(chain.files_[0]);
   uint64_t entries = 0;
   for (size_t index = 0; index < chain.files_.size(); ++index) {
+    Span& span = chain.spans_.emplace_back(Span{entries});
     HG_RETURN_IF_ERROR(chain.Read(index, [&](const LogEntry& entry) {
       ++entries;
+      if (entry.type != LogEntry::Type::kCommit) span.mixed = entries - span.first;
       const uint64_t number = PublicTimestamp(entry.number);
       if (index > 0 && entry.type == LogEntry::Type::kCommit && number <= commit.value_or(number)) {
         chain.commit_ = number;
@@ -88,7 +90,7 @@ StatusOr<BackupChain> BackupChain::Check(const std::filesystem::path& folder,
   return chain;
 }
 
-Status BackupChain::Read(size_t index, EntryVisitor visit) const {
+Status BackupChain::Read(size_t index, EntryVisitor visit, uint64_t most) const {
   const std::string path = folder_ / files_[index].Name();
   const auto damaged = [&](std::string_view how) {
     return DataLoss("{} is damaged: {}", path, how);
@@ -97,7 +99,11 @@ Status BackupChain::Read(size_t index, EntryVisitor visit) const {
   const std::unique_ptr<ByteSource> source = Decompress(*file, Compression::kZstd);
   enum class Part : uint8_t { kHead, kBody, kEnded } part = Part::kHead;
   const auto read = [&](const LogEntry& entry) {
-    if (part == Part::kBody && entry.type != kBackupTail) return visit(entry);
+    if (most == 0) return OkStatus();
+    if (part == Part::kBody && entry.type != kBackupTail) {
+      --most;
+      return visit(entry);
+    }
     if (part == Part::kEnded || (part == Part::kHead && entry.type != kBackupHead)) {
       return damaged("it is not one backup");
     }
@@ -112,6 +118,7 @@ Status BackupChain::Read(size_t index, EntryVisitor visit) const {
   };
   EntrySplitter entries(budget_);
   for (std::string buffer(1 << 20, '\0');;) {
+    if (most == 0) return OkStatus();
     const StatusOr<size_t> size = source->Read(buffer);
     if (!size.ok()) return damaged(Message(size.status()));
     if (*size == 0) break;
@@ -124,14 +131,15 @@ Status BackupChain::Play(const BackupSink& sink) const {
   constexpr size_t kPieceBytes = 1 << 20;
   std::string pending;
   for (const bool commits : {false, true}) {
-    uint64_t entries = 0;
     for (size_t index = 0; index < files_.size(); ++index) {
-      HG_RETURN_IF_ERROR(Read(index, [&](const LogEntry& entry) {
+      uint64_t entries = spans_[index].first;
+      const auto play = [&](const LogEntry& entry) {
         if (++entries > wanted_entries_ || (entry.type == LogEntry::Type::kCommit) != commits)
           return OkStatus();
         EncodeEntry(entry, pending);
         return pending.size() < kPieceBytes ? OkStatus() : sink(std::exchange(pending, {}));
-      }));
+      };
+      HG_RETURN_IF_ERROR(commits ? Read(index, play) : Read(index, play, spans_[index].mixed));
     }
   }
   return sink(pending);

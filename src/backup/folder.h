@@ -37,12 +37,20 @@ class BackupChain {
   BackupChain(std::filesystem::path folder, MemoryBudget& budget)
       : folder_(std::move(folder)), budget_(budget) {}
 
-  // Visits the entries of files_[index] but its head and tail, which it checks.
-  Status Read(size_t index, EntryVisitor visit) const;
+  // Visits the entries of files_[index] but its head and tail, which it checks. It stops after
+  // the first `most`, and then checks no more.
+  Status Read(size_t index, EntryVisitor visit, uint64_t most = UINT64_MAX) const;
+
+  // Where a file's entries are among those of all.
+  struct Span {
+    uint64_t first = 0;
+    uint64_t mixed = 0;  // After this many, it has only commits.
+  };
 
   std::filesystem::path folder_;
   MemoryBudget& budget_;
   std::vector<BackupFile> files_;  // A full one, and the changes after it.
+  std::vector<Span> spans_;
   uint64_t commit_ = 0;
   uint64_t wanted_entries_ = 0;  // Those of later commits follow these.
 };

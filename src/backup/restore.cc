@@ -4,7 +4,11 @@
 #include "backup/space_contexts.h"
 #include "backup/stream.h"
 #include "cluster/archive.h"
+#include "coordinator/dql_service.h"
+#include "coordinator/load.h"
+#include "loader/deferred_writes.h"
 #include "term/column_codec.h"
+#include "txn/write_check.h"
 
 namespace hopgraph {
 namespace {
@@ -14,6 +18,14 @@ constexpr size_t kBatchBytes = 1 << 20;
 
 Status NotEmpty() {
   return FailedPrecondition("the store is not empty; restore into a new folder or cluster");
+}
+
+bool OnlyInserts(const WriteSet& writes) {
+  return !writes.clear_default_graph && !writes.clear_named_graphs && !writes.clear_registry &&
+         std::ranges::all_of(writes.tablets, [](const auto& entry) {
+           const TabletWrites& tablet = entry.second;
+           return !tablet.clear_default_graph && tablet.cleared.size() + tablet.erased.size() == 0;
+         });
 }
 
 // The data of one namespace. Nodes keep their ids, so that uids and blank nodes stay the same.
@@ -36,39 +48,54 @@ class SpaceRestore {
     return names_.bytes() < kBatchBytes ? OkStatus() : BindNames();
   }
 
-  // Follows the last name.
-  Status Prepare(const SchemaView& schema) {
+  // Follows the last name. Fails if the namespace has been written since `empty_at`, if that is
+  // given.
+  Status Prepare(const SchemaView& schema, std::optional<Timestamp> empty_at) {
     HG_RETURN_IF_ERROR(BindNames());
     if (first_free_uid_ > 1) {
       HG_RETURN_IF_ERROR(cluster_.AllocateNodes(context_, first_free_uid_ - 1, {}).status());
     }
-    SchemaChange change{.drop_all = true};
-    for (const TypeSchema* type : schema.Types()) change.types.push_back(*type);
+    declared_first_.drop_all = true;
+    for (const TypeSchema* type : schema.Types()) declared_first_.types.push_back(*type);
     // A predicate may hold values of another type only if it is declared after they are stored.
     for (const PredicateSchema* predicate : schema.Predicates()) {
-      (predicate->needs_conversion ? declared_last_ : change).predicates.push_back(*predicate);
+      (predicate->needs_conversion ? declared_last_ : declared_first_)
+          .predicates.push_back(*predicate);
     }
-    HG_RETURN_IF_ERROR(Alter(change));
-    HG_ASSIGN_OR_RETURN(const auto snapshot, cluster_.TakeSnapshot(context_));
-    empty_at_ = snapshot->timestamp();
-    return OkStatus();
+    return Alter(declared_first_, empty_at);
   }
 
-  Status AddCommit(std::string_view body) {
-    ByteReader in(body);
-    HG_ASSIGN_OR_RETURN(commits_.emplace_back(), DecodeWriteSet(in));
-    commit_bytes_ += commits_.back().bytes() + sizeof(WriteSet);
-    return commit_bytes_ < kBatchBytes ? OkStatus() : Stage();
+  // The chunks of a full backup have no timestamp. One that was read after some commits already has
+  // their effect, so it does no harm that all commits are applied after all chunks.
+  Status AddCommit(const LogEntry& entry) {
+    ByteReader in(entry.body);
+    HG_ASSIGN_OR_RETURN(WriteSet writes, DecodeWriteSet(in));
+    HG_RETURN_IF_ERROR(CheckWellFormed(writes));
+    if (entry.number == 0) {
+      if (!OnlyInserts(writes)) return DataLoss("a chunk of statements erases some");
+      HG_RETURN_IF_ERROR(ReserveChosenUids(writes));
+      return deferred_->Add(writes);
+    }
+    commit_bytes_ += writes.bytes() + sizeof(WriteSet);
+    commits_.push_back(std::move(writes));
+    return commit_bytes_ < kBatchBytes ? OkStatus() : DeferCommits();
   }
 
   Status Commit() {
-    HG_RETURN_IF_ERROR(Stage());
-    if (staged_) {
-      const Status committed = staged_->Commit({.schema_epoch = epoch_}, empty_at_).status();
-      staged_.reset();
-      HG_RETURN_IF_ERROR(committed);
-    }
+    HG_RETURN_IF_ERROR(DeferCommits());
+    HG_RETURN_IF_ERROR(RetryStaging([this](bool as_tables) -> Status {
+      HG_ASSIGN_OR_RETURN(const auto staged, cluster_.Stage(context_));
+      // Without a schema, every value stays.
+      HG_RETURN_IF_ERROR(deferred_->Send(*staged, *Catalog().Schema(context_.space()), as_tables));
+      return staged->Commit({.schema_epoch = epoch_}, 0).status();
+    }));
+    deferred_.reset();
     return declared_last_.predicates.empty() ? OkStatus() : Alter(declared_last_);
+  }
+
+  Status AwaitReady() {
+    HG_RETURN_IF_ERROR(AwaitIndexes(context_, cluster_, declared_first_));
+    return AwaitIndexes(context_, cluster_, declared_last_);
   }
 
  private:
@@ -81,12 +108,17 @@ class SpaceRestore {
     return OkStatus();
   }
 
-  Status Alter(const SchemaChange& change) {
+  Status Alter(const SchemaChange& change, std::optional<Timestamp> unwritten_since = {}) {
     HG_ASSIGN_OR_RETURN(const auto snapshot, cluster_.TakeSnapshot(context_));
-    HG_ASSIGN_OR_RETURN(
-        const auto schema,
-        cluster_.Alter(context_, change, {}, {snapshot->schema().epoch()}, snapshot->timestamp()));
-    epoch_ = schema->epoch();
+    const ReadSet reads{.schema_epoch = snapshot->schema().epoch(),
+                        .everything = unwritten_since.has_value()};
+    const auto schema = cluster_.Alter(context_, change, {}, reads,
+                                       unwritten_since.value_or(snapshot->timestamp()));
+    if (absl::IsAborted(schema.status())) {
+      return Aborted("the store was written, or its sequencer changed, during the restore");
+    }
+    HG_RETURN_IF_ERROR(schema.status());
+    epoch_ = (*schema)->epoch();
     return OkStatus();
   }
 
@@ -107,15 +139,12 @@ class SpaceRestore {
     return chosen.empty() ? OkStatus() : cluster_.AllocateNodes(context_, 0, chosen).status();
   }
 
-  Status Stage() {
+  Status DeferCommits() {
     commit_bytes_ = 0;
     const WriteSet writes = WriteSet::Sequence(std::exchange(commits_, {}));
     if (writes.empty()) return OkStatus();
     HG_RETURN_IF_ERROR(ReserveChosenUids(writes));
-    if (!staged_) {
-      HG_ASSIGN_OR_RETURN(staged_, cluster_.Stage(context_));
-    }
-    return staged_->Add(writes);
+    return deferred_->Amend(writes);
   }
 
   RequestContext& context_;
@@ -123,12 +152,12 @@ class SpaceRestore {
   Uid first_free_uid_ = 1;
   NodeId next_id_ = kFirstNodeId;
   Column names_;  // From `next_id_` on.
+  SchemaChange declared_first_;
   SchemaChange declared_last_;
   uint64_t epoch_ = 0;
-  Timestamp empty_at_ = 0;
   std::vector<WriteSet> commits_;
   size_t commit_bytes_ = 0;
-  std::unique_ptr<StagedWrites> staged_;
+  std::unique_ptr<DeferredWrites> deferred_ = DeferredWrites::Make(context_);
 };
 
 class StoreRestore final : public Restore {
@@ -150,6 +179,7 @@ class StoreRestore final : public Restore {
                                              piece.subjects.first, now));
       if (!chunk.statements.empty()) return NotEmpty();
     }
+    empty_at_ = now.timestamp;
     return OkStatus();
   }
 
@@ -161,13 +191,21 @@ class StoreRestore final : public Restore {
     if (entries_.within_entry()) return DataLoss("the last entry is cut short");
     HG_RETURN_IF_ERROR(Prepare());
     for (auto& [number, space] : spaces_) HG_RETURN_IF_ERROR(space.Commit());
-    // Last, so that whoever began a restore that fails can still log in.
-    const auto users = catalog_.Schema(kPolicyNamespace);
-    if (users->Types().empty()) return OkStatus();
-    return SpaceRestore(contexts_[kPolicyNamespace], archive_.cluster()).Prepare(*users);
+    // Only now, so that whoever began a restore that fails can still log in.
+    if (HasPolicy()) {
+      HG_RETURN_IF_ERROR(SpaceRestore(contexts_[kPolicyNamespace], archive_.cluster())
+                             .Prepare(*catalog_.Schema(kPolicyNamespace), std::nullopt));
+    }
+    for (auto& [number, space] : spaces_) {
+      HG_RETURN_IF_ERROR(
+          WithContext(space.AwaitReady(), "all is restored, but indexes are still being built"));
+    }
+    return OkStatus();
   }
 
  private:
+  bool HasPolicy() const { return !catalog_.Schema(kPolicyNamespace)->Types().empty(); }
+
   SpaceRestore& SpaceOf(Namespace space) {
     return spaces_.try_emplace(space, contexts_[space], archive_.cluster()).first->second;
   }
@@ -176,12 +214,14 @@ class StoreRestore final : public Restore {
     if (entry.type == LogEntry::Type::kCommit) {
       if (entry.space == kPolicyNamespace) return OkStatus();  // It has only a schema.
       HG_RETURN_IF_ERROR(Prepare());
-      return SpaceOf(entry.space).AddCommit(entry.body);
+      return SpaceOf(entry.space).AddCommit(entry);
     }
     if (prepared_) return InvalidArgument("the commits must follow all other entries");
     switch (entry.type) {
       case LogEntry::Type::kCatalog:
-        return catalog_.Apply(catalog_.version(), entry.body);
+        HG_RETURN_IF_ERROR(catalog_.Apply(catalog_.version(), entry.body));
+        if (honours_users_ || !HasPolicy()) return OkStatus();
+        return FailedPrecondition("the backup has users, so the server needs --access-key-file");
       case LogEntry::Type::kLeaseUids:
         return SpaceOf(entry.space).SetUids(entry.body);
       case LogEntry::Type::kBind:
@@ -193,14 +233,10 @@ class StoreRestore final : public Restore {
 
   Status Prepare() {
     if (std::exchange(prepared_, true)) return OkStatus();
-    if (!honours_users_ && !catalog_.Schema(kPolicyNamespace)->Types().empty()) {
-      return FailedPrecondition("the backup has users, so the server needs --access-key-file");
-    }
-    HG_RETURN_IF_ERROR(CheckEmpty());
     for (const Namespace space : catalog_.SchemaSpaces()) SpaceOf(space);
     spaces_.erase(kPolicyNamespace);
     for (auto& [number, space] : spaces_)
-      HG_RETURN_IF_ERROR(space.Prepare(*catalog_.Schema(number)));
+      HG_RETURN_IF_ERROR(space.Prepare(*catalog_.Schema(number), empty_at_));
     return OkStatus();
   }
 
@@ -211,6 +247,7 @@ class StoreRestore final : public Restore {
   EntrySplitter entries_;
   Catalog catalog_;  // The backup's. Only its schemas count.
   std::map<Namespace, SpaceRestore> spaces_;
+  Timestamp empty_at_ = 0;
   bool prepared_ = false;
 };
 

@@ -15,22 +15,19 @@ class ScratchWrites final : public DeferredWrites {
   explicit ScratchWrites(RequestContext& context) : context_(context), memory_(context.budget()) {}
 
   Status Add(const WriteSet& writes) override {
-    if (!file_) {
-      HG_ASSIGN_OR_RETURN(file_, ScratchFile::Create());
-    }
-    HG_RETURN_IF_ERROR(file_->CheckSpareSpace());
-    HG_RETURN_IF_ERROR(memory_.Grow(writes.tablets.size() * 2 * sizeof(Extent)));
-    std::string encoded;
     for (const auto& [predicate, tablet] : writes.tablets) {
       HG_CHECK(!tablet.clear_default_graph && tablet.erased.size() == 0);
       Steps& steps = steps_[predicate];
-      steps.statements += tablet.inserted.size();
-      for (size_t row = 0; row < tablet.facets.size() && !steps.has_facets; ++row) {
-        steps.has_facets = FacetsAt(tablet, row).bound();
-      }
-      EncodeWriteSet({.tablets = {{predicate, tablet}}}, encoded.erase());
-      HG_ASSIGN_OR_RETURN(steps.extents.emplace_back(), file_->Append(encoded));
+      steps.Count(tablet);
+      HG_ASSIGN_OR_RETURN(steps.extents.emplace_back(), Store({.tablets = {{predicate, tablet}}}));
     }
+    return OkStatus();
+  }
+
+  Status Amend(const WriteSet& writes) override {
+    for (const auto& [predicate, tablet] : writes.tablets) steps_[predicate].Count(tablet);
+    amendment_bytes_ += writes.bytes();
+    HG_ASSIGN_OR_RETURN(amendments_.emplace_back(), Store(writes));
     return OkStatus();
   }
 
@@ -51,21 +48,48 @@ class ScratchWrites final : public DeferredWrites {
         bytes = 0;
       }
     }
-    return part.empty() ? OkStatus() : staged.Add(WriteSet::Sequence(std::move(part)));
+    if (!part.empty()) HG_RETURN_IF_ERROR(staged.Add(WriteSet::Sequence(std::move(part))));
+    for (const Extent extent : amendments_) {
+      HG_ASSIGN_OR_RETURN(WriteSet writes, Read(extent));
+      for (const NodeId predicate : frozen) writes.tablets.erase(predicate);
+      if (!writes.empty()) HG_RETURN_IF_ERROR(staged.Add(writes));
+    }
+    return OkStatus();
   }
 
  private:
   // The writes to one predicate, in order.
   struct Steps {
+    void Count(const TabletWrites& tablet) {
+      statements += tablet.inserted.size();
+      has_named |= tablet.inserted.DefaultGraphSize() < tablet.inserted.size();
+      for (size_t row = 0; row < tablet.facets.size() && !has_facets; ++row) {
+        has_facets = FacetsAt(tablet, row).bound();
+      }
+    }
+
     std::vector<Extent> extents;
+    // These three include the amendments.
     uint64_t statements = 0;
     bool has_facets = false;
+    bool has_named = false;
   };
 
   // Unbound for an edge that is left without any.
   static Term FacetsAt(const TabletWrites& tablet, size_t row) {
     const Term facets = tablet.facets.empty() ? Term() : tablet.facets[row];
     return facets.bound() && !facets.text().value().empty() ? facets : Term();
+  }
+
+  StatusOr<Extent> Store(const WriteSet& writes) {
+    if (!file_) {
+      HG_ASSIGN_OR_RETURN(file_, ScratchFile::Create());
+    }
+    HG_RETURN_IF_ERROR(file_->CheckSpareSpace());
+    HG_RETURN_IF_ERROR(memory_.Grow(2 * sizeof(Extent)));
+    std::string encoded;
+    EncodeWriteSet(writes, encoded);
+    return file_->Append(encoded);
   }
 
   StatusOr<WriteSet> Read(Extent extent) const {
@@ -81,11 +105,23 @@ class ScratchWrites final : public DeferredWrites {
                                                const SchemaView& schema) const {
     std::vector<std::pair<uint64_t, NodeId>> sizes;
     sizes.reserve(steps_.size());
-    for (const auto& [predicate, steps] : steps_) sizes.emplace_back(steps.statements, predicate);
+    for (const auto& [predicate, steps] : steps_) {
+      // A mark stands where the graph would.
+      if (!steps.has_facets || !steps.has_named) sizes.emplace_back(steps.statements, predicate);
+    }
     const std::vector<NodeId> large = LargePredicates(std::move(sizes));
     if (large.empty()) return std::span<const NodeId>();
     const std::optional<LiveWorkspace> workspace = LiveWorkspace::Reserve(context_);
-    if (!workspace) return std::span<const NodeId>();
+    Reservation held(context_.budget());
+    const size_t held_bytes = 4 * amendment_bytes_;  // Merging them and each worker make copies.
+    if (!workspace || held_bytes > context_.budget().limit() / 4 || !held.Resize(held_bytes).ok()) {
+      return std::span<const NodeId>();
+    }
+    std::vector<WriteSet> amendments;
+    for (const Extent extent : amendments_) {
+      HG_ASSIGN_OR_RETURN(amendments.emplace_back(), Read(extent));
+    }
+    const WriteSet amended = WriteSet::Sequence(std::move(amendments));
     HG_ASSIGN_OR_RETURN(BulkTablets* const tablets, staged.FreezeEmpty(large));
     if (tablets == nullptr) return std::span<const NodeId>();
 
@@ -100,31 +136,55 @@ class ScratchWrites final : public DeferredWrites {
     std::vector<Partition> partitions(frozen.size());
     HG_ASSIGN_OR_RETURN(const SpillWriter file, workspace->NewSpillFile());
     HG_RETURN_IF_ERROR(workspace->ForEach(frozen.size(), [&](size_t i) -> Status {
-      HG_ASSIGN_OR_RETURN(partitions[i], Mark(frozen[i], file));
+      HG_ASSIGN_OR_RETURN(partitions[i],
+                          File(frozen[i], amended, contested.contains(frozen[i]), file));
       return OkStatus();
     }));
     HG_RETURN_IF_ERROR(workspace->Fill(*tablets, partitions, std::move(contested)));
     return frozen;
   }
 
-  // Within a step no two statements compete, and on an empty tablet its clears only make it win.
-  StatusOr<Partition> Mark(NodeId predicate, SpillWriter out) const {
-    const Steps& steps = steps_.at(predicate);
-    Partition partition{predicate, 1, steps.statements};
-    for (size_t step = 0; step < steps.extents.size(); ++step) {
-      HG_ASSIGN_OR_RETURN(WriteSet writes, Read(steps.extents[step]));
-      partition.bytes += writes.bytes();
-      TabletWrites& tablet = writes.tablets[predicate];
-      const size_t count = tablet.inserted.size();
-      Quads quads{std::move(tablet.inserted.subjects),
+  // The statements that `amended` leaves or inserts. Within a step no two of them compete, and on
+  // an empty tablet its clears only make it win.
+  StatusOr<Partition> File(NodeId predicate, const WriteSet& amended, bool marked,
+                           SpillWriter out) const {
+    Partition partition{predicate, 1};
+    const auto add = [&](TabletWrites& tablet, absl::FunctionRef<uint64_t(size_t row)> order_of) {
+      Statements& inserted = tablet.inserted;
+      const size_t count = inserted.size();
+      if (count == 0) return OkStatus();
+      partition.default_rows += inserted.DefaultGraphSize();
+      partition.named_rows += count - inserted.DefaultGraphSize();
+      Quads quads{std::move(inserted.subjects),
                   Column::Repeat(OwnedTerm(Term::Node(predicate)), count),
-                  std::move(tablet.inserted.objects)};
-      for (size_t row = 0; row < count; ++row) {
-        quads.graphs.Append(MarkOf(step, FacetsAt(tablet, row), quads.graphs.arena()));
+                  std::move(inserted.objects), marked ? Column() : std::move(inserted.graphs)};
+      for (size_t row = 0; marked && row < count; ++row) {
+        quads.graphs.Append(MarkOf(order_of(row), FacetsAt(tablet, row), quads.graphs.arena()));
       }
+      partition.bytes += quads.bytes();
       EncodeQuads(quads, out.out());
-      HG_RETURN_IF_ERROR(out.EndRecord());
+      return out.EndRecord();
+    };
+
+    WriteSet removal{.clear_default_graph = amended.ClearsDefaultGraphOf(predicate),
+                     .clear_named_graphs = amended.clear_named_graphs};
+    TabletWrites last;
+    if (const auto found = amended.tablets.find(predicate); found != amended.tablets.end()) {
+      last = found->second;
+      removal.tablets[predicate] = {.cleared = std::move(last.cleared),
+                                    .erased = std::move(last.erased)};
     }
+    uint64_t order = 1;
+    for (const Extent extent : steps_.at(predicate).extents) {
+      HG_ASSIGN_OR_RETURN(WriteSet writes, Read(extent));
+      writes.Then(removal);
+      HG_RETURN_IF_ERROR(add(writes.tablets[predicate], [&](size_t /*row*/) { return order; }));
+      ++order;
+    }
+    // An insertion that keeps its edge's facets gives way to an earlier one.
+    HG_RETURN_IF_ERROR(add(last, [&](size_t row) {
+      return !last.facets.empty() && last.facets[row].bound() ? order : uint64_t{0};
+    }));
     HG_ASSIGN_OR_RETURN(partition.statements, out.Finish());
     return partition;
   }
@@ -133,6 +193,8 @@ class ScratchWrites final : public DeferredWrites {
   Reservation memory_;
   std::shared_ptr<ScratchFile> file_;
   std::map<NodeId, Steps> steps_;
+  std::vector<Extent> amendments_;
+  size_t amendment_bytes_ = 0;
 };
 
 }  // namespace

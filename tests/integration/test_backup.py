@@ -84,6 +84,47 @@ def test_everything_comes_back_at_each_commit(launch, kind, target_kind, tmp_pat
         target.kill()
 
 
+def test_large_predicates_come_back_as_tables_with_their_later_changes(launch, kind, tmp_path):
+    source = launch(SingleProcess)
+    dql = DqlClient(source.client)
+    dql.alter(SCHEMA)
+    uids = [hex(n) for n in range(1, 5001)]
+    dql.set(*(f'<{uid}> <name> "Ann n{uid}"' for uid in uids))
+    dql.set(*(f'<{uid}> <age> "7"' for uid in uids))
+    dql.set(*(f"<{a}> <friend> <{b}> (since=1)" for a, b in itertools.pairwise(uids)))
+    lines = "".join(f"<urn:s{n}> <urn:p> {n} ; <urn:gone> {n} .\n" for n in range(5000))
+    source.client.add(f"<urn:g> {{ {lines} }} {lines.replace('gone', 'p')}")
+    back_up(source, tmp_path)
+
+    def friend(subject, target):
+        node = "<urn:hopgraph:node:{}>".format
+        return f"{node(subject)} <urn:hopgraph:predicate:friend> {node(target)}"
+
+    dql.set('<0x1> <name> "Bo"', '<0x1> <name> "Beau"@fr', "<0x1> <friend> <0x2> (since=2)")
+    dql.set("<0x2> <friend> <0x3>", "<0x2> <friend> <0xfffff> (new=true)")
+    dql.delete("<0x3> <friend> *", "<0x4> <friend> <0x5>", "<0x5> <name> *")
+    source.client.update(f"INSERT DATA {{ {friend('0x4', '0x5')} . {friend('0x6', '0x7')} }}")
+    dql.alter({"drop_attr": "age"})
+    dql.set('<0x9> <age> "9"')
+    source.client.update(
+        "DELETE DATA { <urn:s1> <urn:p> 1 . GRAPH <urn:g> { <urn:s2> <urn:p> 2 } }"
+    )
+    commit, said = back_up(source, tmp_path)
+    assert "-changes-" in said
+    states = {commit: contents(source.client)}
+    source.client.update("CLEAR NAMED ; INSERT DATA { GRAPH <urn:h> { <urn:s> <urn:p> 1 } }")
+    commit, said = back_up(source, tmp_path)
+    assert "-changes-" in said
+    states[commit] = contents(source.client)
+
+    for commit, expected in states.items():
+        target = launch(kind)
+        restore(target, tmp_path, "--at", str(commit))
+        assert "filled 5 empty tablets" in target.server.log_tail()
+        assert contents(target.client) == expected
+        target.kill()
+
+
 def test_a_backup_under_writes_is_one_snapshot(launch, kind, tmp_path):
     source = launch(kind)
     source.client.add("".join(f"<urn:s{n}> <urn:p{n % 7}> {n} .\n" for n in range(100_000)))
