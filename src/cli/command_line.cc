@@ -89,16 +89,20 @@ CLI::Option* AddPlugins(CLI::App& app, Path& folder) {
       ->type_name("DIR");
 }
 
-// An option that may be repeated, and that gives `add` both sides of each '='.
-void AddPairs(CLI::App& app, const std::string& name, const std::string& shape,
-              const std::string& description,
-              const std::function<void(std::string, std::string)>& add) {
-  const auto add_all = [add](const std::vector<std::string>& pairs) {
+// An option that may be repeated, and that gives `add` both sides of each '='. Only one of the
+// sides may hold more.
+enum class FreeSide : uint8_t { kName, kValue };
+CLI::Option* AddPairs(CLI::App& app, const std::string& name, const std::string& shape,
+                      const std::string& description,
+                      const std::function<void(std::string, std::string)>& add,
+                      FreeSide free_side = FreeSide::kValue) {
+  const auto add_all = [add, free_side](const std::vector<std::string>& pairs) {
     for (const std::string& pair : pairs) {
-      add(pair.substr(0, pair.find('=')), pair.substr(pair.find('=') + 1));
+      const size_t split = free_side == FreeSide::kName ? pair.rfind('=') : pair.find('=');
+      add(pair.substr(0, split), pair.substr(split + 1));
     }
   };
-  app.add_option_function<std::vector<std::string>>(name, add_all, description)
+  return app.add_option_function<std::vector<std::string>>(name, add_all, description)
       ->check([shape](const std::string& pair) {
         return pair.find('=') != std::string::npos ? "" : "is " + shape;
       })
@@ -297,20 +301,10 @@ void AddTableOptions(CLI::App& app, TableOptions& table) {
           [](Text text) { return text.size() == 1 || text == "tab" ? "" : "is one character"; });
   AddList(group, "--columns", table.columns, "Header of a table that has none")
       ->type_name("NAME,...");
-  group
-      .add_option_function<std::vector<std::string>>(
-          "--column-type",
-          [&table](const std::vector<std::string>& pairs) {
-            for (Text pair : pairs) {
-              const size_t split = pair.rfind('=');
-              table.column_types[pair.substr(0, split)] = pair.substr(split + 1);
-            }
-          },
-          "string, integer, decimal, double, boolean, date or datetime")
-      ->check([](Text pair) { return pair.find('=') != std::string::npos ? "" : "is NAME=TYPE"; })
-      ->type_name("NAME=TYPE")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  const auto set_type = [&table](Text name, Text type) { table.column_types[name] = type; };
+  AddPairs(group, "--column-type", "NAME=TYPE",
+           "string, integer, decimal, double, boolean, date or datetime", set_type, FreeSide::kName)
+      ->delimiter(',');
 }
 
 void DefineLoad(CLI::App& app, LoadCommand& command) {
