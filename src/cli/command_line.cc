@@ -197,6 +197,8 @@ void AddListeners(CLI::App& app, ServeCommand& command) {
       ->type_name("N")
       ->check(CLI::Range(0, static_cast<int>(limits::kConnections / 2)).description(""))
       ->capture_default_str();
+  AddDuration(app, "--client-timeout", command.client_timeout, 0.1,
+              "Cut off a client that keeps the server waiting this long");
   AddDuration(app, "--drain-time", command.drain_time, 0, "How long SIGTERM waits for requests");
   AddSeconds(app, "--slow-query", command.slow_query_seconds,
              "Log a query that takes this long, with its plans (default: 1; 0: none)");

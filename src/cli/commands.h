@@ -44,6 +44,7 @@ struct ServeCommand {
   std::string grpc = "127.0.0.1:9080";
   double timeout_seconds = 300;
   size_t most_requests = limits::kRunningRequests;
+  std::chrono::milliseconds client_timeout = limits::kSilence;
   std::chrono::milliseconds drain_time = std::chrono::seconds(5);
   std::string access_key_file;
   std::string root_password_file;

@@ -132,7 +132,8 @@ Status Run(const ServeCommand& command) {
   if (!authenticator) cluster.Ready().IgnoreError();  // Fetches the catalog, if there is one yet.
   HG_RETURN_IF_ERROR(CheckUsersAreHonoured(command, cluster));
   Gate gate({*database.coordinator, cluster, budget, Seconds(command.timeout_seconds)},
-            authenticator.get(), command.most_requests, Seconds(command.slow_query_seconds));
+            authenticator.get(), command.most_requests, Seconds(command.slow_query_seconds),
+            command.client_timeout);
   gate.requests().LimitSubscriptions(command.most_subscriptions);
   if (command.anchored) gate.Anchor(command.fan_out);
   const auto collect = [&](Scrape& scrape) {

@@ -12,6 +12,7 @@
 #include "monitor/request_monitor.h"
 #include "server/backend.h"
 #include "server/limits.h"
+#include "server/patience.h"
 #include "server/running_requests.h"
 
 namespace hopgraph {
@@ -49,15 +50,18 @@ class Gate {
  public:
   // Without an `authenticator`, every caller may do everything. All must outlive the gate.
   explicit Gate(const Backend& backend, Authenticator* authenticator = nullptr,
-                size_t most_requests = limits::kRunningRequests, Seconds slow_query = {})
+                size_t most_requests = limits::kRunningRequests, Seconds slow_query = {},
+                std::chrono::milliseconds client_timeout = limits::kSilence)
       : backend_(backend),
         authenticator_(authenticator),
+        client_timeout_(client_timeout),
         requests_(most_requests),
         monitor_(slow_query) {}
 
   bool controls_access() const { return authenticator_ != nullptr; }
   MemoryBudget& budget() const { return backend_.budget; }
   Seconds query_timeout() const { return backend_.query_timeout; }
+  std::chrono::milliseconds client_timeout() const { return client_timeout_; }
   RunningRequests& requests() { return requests_; }
   const RequestMonitor& monitor() const { return monitor_; }
 
@@ -74,6 +78,7 @@ class Gate {
 
   const Backend backend_;
   Authenticator* const authenticator_;
+  const std::chrono::milliseconds client_timeout_;
   RunningRequests requests_;
   RequestMonitor monitor_;
   const std::shared_ptr<CommitWatch> commits_ = WatchCommitsOf(backend_);
@@ -98,6 +103,8 @@ class Visit {
   // Makes context(), in the caller's namespace.
   RequestContext& Start(Seconds timeout);
   RequestContext& context() { return *context_; }
+  // With the client of a gRPC stream. An HTTP connection has its own.
+  Patience& patience() { return patience_; }
 
   // After Start, runs `stream` as a subscription, which has no end of its own. It gives up its
   // room among the requests, and fails with Unavailable as soon as the server drains.
@@ -139,6 +146,7 @@ class Visit {
   std::optional<Backend> backend_;
   Credentials credentials_;
   std::unique_ptr<Anchoring> anchoring_;
+  Patience patience_{gate_.client_timeout()};
   RunningRequests::Entry entry_;
   RequestTrace trace_;
 };

@@ -19,9 +19,11 @@
 #include "server/dgraph_grpc.h"
 #include "server/dgraph_load_call.h"
 #include "server/dgraph_protocol.h"
+#include "server/grpc_listener.h"
 #include "server/limits.h"
 #include "server/live_grpc.h"
 #include "server/objects_grpc.h"
+#include "server/sockets.h"
 #include "server/standard_services.h"
 #include "server/wire.h"
 
@@ -46,7 +48,7 @@ constexpr std::array kPublicServices = {
 // Sends a result as packed columns, as arrays or as text.
 class ResultStream final : public ResultSink {
  public:
-  explicit ResultStream(ResultWriter& writer) : writer_(writer) {}
+  ResultStream(Visit& visit, ResultWriter& writer) : visit_(visit), writer_(writer) {}
 
   // The sink for a request's `format`.
   StatusOr<ResultSink*> SinkFor(const std::string& format_name) {
@@ -126,9 +128,10 @@ class ResultStream final : public ResultSink {
   }
   Status Send(const v1::Result& result) {
     const std::lock_guard lock(mutex_);
-    return writer_.Write(result) ? OkStatus() : Cancelled("the client has left");
+    return WriteTo(visit_, writer_, result) ? OkStatus() : Cancelled("the client has left");
   }
 
+  Visit& visit_;
   ResultWriter& writer_;
   std::mutex mutex_;
   std::unique_ptr<ResultSink> text_;
@@ -145,11 +148,11 @@ v1::Summary Summarize(const RequestContext& context, const SparqlOutcome& outcom
 }
 
 // Adds batches, on idle cores too, until the client commits.
-Status ReceiveBatches(grpc::ServerReader<v1::LoadRequest>& reader, Load& load) {
+Status ReceiveBatches(Visit& visit, grpc::ServerReader<v1::LoadRequest>& reader, Load& load) {
   TaskGroup helpers;
   while (!helpers.failed()) {
     const auto step = std::make_shared<v1::LoadRequest>();
-    if (!reader.Read(step.get())) return Cancelled("the load ended without a commit");
+    if (!ReadFrom(visit, reader, *step)) return Cancelled("the load ended without a commit");
     if (step->has_commit()) break;
     if (!step->has_quads() && !step->has_rows()) {
       return InvalidArgument("only 'quads', 'rows' and 'commit' may follow 'begin'");
@@ -180,26 +183,46 @@ StatusOr<const Archive*> ArchiveOf(const Visit& visit) {
   return archive;
 }
 
+// gRPC receives a whole message before it checks the size or we the caller. Past its quota, it ends
+// calls until there is room.
+void LimitMemory(const Gate& gate, grpc::ServerBuilder& builder) {
+  const size_t buffers = std::max(gate.budget().limit() / 4, limits::kLeastGrpcBufferBytes);
+  builder.SetResourceQuota(
+      grpc::ResourceQuota().Resize(buffers).SetMaxThreads(limits::kConnections));
+  builder.SetMaxReceiveMessageSize(
+      static_cast<int>(std::min(buffers / 2, limits::kGrpcMessageBytes)));
+  // It puts no bound on what a compressed message grows to.
+  for (const auto algorithm : {GRPC_COMPRESS_DEFLATE, GRPC_COMPRESS_GZIP}) {
+    builder.SetCompressionAlgorithmSupportStatus(algorithm, !gate.controls_access());
+  }
+}
+
 class Api final : public GrpcApi, private v1::Hopgraph::Service {
  public:
   explicit Api(Gate& gate) : calls_(gate) {}
   ~Api() override {
+    listener_.reset();
     calls_.Stop();
     if (server_) server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
   }
 
   Status Listen(const Address& address, const Tls* tls) {
     constexpr int kSilenceMilliseconds = std::chrono::milliseconds(limits::kSilence).count();
+    constexpr int kHeadMilliseconds = std::chrono::milliseconds(limits::kHeadTime).count();
+    StatusOr<Descriptor> socket = ListenOn(address);
+    if (!socket.ok()) {
+      return WithContext(socket.status(), "cannot listen for gRPC on " + address.ToString());
+    }
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(address.ToString(), ServerCredentialsOf(tls), &port_);
-    // Or a second server on the same port would silently take half of the calls.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        ServerCredentialsOf(tls));
+    builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHeadMilliseconds);
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kSilenceMilliseconds);
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kSilenceMilliseconds);
     // Clients may ping while a long query or commit keeps the server silent.
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
-    builder.SetMaxReceiveMessageSize(limits::kGrpcMessageBytes);
-    builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(limits::kConnections));
+    LimitMemory(calls_.gate(), builder);
     builder.RegisterService(this);
     builder.RegisterService(dgraph_.get());
     builder.RegisterService(objects_.get());
@@ -208,11 +231,17 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     builder.RegisterService(live_.get());
     builder.RegisterService(feeds_.get());
     server_ = builder.BuildAndStart();
-    if (!server_) return Unavailable("cannot listen for gRPC on {}", address.ToString());
+    if (!server_) return Unavailable("cannot serve gRPC on {}", address.ToString());
+    const auto serve = [this](int connection) {
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters accepted;
+      accepted.fd = connection;
+      acceptor_->HandleNewConnection(&accepted);
+    };
+    listener_.emplace(*std::move(socket), serve, [this] { return calls_.BusyPorts(); });
     return OkStatus();
   }
 
-  uint16_t port() const override { return port_; }
+  uint16_t port() const override { return listener_->port(); }
 
  private:
   grpc::Status Sparql(grpc::ServerContext* call, const v1::SparqlRequest* message,
@@ -230,7 +259,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       }
       HG_ASSIGN_OR_RETURN(const SparqlRequest request, FromWire(*message));
       visit.PresentTicket(request.transaction.ticket);
-      ResultStream stream(*writer);
+      ResultStream stream(visit, *writer);
       HG_ASSIGN_OR_RETURN(ResultSink* const sink, stream.SinkFor(message->format()));
       HG_ASSIGN_OR_RETURN(const auto outcome,
                           visit.backend().coordinator.Sparql(context, request, *sink));
@@ -245,7 +274,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       RequestContext& context = visit.context();
       visit.Describe(RequestKind::kExport, "Export");
       HG_ASSIGN_OR_RETURN(const GraphTarget target, FromWire(message->target()));
-      ResultStream stream(*writer);
+      ResultStream stream(visit, *writer);
       HG_ASSIGN_OR_RETURN(ResultSink* const sink, stream.SinkFor(message->format()));
       HG_RETURN_IF_ERROR(visit.backend().coordinator.Export(context, target, *sink));
       stream.Finish(Summarize(context, {}));
@@ -257,7 +286,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
                    ResultWriter* writer) override {
     return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) -> Status {
       visit.Describe(RequestKind::kAlgorithm, "run " + message->algorithm());
-      ResultStream stream(*writer);
+      ResultStream stream(visit, *writer);
       HG_ASSIGN_OR_RETURN(ResultSink* const sink, stream.SinkFor(message->format()));
       AlgorithmRequest request = FromWire(*message);
       request.observe = std::bind_front(&ResultStream::SendProgress, &stream);
@@ -273,13 +302,13 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       RequestContext& context = visit.context();
       visit.Describe(RequestKind::kLoad, "Load");
       v1::LoadRequest first;
-      if (!reader->Read(&first) || !first.has_begin()) {
+      if (!ReadFrom(visit, *reader, first) || !first.has_begin()) {
         return InvalidArgument("a load starts with 'begin'");
       }
       HG_ASSIGN_OR_RETURN(const GraphTarget target, FromWire(first.begin().target()));
       HG_ASSIGN_OR_RETURN(const auto load, visit.backend().coordinator.BeginLoad(
                                                context, target, first.begin().replace()));
-      HG_RETURN_IF_ERROR(ReceiveBatches(*reader, *load));
+      HG_RETURN_IF_ERROR(ReceiveBatches(visit, *reader, *load));
       HG_RETURN_IF_ERROR(load->Commit());
       *summary = Summarize(context, {.was_update = true});
       return OkStatus();
@@ -341,7 +370,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       HG_RETURN_IF_ERROR(ReserveForParsing(message->ByteSizeLong(), memory));
       HG_ASSIGN_OR_RETURN(const DqlText request, FromWire(*message));
       visit.PresentTicket(request.transaction.ticket);
-      ResultStream stream(*writer);
+      ResultStream stream(visit, *writer);
       HG_ASSIGN_OR_RETURN(std::string plans,
                           DqlCommandsOf(visit)->Run(
                               context, request, std::bind_front(&ResultStream::SendText, &stream)));
@@ -357,8 +386,8 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       RequestContext& context = visit.context();
       visit.Describe(RequestKind::kLoad, "LoadDgraph");
       return ServeDgraphLoad(context, *DqlCommandsOf(visit),
-                             {[&](auto& step) { return stream->Read(&step); },
-                              [&](const auto& reply) { return stream->Write(reply); }});
+                             {[&](auto& step) { return ReadFrom(visit, *stream, step); },
+                              [&](const auto& reply) { return WriteTo(visit, *stream, reply); }});
     });
   }
 
@@ -368,7 +397,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     return calls_.Handle(*call, Role::kGuardian, Seconds::zero(), [&](Visit& visit) -> Status {
       RequestContext& context = visit.context();
       visit.Describe(RequestKind::kExport, "ExportDgraph");
-      ResultStream stream(*writer);
+      ResultStream stream(visit, *writer);
       HG_ASSIGN_OR_RETURN(DgraphExport exported,
                           DqlCommandsOf(visit)->Export(
                               context, message->json() ? DgraphFormat::kJson : DgraphFormat::kRdf,
@@ -433,7 +462,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       HG_ASSIGN_OR_RETURN(const Archive* const archive, ArchiveOf(visit));
       ByteReader in(message->since());
       const auto since = in.rest().empty() ? std::nullopt : std::optional(GetPlace(in));
-      ResultStream stream(*writer);
+      ResultStream stream(visit, *writer);
       return WriteBackup(visit.context(), *archive, since,
                          std::bind_front(&ResultStream::SendText, &stream));
     });
@@ -446,7 +475,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       HG_ASSIGN_OR_RETURN(const Archive* const archive, ArchiveOf(visit));
       HG_ASSIGN_OR_RETURN(const auto restore, Restore::Begin(visit.context(), *archive,
                                                              calls_.gate().controls_access()));
-      for (v1::RestoreRequest step; reader->Read(&step);) {
+      for (v1::RestoreRequest step; ReadFrom(visit, *reader, step);) {
         if (step.has_commit()) return restore->Commit();
         HG_RETURN_IF_ERROR(restore->Add(step.entries()));
       }
@@ -459,7 +488,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     return calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& visit) {
       visit.Describe("Changes");
       return StreamChanges(visit, *message, [&](const v1::Change& change) {
-        return writer->Write(change) ? OkStatus() : Cancelled("the client has left");
+        return WriteTo(visit, *writer, change) ? OkStatus() : Cancelled("the client has left");
       });
     });
   }
@@ -471,8 +500,9 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
   const std::unique_ptr<grpc::Service> reflection_ = MakeReflectionService(calls_, kPublicServices);
   const std::unique_ptr<grpc::Service> live_ = MakeLiveService(calls_);
   const std::unique_ptr<grpc::Service> feeds_ = MakeFeedsService(calls_);
-  int port_ = 0;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::unique_ptr<grpc::Server> server_;
+  std::optional<GrpcListener> listener_;
 };
 
 }  // namespace

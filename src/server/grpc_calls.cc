@@ -1,8 +1,10 @@
 #include "server/grpc_calls.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <grpcpp/server_context.h>
+#include <spdlog/spdlog.h>
 
-#include "server/limits.h"
+#include "server/text.h"
 #include "server/wire.h"
 
 namespace hopgraph {
@@ -17,7 +19,32 @@ Credentials CredentialsOf(const grpc::ServerContext& call) {
   return {field("authorization"), field("accessjwt")};
 }
 
+// Only cancelling the call ends a wait for its client, but the client then hears no verdict.
+void CutOffIfStalled(grpc::ServerContext& call, Visit& visit) {
+  constexpr std::chrono::milliseconds kWaitOnceEnded{40};
+  const Patience::Clock::duration left = visit.patience().left();
+  const Patience::Clock::duration waited = visit.patience().waited();
+  if (visit.context().stop_token().stop_requested()) {
+    if (waited > kWaitOnceEnded) call.TryCancel();
+    return;
+  }
+  if (waited <= left) return;
+  spdlog::warn("cut off a call of {}, which is too slow; see --client-timeout", call.peer());
+  visit.context().Cancel();
+  call.TryCancel();
+}
+
 }  // namespace
+
+absl::flat_hash_set<uint16_t> GrpcCalls::BusyPorts() {
+  absl::flat_hash_set<uint16_t> ports;
+  const std::lock_guard lock(mutex_);
+  for (const grpc::ServerContext* call : running_) {
+    const std::string peer = call->peer();
+    ports.insert(ParseWhole<uint16_t>(peer.substr(peer.rfind(':') + 1)).value_or(0));
+  }
+  return ports;
+}
 
 grpc::Status Verdict(grpc::ServerContext& call, const Status& status) {
   // A status travels in a trailer, and clients refuse trailers over 8 KiB.
@@ -48,10 +75,17 @@ grpc::Status GrpcCalls::Handle(grpc::ServerContext& call, Role role, Seconds tim
   }
   RequestContext& context = visit.Start(timeout);
   const CancellationWatch::Scope watched(watch_, context, [&] {
-    // A call that outlives its deadline by this much is blocked on a client that does not read.
-    if (context.deadline() < RequestContext::Clock::now() - limits::kSilence) call.TryCancel();
+    CutOffIfStalled(call, visit);
     return stopping_ || call.IsCancelled();
   });
+  std::unique_lock lock(mutex_);
+  const bool outermost = running_.insert(&call).second;  // A stream may handle each message too.
+  lock.unlock();
+  const absl::Cleanup leave = [&] {
+    if (!outermost) return;
+    lock.lock();
+    running_.erase(&call);
+  };
   const Status outcome = body(visit);
   visit.Finish(outcome);
   return Verdict(call, outcome);

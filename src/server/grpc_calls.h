@@ -1,8 +1,10 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
 
 #include <atomic>
+#include <mutex>
 
 #include "base/status.h"
 #include "cluster/cancellation_watch.h"
@@ -32,12 +34,30 @@ class GrpcCalls {
                       absl::FunctionRef<Status(Visit&)> body);
   // Cancels the running calls and all later ones.
   void Stop() { stopping_ = true; }
+  // Of the clients whose calls are running.
+  absl::flat_hash_set<uint16_t> BusyPorts();
 
  private:
   Gate& gate_;
   std::atomic<bool> stopping_ = false;
   CancellationWatch watch_;
+  std::mutex mutex_;
+  absl::flat_hash_set<const grpc::ServerContext*> running_;
 };
+
+// A stream's Read and Write, which also fail if the client is too slow or the request is killed.
+template <class Stream, class Message>
+bool ReadFrom(Visit& visit, Stream& stream, Message& message) {
+  if (!visit.patience().Spend([&] { return stream.Read(&message); })) return false;
+  visit.patience().Earn(message.ByteSizeLong());
+  return true;
+}
+template <class Stream, class Message>
+bool WriteTo(Visit& visit, Stream& stream, const Message& message) {
+  if (!visit.patience().Spend([&] { return stream.Write(message); })) return false;
+  visit.patience().Earn(message.GetCachedSize());
+  return true;
+}
 
 // Ends a call with the server's own verdict.
 grpc::Status Verdict(grpc::ServerContext& call, const Status& status);

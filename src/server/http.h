@@ -72,6 +72,11 @@ class HttpExchange : public ByteSource {
   virtual const HttpRequest& request() const = 0;
   // Stopped once the client has left or the server is shutting down.
   virtual std::stop_token abandoned() const = 0;
+  // Until this is called, the connection may be closed to make room for another. False if it has
+  // been.
+  virtual bool Keep() { return true; }
+  // Makes the calls that would wait for the client fail. From any thread.
+  virtual void Interrupt() {}
 
   virtual Status Send(const HttpHead& head, std::string_view body) = 0;
   // For a HEAD request this completes the reply, and fails with Cancelled to stop the work.

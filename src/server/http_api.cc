@@ -33,7 +33,8 @@ Status Enter(HttpCall& call, const Endpoint& endpoint) {
   Credentials credentials = call.credentials();
   if (endpoint.serve == ServeLogin) credentials = {};  // They may be what has expired.
   call.visit().Describe(endpoint.path);
-  return call.visit().Enter(credentials, endpoint.role);
+  HG_RETURN_IF_ERROR(call.visit().Enter(credentials, endpoint.role));
+  return endpoint.role == Role::kAnyone ? OkStatus() : call.KeepConnection();
 }
 
 Status Route(HttpCall& call, const BrowserPolicy& browsers, const MetricsSource& metrics) {
@@ -72,12 +73,14 @@ StatusOr<std::unique_ptr<HttpListener>> StartHttpApi(const Address& address, Gat
   }
   const std::string_view scheme = tls ? "https" : "http";
   return HttpListener::Start(
-      address, tls, [&gate, browsers, scheme, metrics = options.metrics](HttpExchange& exchange) {
+      address, tls,
+      [&gate, browsers, scheme, metrics = options.metrics](HttpExchange& exchange) {
         HttpCall call(exchange, gate, scheme);
         const Status outcome = Route(call, browsers, metrics);
         call.reply().Finish(outcome);
         call.visit().Finish(outcome);
-      });
+      },
+      gate.client_timeout());
 }
 
 }  // namespace hopgraph

@@ -77,6 +77,10 @@ Status HttpCall::Start(Seconds default_timeout) {
   }
   RequestContext& context = visit_.Start(timeout);
   on_abandoned_.emplace(exchange_.abandoned(), [&context] { context.Cancel(); });
+  on_killed_.emplace(context.stop_token(), [this] {
+    // A client that has only stopped sending still gets a reply that is ready.
+    if (!exchange_.abandoned().stop_requested()) exchange_.Interrupt();
+  });
   reply_.ReportCallsOf(context);
   return OkStatus();
 }

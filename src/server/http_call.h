@@ -59,6 +59,10 @@ class HttpCall {
   // The same as a whole, within `most_bytes` and the memory budget.
   StatusOr<std::string> ReadBody(size_t most_bytes = limits::kRequestBytes);
 
+  // As HttpExchange::Keep.
+  Status KeepConnection() {
+    return exchange_.Keep() ? OkStatus() : Unavailable("the server has too many connections");
+  }
   // Makes context(), which is cancelled if the client leaves. The `timeout` parameter overrides
   // `default_timeout`.
   Status Start(Seconds default_timeout);
@@ -73,6 +77,7 @@ class HttpCall {
   std::unique_ptr<ByteSource> inflated_body_;
   Reservation body_memory_;
   std::optional<std::stop_callback<std::function<void()>>> on_abandoned_;
+  std::optional<std::stop_callback<std::function<void()>>> on_killed_;
   Reply reply_;
 };
 

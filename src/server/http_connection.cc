@@ -96,12 +96,13 @@ Status HeadTooLarge() {
 
 class Exchange final : public HttpExchange {
  public:
-  Exchange(HttpSocket& socket, const std::stop_token& abandoned)
-      : socket_(socket), abandoned_(abandoned) {}
+  Exchange(HttpSocket& socket, const std::stop_token& abandoned, const ConnectionTerms& terms)
+      : socket_(socket), abandoned_(abandoned), terms_(terms) {}
 
   Status ReadHead() {
     const auto deadline = std::chrono::steady_clock::now() + limits::kHeadTime;
     size_t size = 0;
+    socket_.BeginHead();
     while (!parser_.is_header_done()) {
       if (std::chrono::steady_clock::now() > deadline) {
         return HttpError(HttpCode::kRequestTimeout, "the request's headers came too slowly");
@@ -110,6 +111,7 @@ class Exchange final : public HttpExchange {
       size += parsed;
       if (size > limits::kHeadBytes) return HeadTooLarge();
     }
+    socket_.EndHead();
     const std::string_view coding = request().Field("Transfer-Encoding");
     if (!coding.empty() && !EqualsIgnoringCase(coding, "chunked")) {
       return HttpError(HttpCode::kNotImplemented, "the only Transfer-Encoding is chunked");
@@ -135,6 +137,8 @@ class Exchange final : public HttpExchange {
 
   const HttpRequest& request() const override { return parser_.request(); }
   std::stop_token abandoned() const override { return abandoned_; }
+  bool Keep() override { return terms_.keep(); }
+  void Interrupt() override { socket_.Interrupt(); }
 
   StatusOr<size_t> Read(std::span<char> buffer) override {
     if (std::exchange(owes_continue_, false) && !parser_.is_done()) {
@@ -216,6 +220,7 @@ class Exchange final : public HttpExchange {
 
   HttpSocket& socket_;
   const std::stop_token& abandoned_;
+  const ConnectionTerms& terms_;
   RequestParser parser_;
   bool owes_continue_ = false;  // The client waits for leave to send its body.
   bool may_continue_ = false;
@@ -227,18 +232,18 @@ bool AwaitRequest(HttpSocket& socket) {
   for (int reads = 0;; ++reads) {
     socket.Consume(std::min(socket.pending().find_first_not_of("\r\n"), socket.pending().size()));
     if (!socket.pending().empty()) return true;
-    if (reads == 3 || !socket.Receive().ok()) return false;
+    if (reads == 3 || !socket.AwaitBytes()) return false;
   }
 }
 
 }  // namespace
 
 void ServeHttpConnection(int socket, const TlsContext& tls, const std::stop_token& abandoned,
-                         const HttpHandler& handler) {
-  HttpSocket stream(socket);
+                         const HttpHandler& handler, const ConnectionTerms& terms) {
+  HttpSocket stream(socket, terms.client_timeout);
   if (tls && !stream.StartTls(tls)) return;
   while (!abandoned.stop_requested() && AwaitRequest(stream)) {
-    Exchange exchange(stream, abandoned);
+    Exchange exchange(stream, abandoned, terms);
     if (const Status head = exchange.ReadHead(); head.ok()) {
       handler(exchange);
     } else {
@@ -249,9 +254,9 @@ void ServeHttpConnection(int socket, const TlsContext& tls, const std::stop_toke
 }
 
 void RefuseHttpConnection(int socket, const Status& error) {
-  HttpSocket stream(socket);
+  HttpSocket stream(socket, {});
   const std::stop_token never;
-  Exchange(stream, never).Refuse(error);
+  Exchange(stream, never, {}).Refuse(error);
 }
 
 }  // namespace hopgraph

@@ -1,7 +1,6 @@
 #include "server/http_listener.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <netdb.h>
 #include <spdlog/spdlog.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -12,13 +11,12 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <deque>
+#include <map>
 #include <mutex>
 #include <thread>
 
-#include "server/descriptor.h"
 #include "server/http_connection.h"
-#include "server/limits.h"
+#include "server/sockets.h"
 
 namespace hopgraph {
 namespace {
@@ -26,43 +24,21 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr size_t kSpareThreads = 8;
-// A client that has only closed its sending side looks like one that left. This long lets it have
-// the answer to a quick request.
+// A client that has only closed its sending side looks like one that left. This long after its last
+// byte lets it have the answer to a quick request.
 constexpr std::chrono::milliseconds kHangUpGrace{100};
 // How long abandoned requests get to tell their clients so at shutdown.
 constexpr std::chrono::seconds kHttpShutdownGrace{2};
 constexpr uint64_t kStopEvent = 0;
 
-StatusOr<Descriptor> Listen(const Address& address) {
-  const std::string& host = address.host;
-  const std::string name = host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
-  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  const std::string port = std::to_string(address.port.value_or(0));
-  if (const int error = getaddrinfo(name.c_str(), port.c_str(), &hints, &found); error != 0) {
-    return InvalidArgument("{}", gai_strerror(error));
-  }
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
-  Descriptor listener(socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const int on = 1;
-  if (!listener.valid() ||
-      setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-      bind(listener.get(), found->ai_addr, found->ai_addrlen) != 0 ||
-      listen(listener.get(), SOMAXCONN) != 0) {
-    return Unavailable("{}", LastSystemError());
-  }
-  return listener;
-}
-
-// Settles the race between a connection's next request and its being closed to make room.
+// Settles the race between a connection's being kept for a request and closed to make room.
 class Activity {
  public:
-  // False if the connection has been given up.
-  bool BeginRequest() { return idle_since_.exchange(kNotIdle) != kGivenUp; }
-  void EndRequest() { idle_since_ = Clock::now(); }
+  // These two are false if the connection has been given up.
+  bool Keep() { return Set(kNotIdle); }
+  bool Touch() { return Set(Clock::now()); }
 
-  // Later than any real time unless it is idle. A request that has not sent its head counts as
-  // none.
+  // Later than any real time while it is kept.
   Clock::time_point idle_since() const { return idle_since_; }
   bool GiveUpIfIdle() {
     Clock::time_point since = idle_since_;
@@ -73,14 +49,23 @@ class Activity {
   static constexpr Clock::time_point kNotIdle = Clock::time_point::max();
   static constexpr Clock::time_point kGivenUp = kNotIdle - Clock::duration(1);
 
+  bool Set(Clock::time_point since) {
+    Clock::time_point before = idle_since_;
+    return before != kGivenUp && idle_since_.compare_exchange_strong(before, since);
+  }
+
   std::atomic<Clock::time_point> idle_since_ = Clock::now();
 };
 
 // Idle threads wait in accept(), and each serves the connection that it gets.
 class Listener final : public HttpListener {
  public:
-  Listener(Descriptor socket, TlsContext tls, HttpHandler handler)
-      : socket_(std::move(socket)), tls_(std::move(tls)), handler_(std::move(handler)) {
+  Listener(Descriptor socket, TlsContext tls, HttpHandler handler,
+           std::chrono::milliseconds client_timeout)
+      : socket_(std::move(socket)),
+        tls_(std::move(tls)),
+        handler_(std::move(handler)),
+        client_timeout_(client_timeout) {
     HG_CHECK(Watch(stop_event_.get(), EPOLLIN, kStopEvent));
     watcher_ = std::thread([this] { WatchHangUps(); });
     const std::lock_guard lock(mutex_);
@@ -103,12 +88,7 @@ class Listener final : public HttpListener {
     thread_ended_.wait(lock, all_ended);
   }
 
-  uint16_t port() const override {
-    sockaddr_in6 address{};  // Both families keep the port in the same place.
-    socklen_t size = sizeof address;
-    getsockname(socket_.get(), reinterpret_cast<sockaddr*>(&address), &size);
-    return ntohs(address.sin6_port);
-  }
+  uint16_t port() const override { return OwnPort(socket_.get()); }
 
  private:
   struct Peer {
@@ -136,11 +116,7 @@ class Listener final : public HttpListener {
     std::unique_lock lock(mutex_);
     while (!stopping_ && threads_ - peers_.size() <= kSpareThreads) {
       lock.unlock();
-      const Descriptor socket(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-      if (!socket.valid() && errno != EINVAL && errno != ECONNABORTED) {
-        spdlog::warn("cannot accept an HTTP connection: {}", LastSystemError());
-        std::this_thread::sleep_for(std::chrono::seconds(1));
-      }
+      const Descriptor socket = AcceptFrom(socket_);
       lock.lock();
       if (socket.valid() && !stopping_) Serve(socket.get(), lock);
     }
@@ -162,16 +138,18 @@ class Listener final : public HttpListener {
         peers_.emplace(id, Peer{socket, &activity}).first->second.abandoned.get_token();
     if (peers_.size() == threads_) AddThread();
     lock.unlock();
-    ServeHttpConnection(socket, tls_, abandoned, [&](HttpExchange& exchange) {
-      if (!activity.BeginRequest()) return;
+    const auto handle = [&](HttpExchange& exchange) {
+      if (!activity.Touch()) return;
       handler_(exchange);
-      activity.EndRequest();
-    });
+      activity.Touch();
+    };
+    ServeHttpConnection(socket, tls_, abandoned, handle,
+                        {client_timeout_, [&] { return activity.Keep(); }});
     lock.lock();
     peers_.erase(id);
   }
 
-  // So that connections which only wait cannot keep others out. Requires mutex_.
+  // So that strangers, and connections which only wait, cannot keep others out. Requires mutex_.
   bool CloseLongestIdle() {
     const Peer& peer = std::ranges::min_element(peers_, {}, [](const auto& entry) {
                          return entry.second.activity->idle_since();
@@ -183,18 +161,27 @@ class Listener final : public HttpListener {
 
   // Sleeps until a client hangs up, so requests pay nothing for being watched.
   void WatchHangUps() {
-    std::deque<std::pair<Clock::time_point, uint64_t>> due;
+    std::multimap<Clock::time_point, uint64_t> due;
     std::array<epoll_event, 64> events{};
-    while (true) {
-      const int wait = due.empty() ? -1 : static_cast<int>(kHangUpGrace.count() / 2);
+    for (int wait = -1;;) {
       const int count = epoll_wait(epoll_.get(), events.data(), events.size(), wait);
       const Clock::time_point now = Clock::now();
       for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {
         const uint64_t id = event.data.u64;
         if (id == kStopEvent) return;
-        due.emplace_back(now + kHangUpGrace, id);
+        const std::lock_guard lock(mutex_);
+        if (const auto peer = peers_.find(id); peer != peers_.end()) {
+          due.emplace(now - SilenceOf(peer->second.socket) + kHangUpGrace, id);
+        }
       }
-      for (; !due.empty() && due.front().first <= now; due.pop_front()) Abandon(due.front().second);
+      for (; !due.empty() && due.begin()->first <= now; due.erase(due.begin())) {
+        Abandon(due.begin()->second);
+      }
+      wait =
+          due.empty()
+              ? -1
+              : static_cast<int>(
+                    std::chrono::ceil<std::chrono::milliseconds>(due.begin()->first - now).count());
     }
   }
 
@@ -210,6 +197,7 @@ class Listener final : public HttpListener {
   const Descriptor socket_;
   const TlsContext tls_;
   const HttpHandler handler_;
+  const std::chrono::milliseconds client_timeout_;
   const Descriptor epoll_{epoll_create1(EPOLL_CLOEXEC)};
   const Descriptor stop_event_{eventfd(0, EFD_CLOEXEC)};
   std::thread watcher_;
@@ -224,13 +212,15 @@ class Listener final : public HttpListener {
 
 }  // namespace
 
-StatusOr<std::unique_ptr<HttpListener>> HttpListener::Start(const Address& address, TlsContext tls,
-                                                            HttpHandler handler) {
-  StatusOr<Descriptor> socket = Listen(address);
+StatusOr<std::unique_ptr<HttpListener>> HttpListener::Start(
+    const Address& address, TlsContext tls, HttpHandler handler,
+    std::chrono::milliseconds client_timeout) {
+  StatusOr<Descriptor> socket = ListenOn(address);
   if (!socket.ok()) {
     return WithContext(socket.status(), "cannot listen for HTTP on " + address.ToString());
   }
-  return std::make_unique<Listener>(*std::move(socket), std::move(tls), std::move(handler));
+  return std::make_unique<Listener>(*std::move(socket), std::move(tls), std::move(handler),
+                                    client_timeout);
 }
 
 }  // namespace hopgraph

@@ -1,15 +1,13 @@
 #include "server/http_socket.h"
 
-#include <fcntl.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstring>
 
-#include "server/descriptor.h"
 #include "server/http.h"
 #include "server/limits.h"
 
@@ -24,16 +22,14 @@ void SetOption(int socket, int level, int name, const Value& value) {
   setsockopt(socket, level, name, &value, sizeof value);
 }
 
-Status ClientStoppedReading() {
-  return Cancelled("the client stopped reading: {}", LastSystemError());
-}
+Status ClientStoppedReading() { return Cancelled("the client has left, or reads too slowly"); }
 
 }  // namespace
 
-HttpSocket::HttpSocket(int socket) : socket_(socket) {
-  SetOption(socket_, IPPROTO_TCP, TCP_NODELAY, 1);
-  SetOption(socket_, SOL_SOCKET, SO_RCVTIMEO, timeval{.tv_sec = limits::kSilence.count()});
-  SetOption(socket_, SOL_SOCKET, SO_SNDTIMEO, timeval{.tv_sec = limits::kSilence.count()});
+HttpSocket::HttpSocket(int socket, std::chrono::milliseconds timeout)
+    : socket_(socket, timeout), timeout_(timeout) {
+  SetOption(socket, SOL_SOCKET, SO_RCVTIMEO,
+            timeval{timeout.count() / 1000, timeout.count() % 1000 * 1000});
 }
 
 HttpSocket::~HttpSocket() {
@@ -41,24 +37,47 @@ HttpSocket::~HttpSocket() {
 }
 
 bool HttpSocket::StartTls(const TlsContext& context) {
+  BeginHead();
   return tls_.emplace(context, socket_).Handshake();
 }
 
-Status HttpSocket::Receive() {
+void HttpSocket::BeginHead() {
+  socket_.Renew(std::min<std::chrono::milliseconds>(timeout_, limits::kHeadTime));
+}
+
+ssize_t HttpSocket::Append(int flags) {
   const size_t kept = pending().size();
   if (begin_ > 0) std::memmove(buffer_.data(), buffer_.data() + begin_, kept);
   begin_ = 0;
   buffer_.resize(kept + kReceiveBytes);
   const std::span<char> room(buffer_.data() + kept, kReceiveBytes);
   const ssize_t size =
-      tls_ ? tls_->Receive(room) : TEMP_FAILURE_RETRY(recv(socket_, room.data(), room.size(), 0));
+      tls_ ? tls_->Receive(room)
+           : TEMP_FAILURE_RETRY(recv(socket_.get(), room.data(), room.size(), flags));
   buffer_.resize(kept + std::max<ssize_t>(size, 0));
-  if (size > 0) return OkStatus();
-  if (size < 0 && errno == EAGAIN) {
-    return HttpError(HttpCode::kRequestTimeout,
-                     fmt::format("the client sent nothing for {} s", limits::kSilence.count()));
+  return size;
+}
+
+// Without TLS the wait is the kernel's, which saves each request two system calls.
+bool HttpSocket::AwaitBytes() {
+  socket_.Renew(timeout_);
+  return Append(0) > 0;
+}
+
+Status HttpSocket::Receive() {
+  ssize_t size = 0;
+  bool late = false;
+  do {
+    size = Append(MSG_DONTWAIT);
+    late = size < 0 && errno == EAGAIN;
+  } while (late && socket_.Await(POLLIN));
+  if (size > 0) {
+    socket_.Earn(size);
+    return OkStatus();
   }
-  return InvalidArgument("the connection ended before the request did");
+  if (socket_.interrupted()) return Cancelled("the request was cancelled");
+  if (!late) return InvalidArgument("the connection ended before the request did");
+  return HttpError(HttpCode::kRequestTimeout, "the request came too slowly; see --client-timeout");
 }
 
 Status HttpSocket::Send(std::initializer_list<std::string_view> pieces) {
@@ -71,8 +90,10 @@ Status HttpSocket::Send(std::initializer_list<std::string_view> pieces) {
     vectors[message.msg_iovlen++] = {const_cast<char*>(piece.data()), piece.size()};
   }
   while (message.msg_iovlen > 0) {
-    const ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(socket_, &message, MSG_NOSIGNAL));
+    const ssize_t sent = sendmsg(socket_.get(), &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent < 0 && errno == EAGAIN && socket_.Await(POLLOUT)) continue;
     if (sent < 0) return ClientStoppedReading();
+    socket_.Earn(sent);
     for (auto left = static_cast<size_t>(sent); left > 0;) {
       iovec& first = *message.msg_iov;
       const size_t done = std::min(left, first.iov_len);
@@ -89,17 +110,16 @@ Status HttpSocket::Send(std::initializer_list<std::string_view> pieces) {
 
 void HttpSocket::ResetOnClose(bool reset) {
   resets_ = reset;
-  SetOption(socket_, SOL_SOCKET, SO_LINGER, linger{.l_onoff = reset ? 1 : 0, .l_linger = 0});
+  SetOption(socket_.get(), SOL_SOCKET, SO_LINGER, linger{.l_onoff = reset ? 1 : 0, .l_linger = 0});
 }
 
 void HttpSocket::Drain() {
   if (tls_) {
     tls_->Close();
     tls_.reset();
-    fcntl(socket_, F_SETFL, 0);  // It blocks again.
   }
-  shutdown(socket_, SHUT_WR);
-  SetOption(socket_, SOL_SOCKET, SO_RCVTIMEO, timeval{.tv_sec = 1});
+  shutdown(socket_.get(), SHUT_WR);
+  socket_.Renew(std::chrono::seconds(1));
   const auto end = std::chrono::steady_clock::now() + kDrainTime;
   do {
     Consume(pending().size());

@@ -9,8 +9,6 @@
 #include <cerrno>
 #include <utility>
 
-#include "server/limits.h"
-
 namespace hopgraph {
 namespace {
 
@@ -19,17 +17,15 @@ constexpr size_t kRecordBytes = SSL3_RT_MAX_PLAIN_LENGTH;
 }  // namespace
 
 // The socket does not block, so that a record which trickles in still meets a deadline.
-TlsStream::TlsStream(const TlsContext& context, int socket)
+TlsStream::TlsStream(const TlsContext& context, ClientSocket& socket)
     : socket_(socket), ssl_(SSL_new(context.get())) {
-  sound_ =
-      ssl_ != nullptr && SSL_set_fd(ssl_, socket) == 1 && fcntl(socket, F_SETFL, O_NONBLOCK) == 0;
+  sound_ = ssl_ != nullptr && SSL_set_fd(ssl_, socket.get()) == 1 &&
+           fcntl(socket.get(), F_SETFL, O_NONBLOCK) == 0;
 }
 
 TlsStream::~TlsStream() { SSL_free(ssl_); }
 
-int TlsStream::Complete(std::chrono::seconds time, absl::FunctionRef<int()> call) {
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point deadline = Clock::now() + time;
+int TlsStream::Complete(absl::FunctionRef<int()> call) {
   while (sound_) {
     ERR_clear_error();
     const int result = call();
@@ -37,9 +33,7 @@ int TlsStream::Complete(std::chrono::seconds time, absl::FunctionRef<int()> call
     const int error = SSL_get_error(ssl_, result);
     if (error == SSL_ERROR_ZERO_RETURN) return 0;
     if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_WANT_WRITE) break;
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-    pollfd wanted{socket_, static_cast<int16_t>(error == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT)};
-    if (left.count() <= 0 || poll(&wanted, 1, static_cast<int>(left.count())) == 0) {
+    if (!socket_.Await(error == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT)) {
       sound_ = error == SSL_ERROR_WANT_READ;  // Nothing can follow half a record.
       errno = EAGAIN;
       return -1;
@@ -51,12 +45,11 @@ int TlsStream::Complete(std::chrono::seconds time, absl::FunctionRef<int()> call
 }
 
 bool TlsStream::Handshake() {
-  return sound_ = Complete(limits::kHeadTime, [this] { return SSL_accept(ssl_); }) > 0;
+  return sound_ = Complete([this] { return SSL_accept(ssl_); }) > 0;
 }
 
 ssize_t TlsStream::Receive(std::span<char> buffer) {
-  return Complete(limits::kSilence,
-                  [&] { return SSL_read(ssl_, buffer.data(), static_cast<int>(buffer.size())); });
+  return Complete([&] { return SSL_read(ssl_, buffer.data(), static_cast<int>(buffer.size())); });
 }
 
 // Small pieces share a record, and so a packet.
@@ -76,10 +69,10 @@ bool TlsStream::Send(std::initializer_list<std::string_view> pieces) {
 
 bool TlsStream::SendWhole(std::string_view bytes) {
   while (!bytes.empty()) {
-    const int sent = Complete(limits::kSilence, [&] {
-      return SSL_write(ssl_, bytes.data(), static_cast<int>(bytes.size()));
-    });
+    const int sent =
+        Complete([&] { return SSL_write(ssl_, bytes.data(), static_cast<int>(bytes.size())); });
     if (sent <= 0) return false;
+    socket_.Earn(sent);
     bytes.remove_prefix(sent);
   }
   return true;

@@ -3,23 +3,23 @@
 #include <absl/functional/function_ref.h>
 #include <sys/types.h>
 
-#include <chrono>
 #include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "server/client_socket.h"
 #include "server/tls_context.h"
 
 struct ssl_st;
 
 namespace hopgraph {
 
-// The server's end of TLS on a socket that it does not own. Calls block as a socket's do, and
-// likewise fail with EAGAIN if the client takes too long. The process must ignore SIGPIPE.
+// The server's end of TLS on `socket`, which must outlive it. Calls block, and fail with EAGAIN if
+// the client takes too long. The process must ignore SIGPIPE.
 class TlsStream {
  public:
-  TlsStream(const TlsContext& context, int socket);
+  TlsStream(const TlsContext& context, ClientSocket& socket);
   TlsStream(const TlsStream&) = delete;
   TlsStream& operator=(const TlsStream&) = delete;
   ~TlsStream();
@@ -33,10 +33,10 @@ class TlsStream {
 
  private:
   // Repeats an OpenSSL call while it waits for the socket, and returns its last result.
-  int Complete(std::chrono::seconds time, absl::FunctionRef<int()> call);
+  int Complete(absl::FunctionRef<int()> call);
   bool SendWhole(std::string_view bytes);
 
-  const int socket_;
+  ClientSocket& socket_;
   ssl_st* const ssl_;
   bool sound_ = true;
   std::string gathered_;
