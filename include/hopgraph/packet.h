@@ -52,6 +52,7 @@ class Unpacker {
   bool done() const { return rest_.empty(); }
   template <Plain T>
   T Get() {
+    if constexpr (std::is_same_v<T, bool>) return Get<uint8_t>() != 0;  // Most bytes are no bool.
     T value;
     std::memcpy(static_cast<void*>(&value), Take(1, sizeof value), sizeof value);
     return value;

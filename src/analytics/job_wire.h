@@ -14,8 +14,8 @@ namespace hopgraph::analytics {
 struct Opening {
   uint64_t job;  // Random.
   uint64_t attempt;
-  bool from_worker;
-  uint64_t caller;  // The worker's index.
+  uint8_t from_worker;  // Not a bool, for which most bytes are invalid.
+  uint64_t caller;      // The worker's index.
   uint64_t checkpoint_parts;
 };
 

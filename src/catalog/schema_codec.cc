@@ -51,11 +51,14 @@ IndexSchema ReadIndexSchema(ByteReader& in) {
   const auto read_option = [](ByteReader& option) {
     return std::pair<std::string, std::string>{ReadString(option), ReadString(option)};
   };
-  return {static_cast<Tokenizer>(in.Byte()), ReadCounted(in, read_option), in.Byte() != 0};
+  const auto tokenizer = static_cast<Tokenizer>(in.Byte());
+  if (FindTokenizer(NameOf(tokenizer)) != tokenizer) in.Fail();
+  return {tokenizer, ReadCounted(in, read_option), in.Byte() != 0};
 }
 
 PredicateSchema ReadPredicate(ByteReader& in) {
   PredicateSchema predicate{ReadString(in), in.Varint(), static_cast<ValueType>(in.Byte())};
+  if (predicate.type > ValueType::kBinary) in.Fail();
   const uint64_t flags = in.Varint();
   for (size_t bit = 0; bit < kPredicateFlags.size(); ++bit) {
     predicate.*kPredicateFlags[bit] = (flags >> bit & 1) != 0;

@@ -65,7 +65,7 @@ std::string Pack(const SchemaChange& change) {
 StatusOr<SchemaChange> UnpackSchemaChange(std::string_view bytes) {
   ByteReader in(bytes);
   SchemaChange change = DecodeSchemaChange(in);
-  if (!in.ok()) return DataLoss("a schema change is cut short");
+  if (!in.ok()) return DataLoss("a schema change is cut short or damaged");
   return change;
 }
 

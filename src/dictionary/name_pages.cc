@@ -48,7 +48,9 @@ Status ReadNamePage(const kv::Database& database, Namespace space, uint64_t page
     name.clear();
     for (ByteReader in(segment); !in.rest().empty(); ++id) {
       ReadFrontCoded(in, name);
-      if (!in.ok()) return DataLoss("the name of node {} is damaged", id);
+      if (!in.ok() || id / kIdsPerPage != page) {
+        return DataLoss("the name of node {} is damaged", id);
+      }
       visit(id, name);
     }
     return OkStatus();

@@ -10,7 +10,7 @@ namespace {
 enum class Frame : char { kBatch = 'B', kProfile = 'P' };
 
 // Far above any plan, and low enough that a damaged frame cannot make a batch huge.
-constexpr uint64_t kVariableLimit = 1 << 24;
+constexpr uint64_t kVariableLimit = 1 << 20;
 
 Status Malformed() { return DataLoss("a hop's message is malformed"); }
 

@@ -11,9 +11,34 @@
 
 #include "term/column_codec.h"
 
+// NOLINTBEGIN(readability-identifier-naming): cereal looks these functions up by name.
+namespace cereal {
+
+// Cereal trusts its input. Under this archive, the two overloads below check it.
+struct CheckedInputArchive : BinaryInputArchive {
+  CheckedInputArchive(std::istream& in, size_t bytes) : BinaryInputArchive(in), room(bytes) {}
+
+  size_t room;  // For the elements of all lists and strings, each of which takes a byte at least.
+};
+
+// Runs between reading a size and allocating for it.
+inline void epilogue(BinaryInputArchive& archive, const SizeTag<size_type&>& tag) {
+  size_t& room = static_cast<CheckedInputArchive&>(archive).room;
+  if (tag.size > room) throw Exception("a list is longer than the message");
+  room -= tag.size;
+}
+
+inline void load(BinaryInputArchive& archive, bool& flag) {
+  uint8_t byte = 0;
+  archive(byte);
+  if (byte > 1) throw Exception("a flag is neither true nor false");
+  flag = byte == 1;
+}
+
+}  // namespace cereal
+
 namespace hopgraph {
 
-// NOLINTBEGIN(readability-identifier-naming): cereal looks these functions up by name.
 template <class Archive>
 void save(Archive& archive, const Column& column) {
   std::string bytes;
@@ -100,7 +125,7 @@ StatusOr<Pipeline> DecodePipeline(std::string_view bytes) {
   std::istringstream in{std::string(bytes)};
   Pipeline pipeline;
   try {
-    cereal::BinaryInputArchive archive(in);
+    cereal::CheckedInputArchive archive(in, bytes.size());
     archive(pipeline);
   } catch (const std::exception& error) {
     return DataLoss("unreadable plan fragment: {}", error.what());

@@ -30,10 +30,21 @@ size_t RowOf(const Column& column, size_t begin, size_t end, Term term) {
   return row < end && column[row] == term ? row : end;
 }
 
+// What a NodeTable relies on to stay within its arrays.
+bool NodeKeysAscend(const Column& keys) {
+  const std::span<const NodeId> nodes = keys.payloads().first(EndOfNodes(keys, 0, keys.size()));
+  return std::ranges::adjacent_find(nodes, std::greater_equal()) == nodes.end();
+}
+
 StatusOr<ListBatch> WithAdditions(const ListBatch& lists, size_t additions, ByteReader& in) {
   Entries added;
   for (size_t i = 0; i < additions; ++i) {
     HG_ASSIGN_OR_RETURN(const Entries run, DecodeEntries(in));
+    const bool has_extras = !run.extras.empty();
+    if ((!run.empty() && has_extras == lists.extras.empty()) ||
+        (has_extras && (run.extras.kinds() & KindBit(Kind::kUnbound)) != 0)) {
+      return DataLoss("the block's additions have other columns");
+    }
     added.AppendRange(run, 0, run.size());
     added.RetainOwnersOf(run);
   }
@@ -129,14 +140,20 @@ StatusOr<std::shared_ptr<const Block>> DecodeBlock(std::string_view bytes, size_
   HG_ASSIGN_OR_RETURN(lists.targets, DecodeColumn(in));
   HG_ASSIGN_OR_RETURN(lists.extras, DecodeColumn(in));
   uint64_t total = 0;
+  uint64_t size_bits = 0;  // Shows a list that is empty, or so long that the total may wrap.
   uint32_t* next = lists.offsets.extend(sizes.size());
-  for (const uint64_t size : sizes) *next++ = static_cast<uint32_t>(total += size);
-  if (total != lists.targets.size() || (!lists.extras.empty() && total != lists.extras.size())) {
+  for (const uint64_t size : sizes) {
+    size_bits |= size - 1;
+    *next++ = static_cast<uint32_t>(total += size);
+  }
+  if (size_bits > UINT32_MAX || total != lists.targets.size() ||
+      (!lists.extras.empty() && total != lists.extras.size())) {
     return DataLoss("the block's columns differ in size");
   }
   if (additions > 0) {
     HG_ASSIGN_OR_RETURN(lists, WithAdditions(lists, additions, in));
   }
+  if (!NodeKeysAscend(lists.keys)) return DataLoss("the block's keys are out of order");
   return std::make_shared<const Block>(std::move(lists));
 }
 

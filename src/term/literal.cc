@@ -76,9 +76,11 @@ char* WriteDate(char* out, chrono::sys_days days) {
 }
 
 char* WriteDateTime(char* out, int64_t microseconds) {
-  const chrono::sys_time<chrono::microseconds> instant{chrono::microseconds(microseconds)};
-  const auto day = chrono::floor<chrono::days>(instant);
-  const chrono::hh_mm_ss time(instant - day);
+  const chrono::microseconds instant(microseconds);
+  const chrono::days whole_day(1);
+  // Not by subtracting the day, whose start may lie below the range of the count.
+  const chrono::hh_mm_ss time((instant % whole_day + whole_day) % whole_day);
+  const chrono::sys_days day(chrono::floor<chrono::days>(instant));
   out = WriteField(WriteDate(out, day), 'T', time.hours().count());
   out = WriteField(out, ':', time.minutes().count());
   out = WriteField(out, ':', time.seconds().count());

@@ -6,6 +6,7 @@
 
 #include "dictionary/cached_names.h"
 #include "dictionary/name_index.h"
+#include "dictionary/name_pages.h"
 #include "status_matchers.h"
 #include "temporary_folder.h"
 
@@ -68,6 +69,19 @@ TEST_F(DictionaryTest, TranslatesBothWaysWhileTheCachesAreEvicted) {
     ASSERT_LE(budget_.reserved() + budget_.cached(), budget_.limit());
   }
   EXPECT_GT(budget_.evictions(), 0);
+}
+
+TEST_F(DictionaryTest, ASegmentMayNotRunPastItsPage) {
+  kv::Batch batch;
+  SegmentEncoder last(kDefaultNamespace, kIdsPerPage - 1);
+  ASSERT_OK(last.Add("x:a", [&](std::string_view key, std::string_view segment) {
+    batch.Put(key, fmt::format("{0}{0}", segment));
+    return OkStatus();
+  }));
+  ASSERT_OK(database_->Write(batch));
+  const auto visit = [](NodeId id, std::string_view /*name*/) { EXPECT_EQ(id, kIdsPerPage - 1); };
+  EXPECT_EQ(ReadNamePage(*database_, kDefaultNamespace, 0, visit),
+            DataLoss("the name of node 256 is damaged"));
 }
 
 TEST_F(DictionaryTest, OtherTermsPassThrough) {

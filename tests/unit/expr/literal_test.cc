@@ -10,6 +10,13 @@
 namespace hopgraph {
 namespace {
 
+// A client may send any payload, which is printed in order to check it.
+TEST(LiteralTest, PrintsAnInstantAtTheEndOfItsRange) {
+  LexicalBuffer buffer;
+  const Term earliest = Term::Signed(Kind::kDateTime, INT64_MIN);
+  EXPECT_TRUE(Lexical(earliest, buffer).ends_with("T19:59:05.224192Z"));
+}
+
 // These cases pin the disk format.
 TEST(LiteralTest, TakesATypedKindOnlyForThePrintedForm) {
   const struct {

@@ -1,0 +1,1 @@
+hopgraph_test(plan hopgraph::plan)
