@@ -70,7 +70,7 @@ void PutXmlNode(Term node, std::string_view iri_attribute, OutputText& out) {
 }
 
 void PutXmlProperty(std::string_view predicate, Term object, OutputText& out) {
-  const std::string_view name = TrailingXmlName(predicate);
+  const std::string_view name = PortableXmlName(predicate);
   const std::string_view space = predicate.substr(0, predicate.size() - name.size());
   const std::string_view rdf_name = RdfName(predicate);
   if (name.empty() || IsSyntaxName(rdf_name) || rdf_name == "li" || rdf_name == "Description" ||

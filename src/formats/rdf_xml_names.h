@@ -38,4 +38,8 @@ inline std::string_view TrailingXmlName(std::string_view text) {
   return name;
 }
 
+// The same, for writing. Expat and most other parsers know only the names of XML's fourth edition,
+// so if they would refuse it, this is its ending in ASCII.
+std::string_view PortableXmlName(std::string_view text);
+
 }  // namespace hopgraph

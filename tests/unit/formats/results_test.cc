@@ -126,6 +126,21 @@ TEST(ResultWriterTest, StatementsReadBackTheSame) {
   }
 }
 
+TEST(ResultWriterTest, RdfXmlHasOnlyNamesThatParsersKnow) {
+  for (const auto& [predicate, element] :
+       {std::pair{"x:名前", "<名前 xmlns=\"x:\""}, std::pair{"x:a😀b", "<b xmlns=\"x:a😀\""}}) {
+    const OwnedTerm name = OwnedTerm::Name(predicate);
+    Quads quads;
+    quads.Append(name.get(), name.get(), name.get());
+    Capture out(kRdfXml);
+    ASSERT_OK(out.sink->BeginGraph());
+    ASSERT_OK(out.sink->Statements(quads));
+    ASSERT_OK(out.sink->End());
+    EXPECT_THAT(out.text, HasSubstr(element));
+    EXPECT_EQ(Read(out.text, {.format = kRdfXml}), Describe({quads}));
+  }
+}
+
 TEST(ResultWriterTest, RowsFromSeveralThreadsReadBackTheSame) {
   const Quads quads = RandomQuads(200, false);
   const Column columns[] = {quads.predicates, quads.objects};
