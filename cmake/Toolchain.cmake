@@ -28,8 +28,13 @@ endif()
 
 if(HOPGRAPH_SANITIZERS)
   add_compile_options(-fsanitize=${HOPGRAPH_SANITIZERS} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
+                      -fno-omit-frame-pointer -O1 -g1)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${HOPGRAPH_SANITIZERS})
+endif()
+if(HOPGRAPH_LIBFUZZER)
+  # Edge counters only: the tests run this code too, and a call for each comparison slows them.
+  add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table)
 endif()
 
 find_package(PkgConfig REQUIRED)

@@ -6,6 +6,7 @@ source "$(dirname "$0")/common.sh"
 
 preset=${1:-release}
 install_packages build test
+[[ $preset == release ]] || install_packages sanitize
 use_python_tools
 install_dgraph_js
 build "$preset" all
@@ -16,4 +17,8 @@ export UBSAN_OPTIONS=print_stacktrace=1
 export TSAN_OPTIONS="halt_on_error=1 suppressions='$PWD/tests/tsan-suppressions.txt'"
 
 ctest --preset "$preset" --parallel "$(nproc)"
-pytest --durations=5
+tests=()
+if [[ $preset == tsan ]]; then
+  tests=(tests/integration/{test_{races,replicas,moves,changes}.py,analytics})
+fi
+pytest --durations=5 "${tests[@]}"

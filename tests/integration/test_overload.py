@@ -13,6 +13,7 @@ import grpc
 import pytest
 
 from tests.integration.harness import Client, Cluster
+from tests.integration.harness.commands import sanitized
 from tests.integration.harness.wire import API
 
 MEMORY = 512 << 20
@@ -21,6 +22,8 @@ PRODUCT = "?a <urn:p> ?x . ?b <urn:p> ?y . ?c <urn:p> ?z"
 
 
 def peak_memory(process):
+    if sanitized():
+        pytest.skip("a sanitizer's own memory counts as resident")
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) << 10
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,12 @@ ROOT = Path(__file__).resolve().parents[3]
 
 def binary() -> Path:
     return Path(os.environ.get("HOPGRAPH_BINARY", ROOT / "build" / "hopgraph")).resolve()
+
+
+@cache
+def sanitized() -> bool:
+    """Whether a sanitizer's shadow memory and quarantine add to what a process holds."""
+    return b"__sanitizer_set_report_path" in binary().read_bytes()
 
 
 def run_hopgraph(

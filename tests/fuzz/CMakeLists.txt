@@ -1,0 +1,27 @@
+add_library(fuzz_driver OBJECT driver.cc)
+target_link_libraries(fuzz_driver PUBLIC hopgraph::term)
+target_include_directories(fuzz_driver PUBLIC ${PROJECT_SOURCE_DIR}/tests/unit)
+target_compile_definitions(fuzz_driver PRIVATE HOPGRAPH_ROOT="${PROJECT_SOURCE_DIR}")
+# Nearly all the time goes to the code under test, and this compiles much faster.
+target_compile_options(fuzz_driver PUBLIC -O0)
+if(HOPGRAPH_LIBFUZZER)
+  target_compile_definitions(fuzz_driver PRIVATE HOPGRAPH_LIBFUZZER)
+  target_link_options(fuzz_driver PUBLIC -fsanitize=fuzzer)
+endif()
+
+# hopgraph_fuzzer(NAME libs...)
+# Builds NAME.cc as the program NAME_fuzzer, and as a test that replays its seeds.
+function(hopgraph_fuzzer name)
+  add_executable(${name}_fuzzer ${name}.cc)
+  target_link_libraries(${name}_fuzzer PRIVATE fuzz_driver ${ARGN})
+  add_test(NAME ${name}_seeds COMMAND ${name}_fuzzer)
+endfunction()
+
+hopgraph_fuzzer(documents hopgraph::formats GTest::gmock)
+target_sources(documents_fuzzer PRIVATE ../unit/formats/documents.cc)
+hopgraph_fuzzer(dql hopgraph::formats hopgraph::loader)
+hopgraph_fuzzer(messages hopgraph::analytics hopgraph::backup hopgraph::formats hopgraph::log)
+hopgraph_fuzzer(requests hopgraph::proto_dgraph hopgraph::server)
+hopgraph_fuzzer(sparql hopgraph::sparql)
+hopgraph_fuzzer(stored hopgraph::dictionary hopgraph::storage)
+hopgraph_fuzzer(values hopgraph::catalog hopgraph::expr hopgraph::formats hopgraph::sparql)

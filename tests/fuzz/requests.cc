@@ -1,0 +1,167 @@
+// What clients send besides queries and files: HTTP's fields, and the packed values of gRPC calls.
+#include "coordinator/statement_check.h"
+#include "driver.h"
+#include "monitor/redaction.h"
+#include "proto/dgraph.pb.h"
+#include "server/address.h"
+#include "server/browser_policy.h"
+#include "server/dgraph_nquads.h"
+#include "server/dgraph_protocol.h"
+#include "server/multipart.h"
+#include "server/negotiation.h"
+#include "server/parameters.h"
+#include "server/wire.h"
+#include "term/literal.h"
+
+namespace hopgraph::fuzz {
+namespace {
+
+constexpr absl::StatusCode kInvalid = absl::StatusCode::kInvalidArgument;
+
+bool CheckParameters(std::string_view text) {
+  Parameters parameters;
+  if (!Accepted(parameters.Parse(text), kInvalid)) return false;
+  std::string escaped;
+  for (const auto& [name, value] : parameters.entries()) {
+    Accepted(parameters.Flag(name, false).status(), kInvalid);
+    for (const unsigned char c : name) escaped += fmt::format("%{:02x}", c);
+    escaped += '=';
+    for (const unsigned char c : value) escaped += fmt::format("%{:02X}", c);
+    escaped += '&';
+  }
+  Parameters again;
+  Require(again.Parse(escaped).ok() && again.entries() == parameters.entries(), escaped);
+  return true;
+}
+
+bool CheckAccept(std::string_view field) {
+  constexpr std::array kOffers = {Format::kJson, Format::kCsv, Format::kTurtle};
+  AcceptsGzip(field);
+  FormatOfMediaType(field);
+  FormatOfFileName(field);
+  const std::optional<Format> best = Negotiate(field, kOffers);
+  // A choice among all is acceptable alone, and none is if there is no choice.
+  for (const Format& offer : kOffers) {
+    if (!best || offer == best) Require(Negotiate(field, {&offer, 1}) == best, field);
+  }
+  return best.has_value();
+}
+
+// The Content-Type, and the body.
+bool CheckMultipart(std::string_view body) {
+  const std::string_view content_type = TakeLine(body);
+  const auto parts = SplitMultipart(content_type, body);
+  if (!Accepted(parts.status(), kInvalid)) return false;
+  const char* next = body.data();
+  for (const FormPart& part : *parts) {
+    if (part.content.empty()) continue;
+    Require(part.content.data() >= next);
+    next = part.content.data() + part.content.size();
+  }
+  Require(next <= body.data() + body.size());
+  return true;
+}
+
+// The fields Host and Origin.
+bool CheckHost(std::string_view text) {
+  static const BrowserPolicy policy = BrowserPolicy::Make({"https://a.example"}, true).value();
+  const std::string host(TakeLine(text));
+  HttpHead head;
+  const Status allowed = policy.Check(
+      {.method = "GET", .fields = {{"Host", host}, {"Origin", std::string(text)}}}, head);
+  const StatusOr<Address> address = ParseAddress(host);
+  if (allowed.ok() && !host.empty()) Require(address.ok() && address->IsLoopback(), host);
+  if (!Accepted(address.status(), kInvalid)) return false;
+  Require(ParseAddress(address->ToString()).value_or(Address()) == *address, host);
+  return true;
+}
+
+bool CheckAlteration(std::string_view body) {
+  return Accepted(ParseAlteration(std::string(body)).status(), kInvalid);
+}
+
+bool CheckRedaction(std::string_view text) {
+  Require(text.starts_with(BeforeSecrets(text)) && BeforeSecrets(text).find('"') == text.npos);
+  RedactQuery(text);
+  RedactPlan(text);
+  RedactUrls(std::string(text));
+  return true;
+}
+
+bool CheckNQuad(std::string_view bytes) {
+  const google::protobuf::LogSilencer quiet;
+  api::NQuad nquad;
+  if (!nquad.ParseFromString(std::string(bytes))) return false;
+  const std::array<const api::NQuad*, 1> nquads = {&nquad};
+  dql::Edges edges;
+  if (!Accepted(ReadNQuads(nquads, dql::Action::kErase, edges), kInvalid)) return false;
+  Require(edges.size() == 1 && !ToString(edges.objects[0]).empty());
+  return true;
+}
+
+Texts NQuads() {
+  using std::string_literals::operator""s;
+  const std::string time = "\1\0\0\0\x0e\xb0\0\0\0\0\0\0\5\0\x3c"s;
+  const std::string point = "\1\1\0\0\0"s + std::string(16, '\0');
+  std::array<api::NQuad, 6> nquads;
+  nquads[0].set_object_id("uid(v)");
+  nquads[1].mutable_object_value()->set_str_val("a");
+  nquads[1].set_lang("en");
+  nquads[2].mutable_object_value()->set_datetime_val(time);
+  nquads[3].mutable_object_value()->set_geo_val(point);
+  nquads[4].mutable_object_value()->set_geo_val("\0\0\0\0\4\0\0\0\1"s + point);
+  nquads[5].mutable_object_value()->set_vfloat32_val("\0\0\x80\x3f"s);
+  api::Facet& facet = *nquads[0].add_facets();
+  facet.set_key("k");
+  facet.set_val_type(api::Facet::DATETIME);
+  facet.set_value(time);
+  Texts seeds;
+  for (api::NQuad& nquad : nquads) {
+    nquad.set_subject("0x1");
+    nquad.set_predicate("p");
+    seeds.push_back(nquad.SerializeAsString());
+  }
+  return seeds;
+}
+
+bool CheckQuads(std::string_view bytes) {
+  const StatusOr<Quads> quads = UnpackQuads(bytes);
+  if (!Accepted(quads.status(), kInvalid)) return false;
+  const StatusOr<Quads> checked = CheckStatements(*quads);
+  if (!Accepted(checked.status(), kInvalid)) return false;
+  Require(CheckStatements(*checked).value().objects == checked->objects);
+  return true;
+}
+
+Texts PackedQuads() {
+  const Column terms = SampleTerms();
+  const OwnedTerm name = OwnedTerm::Name("x:a");
+  Texts seeds;
+  for (size_t row = 0; row < terms.size(); ++row) {
+    if (!terms[row].is_literal()) continue;
+    Quads quads;
+    quads.Append(name.get(), name.get(), terms[row]);
+    seeds.push_back(Encoded(EncodeQuads, quads));
+  }
+  return seeds;
+}
+
+}  // namespace
+
+std::vector<Decoder> Decoders() {
+  return {
+      {"parameters", CheckParameters, {"query=ASK+%7B%7D&explain=true&a&a=%C3%A9"}},
+      {"accept", CheckAccept, {"text/*;q=0.5, text/csv;a=\"b,c\";q=1.0, */*;q=0, gzip"}},
+      {"multipart",
+       CheckMultipart,
+       {"multipart/form-data; boundary=\"b\"\n--b\r\nContent-Disposition: form-data; "
+        "filename=\"a.ttl\"\r\nContent-Type: text/turtle\r\n\r\nx\r\n--b\r\n\r\ny\r\n--b--\r\n"}},
+      {"host", CheckHost, {"localhost:8080\nhttp://localhost:8080", "[::1]:80\nhttps://a.example"}},
+      {"alteration", CheckAlteration, {R"({"drop_op": "TYPE", "drop_value": "T"})", "a: int ."}},
+      {"redaction", CheckRedaction, {"SELECT * { <http://u:p@h/a?b#c> ?p 'x', \"y\" }\n  z"}},
+      {"nquad", CheckNQuad, NQuads()},
+      {"quads", CheckQuads, PackedQuads()},
+  };
+}
+
+}  // namespace hopgraph::fuzz
