@@ -1,0 +1,1 @@
+"""The packages, the compose file and the Helm chart."""
