@@ -45,6 +45,21 @@ install_dgraph_js() {
   fi
 }
 
+# Installs the pinned helm, kubectl and kube-apiserver for the chart's tests. Debian packages neither
+# them nor micromamba, and without it those tests are skipped.
+install_kubernetes_tools() {
+  local folder=$PWD/.cache/kubernetes
+  local packages=(kubernetes-helm=4.2.0 kubernetes-client=1.34.3 kubernetes-server=1.34.3)
+  if ! command -v micromamba >/dev/null; then
+    echo "Put micromamba on the PATH to test the Helm chart too." >&2
+  elif ! cmp -s <(echo "${packages[*]}") "$folder/installed.txt"; then
+    rm -rf "$folder"
+    micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge \
+      "${packages[@]}"
+    echo "${packages[*]}" >"$folder/installed.txt"
+  fi
+}
+
 # build PRESET TARGET...
 build() {
   cmake --preset "$1" --log-level=WARNING >/dev/null

@@ -5,10 +5,11 @@
 source "$(dirname "$0")/common.sh"
 
 preset=${1:-release}
-install_packages build test
+install_packages build package test
 [[ $preset == release ]] || install_packages sanitize
 use_python_tools
 install_dgraph_js
+install_kubernetes_tools
 build "$preset" all
 
 export HOPGRAPH_BINARY=$PWD/build/hopgraph

@@ -242,7 +242,8 @@ def test_the_manual_and_the_alerts_name_the_metrics_that_there_are(watched, serv
     node = cleanup.enter_context(closing(Client(addresses[0])))
     wait_until(lambda: status(node, "/health") == 200, "the node to be ready")
     served = set().union(*(Metrics(each).names for each in (server.client, cluster.client, node)))
-    manual, rules = ((ROOT / p).read_text() for p in ("docs/operations.md", "deploy/alerts.yml"))
+    manual = (ROOT / "docs/operations.md").read_text()
+    rules = (ROOT / "deploy/helm/hopgraph/files/alerts.yml").read_text()
     assert set(re.findall(r"`((?:hopgraph|process)_\w+)", manual)) == served
     assert set(re.findall(r"hopgraph_\w+", rules)) <= served
     assert set(re.findall(r"alert: (\w+)", rules)) == set(re.findall(r"`(Hopgraph\w+)`", manual))

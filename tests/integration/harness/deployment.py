@@ -27,6 +27,16 @@ def etcd_command(name: str, data: Path, address: str, peers: Mapping[str, str]) 
     ]
 
 
+def lone_etcd(data: Path, address: str) -> list[str]:
+    return [
+        *etcd_command("default", data, address, {"default": free_address()}),
+        f"--quota-backend-bytes={8 << 30}",
+        # A lone member waits out an election before it serves.
+        "--heartbeat-interval=20",
+        "--election-timeout=100",
+    ]
+
+
 def _healthy(client: Client) -> bool:
     return client.request("GET", "/health").status == 200
 
@@ -164,12 +174,4 @@ class Cluster(Deployment):
         return len(self.servers()) >= len(self.storage)
 
     def _add_etcd(self) -> Process:
-        peers = {"default": free_address()}
-        return self._add(
-            "etcd",
-            *etcd_command("default", self.folder / "etcd", self.etcd_address, peers),
-            f"--quota-backend-bytes={8 << 30}",
-            # A lone member waits out an election before it serves.
-            "--heartbeat-interval=20",
-            "--election-timeout=100",
-        )
+        return self._add("etcd", *lone_etcd(self.folder / "etcd", self.etcd_address))
