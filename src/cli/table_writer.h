@@ -11,7 +11,7 @@
 namespace hopgraph {
 
 struct TableStyle {
-  TableLayout layout;
+  TextLayout layout;
   // If set, it spells each IRI, in place of <IRI>.
   std::function<std::string(std::string_view)> abbreviate;
 };

@@ -19,7 +19,7 @@ constexpr std::string_view kGoesOn = "…";
 
 }  // namespace
 
-TextTable::TextTable(std::span<const std::string> header, const TableLayout& layout, Write write)
+TextTable::TextTable(std::span<const std::string> header, const TextLayout& layout, Write write)
     : layout_(layout), write_(std::move(write)), widths_(header.size()) {
   for (const std::string& name : header) header_.push_back(Measure(header_.size(), name));
 }

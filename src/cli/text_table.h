@@ -11,7 +11,7 @@
 
 namespace hopgraph {
 
-struct TableLayout {
+struct TextLayout {
   // The columns of the terminal, or 0 for no limit. Cells wrap to fit it, and a table that has too
   // many columns for that is shown as records.
   size_t width = 0;
@@ -24,7 +24,7 @@ class TextTable {
  public:
   using Write = std::function<Status(std::string_view)>;
 
-  TextTable(std::span<const std::string> header, const TableLayout& layout, Write write);
+  TextTable(std::span<const std::string> header, const TextLayout& layout, Write write);
 
   // Takes a cell for each column, and leaves them empty.
   Status AddRow(std::span<std::string> cells);
@@ -46,7 +46,7 @@ class TextTable {
   void PrintAsRecords(std::string& out) const;
   Status PrintPage();
 
-  TableLayout layout_;
+  TextLayout layout_;
   const Write write_;
   std::vector<size_t> widths_;
   std::vector<Cell> header_;

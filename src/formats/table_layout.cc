@@ -67,7 +67,7 @@ struct HeaderCell {
   Role role = Role::kProperty;
   // The type of node that a key column names. Empty: they have none. Absent: it does not say.
   std::optional<std::string> node_type;
-  ValueType type = ValueType::kInferred;
+  CellType type = CellType::kInferred;
   bool is_list = false;
 };
 
@@ -175,7 +175,7 @@ class TablePlanner {
   // A name that this table lacks is no error, as one set of options serves all files of a load.
   Status ApplyColumnTypes() {
     for (const auto& [name, type_name] : options_.column_types) {
-      const std::optional<ValueType> type = ValueTypeOfName(Lower(type_name));
+      const std::optional<CellType> type = ValueTypeOfName(Lower(type_name));
       if (!type) {
         return InvalidArgument(
             "'{}' is not a column type; use string, integer, decimal, double, boolean, date or "

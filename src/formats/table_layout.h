@@ -18,12 +18,12 @@ struct TableLayout {
   struct Key {
     size_t column = 0;
     std::string iri_start;
-    ValueType type = ValueType::kInferred;
+    CellType type = CellType::kInferred;
   };
   struct Property {
     size_t column = 0;
     std::string predicate;
-    ValueType type = ValueType::kInferred;
+    CellType type = CellType::kInferred;
     bool is_list = false;  // Of values between semicolons.
   };
 

@@ -137,7 +137,7 @@ class TableParser final : public RecordParser {
     const std::string_view id = Trimmed(key.column);
     if (id.empty()) return EmptyCell(key.column);
     const std::string_view whole = WithoutPointZero(id);
-    if (key.type != ValueType::kInferred || whole.size() == id.size()) return std::nullopt;
+    if (key.type != CellType::kInferred || whole.size() == id.size()) return std::nullopt;
     return Fault{
         cells_[key.column].offset,
         fmt::format(
@@ -156,7 +156,7 @@ class TableParser final : public RecordParser {
   Term NodeOf(const TableLayout::Key& key) {
     const std::string_view id = Trimmed(key.column);
     return out_->Name(
-        IriOf(key.iri_start, key.type == ValueType::kInteger ? WithoutPointZero(id) : id));
+        IriOf(key.iri_start, key.type == CellType::kInteger ? WithoutPointZero(id) : id));
   }
   std::string_view IriOf(const std::string& start, std::string_view segment) {
     iri_ = start;

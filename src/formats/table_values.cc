@@ -99,55 +99,55 @@ Term BooleanLiteral(std::string_view text) {
   return is("false") || is("0") ? Term::Boolean(false) : Term();
 }
 
-Term NumberLiteral(std::string_view text, ValueType type, TextArena& arena) {
-  if (type == ValueType::kInteger) text = WithoutPointZero(text);
+Term NumberLiteral(std::string_view text, CellType type, TextArena& arena) {
+  if (type == CellType::kInteger) text = WithoutPointZero(text);
   const std::string_view found = NumberDatatype(text);
-  if (type == ValueType::kDouble) {
+  if (type == CellType::kDouble) {
     const bool valid = !found.empty() || text == "NaN" || text == "INF" || text == "-INF";
     return valid ? MakeLiteral(text, xsd::kDouble, arena) : Term();
   }
-  const std::string_view wanted = type == ValueType::kInteger ? xsd::kInteger : xsd::kDecimal;
+  const std::string_view wanted = type == CellType::kInteger ? xsd::kInteger : xsd::kDecimal;
   return found == xsd::kInteger || found == wanted ? MakeLiteral(text, wanted, arena) : Term();
 }
 
 }  // namespace
 
-std::optional<ValueType> ValueTypeOfName(std::string_view name) {
-  using enum ValueType;
+std::optional<CellType> ValueTypeOfName(std::string_view name) {
+  using enum CellType;
   constexpr auto kNames =
-      std::to_array<std::pair<std::string_view, ValueType>>({{"string", kString},
-                                                             {"char", kString},
-                                                             {"integer", kInteger},
-                                                             {"int", kInteger},
-                                                             {"long", kInteger},
-                                                             {"short", kInteger},
-                                                             {"byte", kInteger},
-                                                             {"decimal", kDecimal},
-                                                             {"double", kDouble},
-                                                             {"float", kDouble},
-                                                             {"boolean", kBoolean},
-                                                             {"date", kDate},
-                                                             {"datetime", kDateTime},
-                                                             {"localdatetime", kDateTime}});
+      std::to_array<std::pair<std::string_view, CellType>>({{"string", kString},
+                                                            {"char", kString},
+                                                            {"integer", kInteger},
+                                                            {"int", kInteger},
+                                                            {"long", kInteger},
+                                                            {"short", kInteger},
+                                                            {"byte", kInteger},
+                                                            {"decimal", kDecimal},
+                                                            {"double", kDouble},
+                                                            {"float", kDouble},
+                                                            {"boolean", kBoolean},
+                                                            {"date", kDate},
+                                                            {"datetime", kDateTime},
+                                                            {"localdatetime", kDateTime}});
   for (const auto& [known, type] : kNames) {
     if (known == name) return type;
   }
   return std::nullopt;
 }
 
-std::string_view DescribeValueType(ValueType type) {
+std::string_view DescribeValueType(CellType type) {
   switch (type) {
-    case ValueType::kInteger:
+    case CellType::kInteger:
       return "an integer such as -12";
-    case ValueType::kDecimal:
+    case CellType::kDecimal:
       return "a decimal number such as 1.5";
-    case ValueType::kDouble:
+    case CellType::kDouble:
       return "a number such as 1.5 or 2e-3";
-    case ValueType::kBoolean:
+    case CellType::kBoolean:
       return "true or false";
-    case ValueType::kDate:
+    case CellType::kDate:
       return "a date such as 2024-01-31";
-    case ValueType::kDateTime:
+    case CellType::kDateTime:
       return "a date and time such as 2024-01-31T23:59:00Z";
     default:
       return "text";
@@ -160,18 +160,17 @@ std::string_view WithoutPointZero(std::string_view text) {
   return NumberDatatype(whole) == xsd::kInteger ? whole : text;
 }
 
-Term MakeCellLiteral(std::string_view text, ValueType type, std::string& scratch,
-                     TextArena& arena) {
+Term MakeCellLiteral(std::string_view text, CellType type, std::string& scratch, TextArena& arena) {
   switch (type) {
-    case ValueType::kInferred:
+    case CellType::kInferred:
       return InferLiteral(text, scratch, arena);
-    case ValueType::kString:
+    case CellType::kString:
       return arena.Make(Kind::kString, text);
-    case ValueType::kBoolean:
+    case CellType::kBoolean:
       return BooleanLiteral(TrimSpaces(text));
-    case ValueType::kDate:
+    case CellType::kDate:
       return DateLiteral(TrimSpaces(text), arena);
-    case ValueType::kDateTime:
+    case CellType::kDateTime:
       return DateTimeLiteral(TrimSpaces(text), scratch, arena);
     default:
       return NumberLiteral(TrimSpaces(text), type, arena);

@@ -52,7 +52,7 @@ class Session {
 
   const Database& database() const { return database_; }
   const OpenTransaction* transaction() const { return transaction_.get(); }
-  TableLayout layout() const { return {SizeOfScreen().columns, settings.records}; }
+  TextLayout layout() const { return {SizeOfScreen().columns, settings.records}; }
 
   Settings settings;
   Prefixes prefixes;
