@@ -6,6 +6,7 @@ source "$(dirname "$0")/common.sh"
 install_packages build lint
 use_python_tools
 build release all # clang-tidy needs the generated headers.
+python clients/python/hatch_build.py # mypy checks the client against these stubs.
 
 failed=()
 check() { "$@" || failed+=("$*"); }
