@@ -17,6 +17,9 @@
 namespace hopgraph::fuzz {
 namespace {
 
+using analytics::Packet;
+using analytics::Unpacker;
+using analytics::VertexId;
 using Recoded = StatusOr<std::string>;
 constexpr absl::StatusCode kDataLoss = absl::StatusCode::kDataLoss;
 

@@ -24,8 +24,10 @@ class RemoteClusterTest : public testing::Test {
  protected:
   // Node i becomes server i + 1.
   void Start(size_t node) {
-    const StorageServerOptions options{
-        folder_.path() / std::to_string(node), {etcd_.address()}, addresses_[node], log_capacity_};
+    const StorageServerOptions options{.data = folder_.path() / std::to_string(node),
+                                       .etcd = {etcd_.address()},
+                                       .listen = addresses_[node],
+                                       .log_capacity = log_capacity_};
     nodes_[node] = Unwrap(StorageServer::Start(options, budget_));
     ASSERT_TRUE(Eventually([&] {
       const auto servers = cluster_->ListServers(context_);
