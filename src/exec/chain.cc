@@ -1,5 +1,7 @@
 #include "exec/chain.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -56,6 +58,38 @@ class CutoffStage final : public Stage {
  private:
   const Cutoff& cutoff_;
   const Step& step_;
+  Sink& next_;
+};
+
+uintptr_t EndOfThisStack() {
+  pthread_attr_t attributes;
+  void* lowest = nullptr;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    size_t size = 0;
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+  }
+  return reinterpret_cast<uintptr_t>(lowest);
+}
+
+// Fails rather than overflow the stack. The limit on steps does not rule that out: nested pipelines
+// stay on the stack while later steps run, and an embedding program chooses its own stacks.
+class StackGuard final : public Stage {
+ public:
+  static constexpr size_t kStepsCovered = 16;
+
+  explicit StackGuard(Sink& next) : next_(next) {}
+
+  Status Push(const Batch& batch) override {
+    constexpr size_t kRoomBytes = 256 << 10;
+    thread_local const uintptr_t end = EndOfThisStack();
+    if (reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - end < kRoomBytes) {
+      return InvalidArgument("the query has too many steps in a row for this thread's stack");
+    }
+    return next_.Push(batch);
+  }
+
+ private:
   Sink& next_;
 };
 
@@ -145,6 +179,9 @@ StatusOr<std::unique_ptr<Chain>> Chain::Make(const Pipeline& pipeline, const Sit
     if (!cuts_earlier) inner.cutoff = nullptr;
     if (stage->cutoff() != nullptr) inner.cutoff = stage->cutoff();
     prepend(std::move(stage));
+    if (index % StackGuard::kStepsCovered == 0 && site.depth + index > 0) {
+      prepend(std::make_unique<StackGuard>(*chain->head_));
+    }
     inner.parallel = ParallelBefore(step, inner.parallel);
   }
   chain->parallel_ = inner.parallel;

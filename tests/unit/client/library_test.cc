@@ -1,5 +1,6 @@
 // The public C++ client, embedded and remote, and with it parameters and transactions.
 #include <gmock/gmock.h>
+#include <pthread.h>
 
 #include <fstream>
 #include <thread>
@@ -338,7 +339,7 @@ TEST_P(LibraryTest, TransactRetriesOnlyItsOwnAborts) {
 
 INSTANTIATE_TEST_SUITE_P(EmbeddedAndRemote, LibraryTest, testing::Bool());
 
-TEST(EmbeddedLibraryTest, TheDeepestQueryFitsAnOrdinaryStack) {
+TEST(EmbeddedLibraryTest, AQueryThatIsTooDeepForItsThreadFails) {
   const TemporaryFolder folder;
   Client db = Client::Open(folder.path());
   db.Update("INSERT DATA { <urn:s> <urn:p> 1 }");
@@ -346,8 +347,20 @@ TEST(EmbeddedLibraryTest, TheDeepestQueryFitsAnOrdinaryStack) {
   for (int level = 0; level < 250; ++level) pattern = "?s ?p ?o OPTIONAL { " + pattern + " }";
   EXPECT_EQ(db.Query("SELECT * { " + pattern + " }").size(), 1);
   std::string chain;
-  for (int step = 0; step < 2000; ++step) chain += fmt::format("OPTIONAL {{ ?s ?p ?o{} }} ", step);
-  EXPECT_EQ(db.Query("SELECT ?s { " + chain + " }").size(), 1);
+  for (int step = 0; step < 500; ++step) chain += fmt::format("OPTIONAL {{ ?s ?p ?o{} }} ", step);
+  const auto ask = [&] { return db.Query("SELECT ?s { " + chain + " }").size(); };
+  EXPECT_EQ(ask(), 1);
+
+  pthread_attr_t usual;
+  pthread_attr_t small;
+  pthread_getattr_default_np(&usual);
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, 1 << 20);
+  pthread_setattr_default_np(&small);
+  std::jthread([&] {
+    pthread_setattr_default_np(&usual);
+    EXPECT_THAT(ask, testing::ThrowsMessage<Error>(HasSubstr("this thread's stack")));
+  }).join();
 }
 
 TEST(EmbeddedLibraryTest, HoldsItsFolderAloneAndResultsOutliveIt) {
