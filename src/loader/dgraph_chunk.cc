@@ -49,10 +49,11 @@ PlacedFault FaultOf(const Status& error, TextPosition start) {
 void AppendEdges(const dql::Edges& from, dql::Edges& to) {
   using dql::Edges;
   for (const auto column :
-       {&Edges::subjects, &Edges::predicates, &Edges::objects, &Edges::facets}) {
+       {&Edges::subjects, &Edges::predicates, &Edges::objects, &Edges::languages, &Edges::facets}) {
     (to.*column).AppendCopies(from.*column);
   }
   to.types.insert(to.types.end(), from.types.begin(), from.types.end());
+  to.lines.resize(to.size());
   for (const auto names : {&Edges::list_predicates, &Edges::single_predicates}) {
     (to.*names).insert((to.*names).end(), (from.*names).begin(), (from.*names).end());
   }

@@ -62,7 +62,9 @@ bool Accepted(const Status& status, absl::StatusCode code, Where where) {
 
 bool AcceptedText(const Status& status, std::string_view text, Where where) {
   if (Accepted(status, absl::StatusCode::kInvalidArgument, where)) return true;
-  const std::string message(Message(status));
+  std::string message(Message(status));
+  // A text within JSON has lines of its own.
+  if (message.starts_with("in \"")) message.erase(0, message.find("\": ") + 3);
   size_t line = 0;
   size_t column = 0;
   if (std::sscanf(message.c_str(), "line %zu, column %zu:", &line, &column) != 2) {
