@@ -32,11 +32,13 @@ class CuttingProxy:
 
         self._cut_reply = is_reply
 
-    def cut_reply_after(self, size: int) -> None:
+    def cut_reply_after(self, size: int, once: threading.Event | None = None) -> None:
+        """With `once`, the reply stalls there until that is set."""
+
         def is_past(kind: int, length: int) -> bool:
             nonlocal size
             size -= length if kind == _DATA else 0
-            return size < 0
+            return size < 0 and (once is None or once.wait())
 
         self._cut_reply = is_past
 

@@ -2,8 +2,8 @@
 
 import os
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 
@@ -29,7 +29,7 @@ def test_a_deadline_ends_a_query(server, people, connect):
         people.query(ENDLESS, timeout=0.05)
     with pytest.raises(hopgraph.DeadlineExceeded):
         connect(server.grpc, timeout=0.05).query(ENDLESS)
-    assert people.query("ASK {}")
+    assert people.query("ASK {}", timeout=1e12)
 
 
 def test_closing_ends_the_calls_of_other_threads(server):
@@ -87,10 +87,18 @@ def test_reads_and_unfinished_loads_start_again(server, proxy, connect):
     proxy.cut_reply_after(50_000)
     assert sorted(db.query(query).column()) == list(range(20_000))
     assert proxy.cuts == 2
-    # A stream cannot take back what it has given.
+
+
+def test_a_stream_that_breaks_never_looks_complete(db, proxy, connect):
+    db.load({"urn:text": [f"{n:1000}" for n in range(6000)]}, None)
+    has_begun = Event()
+    proxy.cut_reply_after(4 << 20, has_begun)
+    stream = connect(proxy.address).stream("SELECT ?o { ?s <urn:text> ?o }")
+    has_begun.set()
     with pytest.raises(hopgraph.Unavailable):
-        proxy.cut_reply_after(50_000)
-        list(db.stream(query))
+        list(stream)
+    with pytest.raises(hopgraph.Error, match="open another"):
+        list(stream)
 
 
 def test_a_transaction_sees_its_writes_in_both_languages(db):
@@ -109,6 +117,8 @@ def test_a_transaction_sees_its_writes_in_both_languages(db):
     with db.transaction(read_only=True) as snapshot:
         db.update(ADD)
         assert marks(snapshot) == 1
+        with pytest.raises(hopgraph.InvalidArgument, match="read-only"):
+            snapshot.update(ADD)
 
 
 def test_a_transaction_that_failed_leaves_nothing(db):
@@ -119,6 +129,12 @@ def test_a_transaction_that_failed_leaves_nothing(db):
         transaction.update(ADD)
         with pytest.raises(hopgraph.InvalidArgument):
             transaction.update("INSERT nonsense")
+
+    async def never_awaited(transaction):
+        transaction.update(ADD)
+
+    with pytest.raises(TypeError, match="aio"):
+        db.transact(never_awaited)
     assert marks(db) == 0
 
 
@@ -184,12 +200,11 @@ def test_a_transaction_and_a_change_stream_outlive_their_coordinator(launch, con
 
 
 def test_tls_login_and_tokens(secure, connect):
-    site = secure(SingleProcess, "--token-lifetime", "1")
+    site = secure(SingleProcess)
     address, tls = site.deployment.grpc, Tls(site.public.ca)
     root = connect(address, tls=tls, user="groot", password=ROOT_PASSWORD)
     root.transact(lambda transaction: transaction.mutate({"urn:mark": 1}))
-    first_token = root._inner._connection._access_token
-    borrowed = connect(address, tls=tls, token=first_token)
+    assert marks(connect(address, tls=tls, token=root._inner._connection._access_token)) == 1
 
     ann = site.add_user("ann", "read urn:other")
     reader = connect(address, tls=tls, user="ann", password=ann.password)
@@ -209,12 +224,21 @@ def test_tls_login_and_tokens(secure, connect):
         with pytest.raises(hopgraph.Unavailable):
             connect(address, tls=wrong, user="groot", password=ROOT_PASSWORD).update(ADD)
 
+
+def test_requests_and_streams_outlive_their_token(secure, connect):
+    site = secure(SingleProcess, "--token-lifetime", "3")
+    address, tls = site.deployment.grpc, Tls(site.public.ca)
+    writer, follower = (
+        connect(address, tls=tls, user="groot", password=ROOT_PASSWORD) for _ in range(2)
+    )
+    writer.update(ADD)
+    changes = follower.changes(timeout=120)
+    borrowed = connect(address, tls=tls, token=follower._inner._connection._access_token)
     with pytest.raises(hopgraph.Unauthenticated, match="expired"):
-        while marks(borrowed):
-            time.sleep(0.05)
-    root._inner._connection._options["password"] = "only the refresh token can get in"
-    root.load({"urn:mark": [1]}, None)
-    assert marks(root) == 2
+        list(borrowed.changes(timeout=120))
+    writer._inner._connection._options["password"] = "only the refresh token can get in"
+    writer.load({"urn:mark": [2]}, None)
+    assert next(edit.object for change in changes for edit in change.edits) == 2
 
 
 @pytest.mark.parametrize(
@@ -225,6 +249,7 @@ def test_tls_login_and_tokens(secure, connect):
         ("127.0.0.1:1,db.invalid:9080", {"user": "ann", "password": "secret"}, "need tls"),
         ("127.0.0.1:1", {"user": "ann"}, "a user and a password"),
         ("127.0.0.1:1", {"tls": Tls(cert="cert.pem")}, "go together"),
+        ("127.0.0.1:1", {"namespace": 1}, "needs a user"),
         ("127.0.0.1:1", {"tsl": True}, "no option 'tsl'"),
     ],
 )

@@ -47,6 +47,23 @@ def test_each_type_is_loaded_as_a_parameter_would_spell_it(db, column, values):
         assert db.query("ASK { ?s ?p $value }", {"value": value})
 
 
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array(["a", None, "b"], pa.string_view()),
+        pa.DictionaryArray.from_arrays([0, None, 1], pa.array(["a", "b"], pa.string_view())),
+        pa.array([["a"], None, ["b"]], pa.list_(pa.dictionary(pa.int8(), pa.string()))),
+        pa.ListArray.from_arrays(
+            [0, 1, 2, 3], ["a", "hidden", "b"], mask=pa.array([False, True, False])
+        ),
+        pa.array([["before"], ["a"], [], ["b"]]).slice(1),
+    ],
+)
+def test_each_layout_of_arrows_keeps_values_with_their_rows(db, column):
+    db.load(pa.table({"id": [1, 2, 3], "x": column}), "id")
+    assert statements(db) == {(Node(1), "x", "a"), (Node(3), "x", "b")}
+
+
 def test_ids_become_the_iris_that_a_csv_file_gets(server, db, tmp_path):
     frame = pandas.DataFrame({"id": ["a b/é%", "c"], "shoe size": [40, 41]})
     frame.to_csv(tmp_path / "person.csv", index=False)
@@ -92,6 +109,7 @@ def test_a_large_frame_comes_back_the_same(deployment, connect):
         ({"id": [1, None], "x": [1, 2]}, {}, "gaps"),
         ({"id": [1.5], "x": [1]}, {}, "the column 'id'"),
         ({"id": [1, 2], "x": [2**53 + 1, None]}, {"nodes": ["x"]}, "rounded"),
+        ({"id": ["a", ""], "x": [1, 2]}, {"nodes": {"id": "urn:row:"}}, "an id is empty"),
         ({"id": [0], "x": [1]}, {}, "a uid is from 1"),
         ({"id": [1], "x": [b"bytes"]}, {}, "the column 'x': .* binary"),
         ({"id": [1], "x": [1]}, {"nodes": ["y"]}, "no column 'y'"),

@@ -8,6 +8,8 @@ from hopgraph import Node, between, contains, exists, ge, gt, le, lt, ne, one_of
 
 from .test_results import HOSTILE
 
+OTHER = hopgraph.Literal("z", datatype="urn:type")
+
 
 def names(pipeline):
     return " ".join(sorted(pipeline.select("name").run().column()))
@@ -67,6 +69,22 @@ def test_columns_groups_and_order(people):
     ]
 
 
+@pytest.mark.parametrize(
+    "values, expected",
+    [
+        ([3, 5], (2, 8, 4, 3, 5)),
+        ([-1.5], (1, -1.5, -1.5, -1.5, -1.5)),
+        ([], (0, 0, None, None, None)),
+        (["a", "𝄞"], (2, None, None, "a", "𝄞")),
+        ([Node("urn:a"), OTHER], (2, None, None, "urn:a", OTHER)),
+    ],
+)
+def test_aggregates_skip_gaps(db, values, expected):
+    db.update("INSERT { <urn:a> <urn:x> ?x } WHERE { VALUES ?x { $values } }", {"values": values})
+    columns = {function: ("urn:x", function) for function in ["count", "sum", "mean", "min", "max"]}
+    assert db.node("urn:a", "urn:gap").group_by().aggregate(**columns).run().rows() == [expected]
+
+
 def test_photos_of_friends_match_a_walk_in_python(deployment, connect):
     draw = random.Random(2)
     name = {n: draw.choice(["Bill", "Ann"]) for n in range(1, 40)}
@@ -111,6 +129,7 @@ def test_nothing_runs_until_asked_and_nothing_is_pasted(db, proxy, connect):
         (lambda db: db.node(1).order_by("age").distinct(), "lose the order"),
         (lambda db: db.node(1).limit(-1), "negative"),
         (lambda db: db.node(1).where(age=[1, 2]), "one_of"),
+        (lambda db: db.node(1).where(age=gt(None)), "exists"),
         (lambda db: db.node(1).group_by().aggregate(x=("age", "median")), "not an aggregate"),
     ],
 )

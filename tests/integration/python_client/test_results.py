@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 
 import numpy
+import pandas
 import pyarrow as pa
 import pytest
 
@@ -32,7 +33,7 @@ def table_of(db, terms):
         ('-1 +02 "3"^^xsd:int "4"^^xsd:byte UNDEF', [-1, 2, 3, 4, None], "int64", None),
         ("9223372036854775807", [2**63 - 1], "int64", None),
         ("1 9223372036854775808", [1, 2**63], "string", ["1", "9223372036854775808"]),
-        ("0.1 4.50", [Decimal("0.1"), Decimal("4.50")], "double", [0.1, 4.5]),
+        ("0.3 4.50", [Decimal("0.3"), Decimal("4.50")], "double", [0.3, 4.5]),
         ('1 0.5e0 "-INF"^^xsd:float', [1, 0.5, -math.inf], "double", None),
         ('"1969-12-31"^^xsd:date', [date(1969, 12, 31)], "date32", None),
         (
@@ -55,6 +56,12 @@ def table_of(db, terms):
             "string",
             ["0x1f", "x"],
         ),
+        (
+            '123456789012.123456 -0.000001 "INF"^^xsd:double "x"',
+            [Decimal("123456789012.123456"), Decimal("-0.000001"), math.inf, "x"],
+            "string",
+            ["123456789012.123456", "-0.000001", "INF", "x"],
+        ),
         ("UNDEF UNDEF", [None, None], "null", None),
         ("", [], "null", None),
     ],
@@ -67,6 +74,11 @@ def test_columns_take_the_type_of_their_values(db, terms, values, arrow_type, ce
     assert column.type == arrow_type
     assert column.to_pylist() == (cells or values)
     assert result.to_pandas().shape == (len(values), 1)
+
+
+def test_only_the_reserved_spelling_is_a_uid():
+    names = [Node(42), *(Node("urn:hopgraph:node:" + end) for end in ["zz", "42", "0x02a"])]
+    assert [name.uid for name in names] == [42, None, None, None]
 
 
 def test_year_zero_stays_a_literal(db):
@@ -88,7 +100,7 @@ def test_many_batches_of_mixed_values_arrive_whole(deployment, connect):
         lambda: draw.randrange(-(2**63), 2**63),
         draw.random,
         lambda: "é" * draw.randrange(3),
-        lambda: f"text {draw.random()}",
+        lambda: f"text {draw.random():2000}",
         lambda: Literal("word", draw.choice(["en", "de", "fr"])),
         lambda: Node(f"urn:node:{draw.randrange(50)}"),
     ]
@@ -174,8 +186,12 @@ def test_bad_requests_are_refused_with_their_cause(db):
         db.query("INSERT DATA { <urn:s> <urn:p> 1 }")
     with pytest.raises(hopgraph.InvalidArgument):
         db.stream("SELECT")
-    with pytest.raises(TypeError, match="cannot be stored"):
-        db.query("ASK { ?s ?p $x }", {"x": b"bytes"})
+    for value in [b"bytes", bytearray(1), pandas.DataFrame({"name": [1]})]:
+        with pytest.raises(TypeError, match="cannot be stored"):
+            db.query("ASK { VALUES ?x { $x } }", {"x": value})
+    for rows in [[(1, 2, 3), (4, 5, 6)], [(1, 2), (3,), (4,)]]:
+        with pytest.raises(ValueError, match=r"of \$rows has . values, not 2"):
+            db.query("ASK { VALUES (?a ?b) { $rows } }", {"rows": rows})
     for name, cause in [("sushi", "no vocabulary"), ("_:b1", "blank node"), ("urn:a> ", "not an")]:
         with pytest.raises(ValueError, match=cause):
             db.query("ASK { ?s ?p $x }", {"x": Node(name)})

@@ -106,6 +106,27 @@ def test_a_cancelled_write_keeps_its_transaction_from_committing(server, db):
     assert marks(db) == 0
 
 
+def test_only_a_task_that_was_cancelled_looks_cancelled(server, people):
+    async def main():
+        async with hopgraph.aio.Client(server.grpc) as client:
+            interrupted, closed = await client.changes(), await client.changes()
+            with pytest.raises(TimeoutError):
+                async with asyncio.timeout(0.01):
+                    [change async for change in interrupted]
+            with pytest.raises(hopgraph.Error, match="interrupted"):
+                await anext(interrupted)
+
+            async def follow():
+                return [change async for change in closed]
+
+            update = f"INSERT {{ <urn:a> <urn:n> ?n }} WHERE {{ {ENDLESS} }}"
+            tasks = [asyncio.create_task(work) for work in (follow(), client.update(update))]
+            await client.query("ASK {}")
+        return [type(error) for error in await asyncio.gather(*tasks, return_exceptions=True)]
+
+    assert asyncio.run(main()) == [hopgraph.Error, hopgraph.UnknownOutcome]
+
+
 def test_the_blocking_client_works_inside_an_event_loop(people):
     async def as_in_a_notebook():
         return [len(batch) for batch in people.stream("ASK {}")], people.node("bob").run().scalar()

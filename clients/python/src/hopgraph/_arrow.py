@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Array = native.Array
 UTC_TIME = pa.timestamp("us", "UTC")
 _LOCAL_TIME = pa.timestamp("us")
+_MILLIONTHS = pa.decimal128(19, 6)
 _NUMBERS = {pa.int64(), pa.float64()}
 _WORD_TYPES = {Array.TYPE_DOUBLE: pa.float64(), Array.TYPE_DATE_TIME: UTC_TIME}
 # The types that literals of a family may all fit, to be tried in order.
@@ -41,7 +42,7 @@ def _stored_values(part: "native.Array.Part") -> pa.Array:
         case Array.TYPE_BOOLEAN:
             return words.cast(pa.bool_())
         case Array.TYPE_DECIMAL:
-            return pc.divide(words.cast(pa.float64(), safe=False), 1e6)
+            return words.cast(pa.decimal128(19)).view(_MILLIONTHS)
         case Array.TYPE_DATE:
             return words.cast(pa.int32()).view(pa.date32())
     return words
@@ -49,6 +50,8 @@ def _stored_values(part: "native.Array.Part") -> pa.Array:
 
 def _parsed(values: pa.Array, datatype: str) -> pa.Array:
     """Literals such as "01"^^xsd:integer as values, or as they are if any of them has none."""
+    if values.type == _MILLIONTHS:  # Arrow's own cast does not give the nearest double.
+        return pc.divide(values.view(pa.decimal128(19)).cast(pa.float64()), 1e6)
     family = _terms.FAMILIES.get(datatype)
     if not family or not pc.all(pc.match_substring_regex(values, f"^({family.pattern})$")).as_py():
         return values
@@ -65,9 +68,12 @@ def _parsed(values: pa.Array, datatype: str) -> pa.Array:
 
 def lexical_forms(values: pa.Array) -> pa.Array:
     texts = values.cast(pa.string())
-    if not pa.types.is_timestamp(values.type):
+    if pa.types.is_floating(values.type):
+        return pc.replace_substring(pc.replace_substring(texts, "inf", "INF"), "nan", "NaN")
+    if pa.types.is_timestamp(values.type):
+        texts = pc.replace_substring(texts, " ", "T")
+    elif not pa.types.is_decimal(values.type):
         return texts
-    texts = pc.replace_substring(texts, " ", "T")
     return pc.replace_substring_regex(texts, r"(?:(\.[0-9]*[1-9])|\.)0*(Z?)$", r"\1\2")
 
 

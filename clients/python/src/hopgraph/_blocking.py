@@ -1,6 +1,7 @@
 """The blocking client: hopgraph.aio's methods, run to their end on blocking channels."""
 
 import functools
+import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
@@ -141,6 +142,10 @@ class Client(Session):
         """As hopgraph.aio.Client.transact: runs `work` until it commits or is not Aborted."""
 
         async def run(inner: aio.Transaction) -> T:
-            return work(Transaction(inner))
+            result = work(Transaction(inner))
+            if inspect.iscoroutine(result):
+                result.close()
+                raise TypeError("an async function needs hopgraph.aio.Client")
+            return result
 
         return run_blocking(self._inner.transact(run, attempts=attempts, timeout=timeout))

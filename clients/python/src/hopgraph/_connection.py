@@ -26,6 +26,8 @@ T = TypeVar("T")
 DEFAULT_ADDRESS = "127.0.0.1:9080"
 _LOGIN = Method("/api.Dgraph/Login", dgraph.Response)
 _VERDICT_TRAILER = "hopgraph-verdict"
+# In seconds. gRPC's deadlines overflow, and then have passed at once.
+_LONGEST_TIMEOUT = 1e8
 # How gRPC reports a call for which it found no connection, and so sent nothing. Python has no other
 # way to tell. Should the words change, such a write counts as unknown, which is the safe side.
 _NEVER_SENT = re.compile(
@@ -99,7 +101,7 @@ class Route:
 
     def _timeout(self) -> float | None:
         left = self.deadline.left()
-        return None if left == math.inf else left
+        return None if left > _LONGEST_TIMEOUT else left
 
 
 class _Failure:
@@ -163,6 +165,8 @@ class Connection:
         user, password, token = (self._options.get(name) for name in ("user", "password", "token"))
         if bool(user) != bool(password) or (user and token):
             raise ValueError("give a user and a password, or else a token")
+        if self._options.get("namespace") and not user:
+            raise ValueError("a namespace is chosen by logging in, so it needs a user")
         if (user or token) and not self._credentials and not self._options.get("insecure"):
             for address in self._addresses:
                 if not _is_loopback(address):

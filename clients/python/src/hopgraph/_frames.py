@@ -55,7 +55,7 @@ def _prefixed(prefix: str, texts: pa.Array) -> pa.Array:
 
 
 def _is_text(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), _TEXT, pa.string_view())
+    return kind in (pa.string(), _TEXT)
 
 
 def _nodes(ids: pa.Array, prefix: str, vocabulary: str, blank_prefix: str) -> _Terms:
@@ -65,6 +65,8 @@ def _nodes(ids: pa.Array, prefix: str, vocabulary: str, blank_prefix: str) -> _T
         ids = ids.cast(pa.int64())
     if not (pa.types.is_integer(ids.type) or _is_text(ids.type)):
         raise ValueError(f"an id is an integer or text, not {ids.type}")
+    if _is_text(ids.type) and pc.any(pc.equal(ids, "")).as_py():
+        raise ValueError("an id is empty")
     if prefix:
         texts = ids.cast(_TEXT)
         if _is_text(ids.type) and pc.any(pc.match_substring_regex(texts, ESCAPED_IN_ID)).as_py():
@@ -107,13 +109,21 @@ def _literals(values: pa.Array) -> _Terms:
     raise ValueError(f"a graph has no values of the type {kind}")
 
 
+def _without_views(values: pa.Array) -> pa.Array:
+    """Polars gives text as views, which few of Arrow's functions take."""
+    return values.cast(_TEXT) if values.type == pa.string_view() else values
+
+
 def _cells(column: pa.ChunkedArray) -> tuple[pa.Array | None, pa.Array]:
     """A column's values without gaps or lists, and the row of each unless they are all in place."""
     rows, values = None, column.combine_chunks()
-    if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
     if isinstance(values, pa.ListArray | pa.LargeListArray):
-        rows, values = pc.list_parent_indices(values), values.flatten()
+        # A missing list may still span items, which have parents but are not flattened.
+        rows = pc.list_parent_indices(values)
+        rows, values = rows.filter(values.is_valid().take(rows)), values.flatten()
+    if pa.types.is_dictionary(values.type):
+        values = _without_views(values.dictionary).take(values.indices)
+    values = _without_views(values)
     if values.null_count:
         is_valid = values.is_valid()
         rows = pc.indices_nonzero(is_valid) if rows is None else rows.filter(is_valid)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Generic, Self, TypeAlias, TypeVar
 
-from hopgraph._names import Names
+from hopgraph._names import Names, is_collection
 from hopgraph._terms import Literal
 
 # Result, or something that gives one when it is awaited.
@@ -18,13 +18,22 @@ Aggregate: TypeAlias = typing.Literal["count", "count_distinct", "sum", "mean", 
 
 # The column of what the pipeline has reached.
 NODE = "node"
+
+
+def _extreme(function: str, never_chosen: str) -> str:
+    """A gap counts as a term from the far end of the sort order, which is then never returned."""
+    found = f"{function}(COALESCE({{0}}, {never_chosen}))"
+    return f"IF(sameTerm({found}, {never_chosen}), SAMPLE({{0}}), {found})"
+
+
+# In SPARQL, one gap leaves any aggregate but COUNT and SAMPLE without a value.
 _AGGREGATES = {
     "count": "COUNT({})",
     "count_distinct": "COUNT(DISTINCT {})",
-    "sum": "SUM({})",
-    "mean": "AVG({})",
-    "min": "MIN({})",
-    "max": "MAX({})",
+    "sum": "SUM(COALESCE({0}, 0))",
+    "mean": "SUM(COALESCE({0}, 0)) / COUNT({0})",
+    "min": _extreme("MIN", '"\U0010fffd"^^<zzzz:last>'),
+    "max": _extreme("MAX", "<A:>"),
 }
 
 
@@ -37,8 +46,16 @@ class Condition:
     operands: tuple[object, ...] = ()
 
 
+def _single(value: object) -> object:
+    if value is None:
+        raise TypeError("nothing compares with None; use exists(), or None in place of a condition")
+    if is_collection(value):
+        raise TypeError("for any of several values, use one_of")
+    return value
+
+
 def _comparison(sign: str) -> Callable[[object], Condition]:
-    return lambda value: Condition(f"{{0}} {sign} {{1}}", (value,))
+    return lambda value: Condition(f"{{0}} {sign} {{1}}", (_single(value),))
 
 
 lt, le, gt, ge = map(_comparison, ["<", "<=", ">", ">="])
@@ -46,16 +63,16 @@ lt, le, gt, ge = map(_comparison, ["<", "<=", ">", ">="])
 
 def ne(value: object) -> Condition:
     """A value of another type differs too."""
-    return Condition("COALESCE({0} != {1}, BOUND({0}))", (value,))
+    return Condition("COALESCE({0} != {1}, BOUND({0}))", (_single(value),))
 
 
 def between(low: object, high: object) -> Condition:
     """Both ends count."""
-    return Condition("{0} >= {1} && {0} <= {2}", (low, high))
+    return Condition("{0} >= {1} && {0} <= {2}", (_single(low), _single(high)))
 
 
 def one_of(values: Iterable[object]) -> Condition:
-    if isinstance(values, str):
+    if not is_collection(values):
         raise TypeError("one_of takes a collection of values")
     return Condition("{0} IN ({1})", (list(values),))
 
@@ -263,8 +280,6 @@ class Pipeline(Generic[R]):
     def _test(self, variable: str, wanted: object) -> str:
         if wanted is None:
             return f"!BOUND({variable})"
-        if isinstance(wanted, list | tuple | set):
-            raise TypeError("for any of several values, use one_of")
         condition = wanted if isinstance(wanted, Condition) else _comparison("=")(wanted)
         return condition.expression.format(variable, *map(self._bind, condition.operands))
 

@@ -1,5 +1,6 @@
 """Calls that go on while the caller reads them."""
 
+from asyncio import CancelledError
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Generic, Self, TypeVar
@@ -12,6 +13,9 @@ from hopgraph._transport import Method, Reply
 
 T = TypeVar("T")
 
+# A server that stops cancels its streams, and one ends a stream whose token has expired.
+_RESUMED_AFTER = (StatusCode.UNAVAILABLE, StatusCode.CANCELLED, StatusCode.UNAUTHENTICATED)
+
 
 class Stream(Generic[T]):
     """An iterator over a call that is under way. Closing it ends the call."""
@@ -19,6 +23,7 @@ class Stream(Generic[T]):
     def __init__(self, first: T, rest: AsyncGenerator[T, None]) -> None:
         self._held = [first]
         self._rest = rest
+        self._is_broken = False
 
     @classmethod
     async def open(cls, items: AsyncGenerator[T, None]) -> Self:
@@ -29,7 +34,15 @@ class Stream(Generic[T]):
         return self
 
     async def __anext__(self) -> T:
-        return self._held.pop() if self._held else await anext(self._rest)
+        if self._held:
+            return self._held.pop()
+        if self._is_broken:  # The generator would only stop, as if it had given everything.
+            raise Error("the stream failed or was interrupted; open another", StatusCode.CANCELLED)
+        try:
+            return await anext(self._rest)
+        except (Error, CancelledError, KeyboardInterrupt):
+            self._is_broken = True
+            raise
 
     async def close(self) -> None:
         self._held.clear()
@@ -62,8 +75,6 @@ async def whole_messages(
                         yield parts
                         parts = []
         except Error as error:
-            # A server that stops cancels its streams.
-            moved = error.code in (StatusCode.UNAVAILABLE, StatusCode.CANCELLED)
-            if not (began and moved) or connection.closed:
+            if not (began and error.code in _RESUMED_AFTER) or connection.closed:
                 raise
         await connection.back_off(3, deadline)

@@ -31,7 +31,8 @@ class Node(str):
     @property
     def uid(self) -> int | None:
         """None unless the node is named by its uid."""
-        return int(self.removeprefix(UID_PREFIX), 16) if self.startswith(UID_PREFIX) else None
+        found = re.fullmatch(UID_PREFIX + "0x([1-9a-f][0-9a-f]{0,15})", self)
+        return int(found[1], 16) if found else None
 
     def __repr__(self) -> str:
         return f"Node({self.uid or str(self)!r})"

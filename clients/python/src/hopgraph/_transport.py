@@ -8,6 +8,7 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
@@ -118,13 +119,29 @@ class BlockingChannel(Channel):
         time.sleep(seconds)
 
 
+@contextmanager
+def _closing_as_error() -> Iterator[None]:
+    """When its channel closes, a call makes its task look cancelled, which hides a lost write."""
+    try:
+        yield
+    except asyncio.CancelledError:
+        task = asyncio.current_task()
+        if task is None or task.cancelling():
+            raise
+        none = grpc.aio.Metadata()
+        raise grpc.aio.AioRpcError(
+            grpc.StatusCode.CANCELLED, none, none, "the client was closed", None
+        ) from None
+
+
 class AsyncChannel(Channel):
     _module = grpc.aio
 
     async def call(
         self, method: Method[Reply], request: object, metadata: Metadata, timeout: float | None
     ) -> Reply:
-        reply: Reply = await self._start(method, request, metadata, timeout)
+        with _closing_as_error():
+            reply: Reply = await self._start(method, request, metadata, timeout)
         return reply
 
     async def stream(
@@ -132,8 +149,9 @@ class AsyncChannel(Channel):
     ) -> AsyncGenerator[Reply, None]:
         call = self._start(method, request, metadata, timeout)
         try:
-            async for reply in call:
-                yield reply
+            with _closing_as_error():
+                async for reply in call:
+                    yield reply
         finally:
             call.cancel()
 

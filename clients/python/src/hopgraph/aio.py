@@ -27,9 +27,9 @@ from hopgraph import _changes, _dql, _live, objects
 from hopgraph._changes import Change
 from hopgraph._connection import DEFAULT_ADDRESS, Connection, Deadline, Effect, Options, Route
 from hopgraph._dql import Mutated
-from hopgraph._errors import Aborted, Error
+from hopgraph._errors import Aborted, Error, InvalidArgument
 from hopgraph._live import Live
-from hopgraph._names import Names, Parameters
+from hopgraph._names import Names, Parameters, is_collection
 from hopgraph._pipeline import Explain, Pipeline, PipelineSource, Query
 from hopgraph._result import Result
 from hopgraph._streams import Stream
@@ -143,7 +143,7 @@ class Session(PipelineSource[Awaitable[Result]]):
         self, text: str, parameters: Parameters | None, allow: "native.SparqlRequest.Allow"
     ) -> "native.SparqlRequest":
         request = native.SparqlRequest(text=text, allow=allow, format=_ARRAYS)
-        self._names.bind(request.parameters, parameters)
+        self._names.bind(text, parameters, request.parameters)
         self._place_sparql(request)
         return request
 
@@ -178,8 +178,8 @@ async def _batches(parts: AsyncGenerator["native.Result", None]) -> AsyncGenerat
 class Transaction(Session):
     """One snapshot and its own writes, for the length of a `with` block.
 
-    The block's end commits it, and an exception discards it. Once a write has failed, it cannot
-    commit, even if the error was caught.
+    The block's end commits it, and an exception discards it. Once a write that it sent has
+    failed, it cannot commit, even if the error was caught.
     """
 
     def __init__(
@@ -235,6 +235,10 @@ class Transaction(Session):
         request.start_ts, request.hash = handle.id, handle.ticket
 
     async def _write(self, send: Callable[[Effect], Awaitable[T]]) -> T:
+        if self._read_only:  # The server would say Aborted, which asks for another try.
+            raise InvalidArgument(
+                "a read-only transaction cannot write", StatusCode.INVALID_ARGUMENT
+            )
         self._writes_sent += 1
         try:
             reply = await send(Effect.PENDING)
@@ -458,7 +462,7 @@ class Client(Session):
         else:
             fused = query.query()
         request = live.SubscribeRequest(sparql=fused.text)
-        self._names.bind(request.sparql_parameters, fused.parameters)
+        self._names.bind(fused.text, fused.parameters, request.sparql_parameters)
         decode = functools.partial(_live.result_of, columns=fused.columns)
         return await Stream.open(
             _live.results(self._connection, request, decode, Deadline(timeout))
@@ -475,4 +479,4 @@ class Client(Session):
 
 def _listed(given: Any) -> list[Any]:
     """One name or id, or several."""
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return list(given) if is_collection(given) else [given]
