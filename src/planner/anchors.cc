@@ -196,12 +196,16 @@ class ScanFinder {
 
   // Every row binds the source.
   bool Pass(const Closure& closure, SureRows& rows) {
-    if (IsGivenLiteral(closure.source, literals_)) literals_.Add(closure.from);
+    const bool from_literal = IsGivenLiteral(closure.source, literals_);
+    if (from_literal) literals_.Add(closure.from);
     SureRows frontier{.none = rows.none};
     frontier.bound.Add(closure.from);
     if (closure.graph) frontier.bound.Add(*closure.graph);
     Follow(closure.edge, frontier);
-    if (const Var* target = std::get_if<Var>(&closure.target)) rows.bound.Add(*target);
+    if (const Var* target = std::get_if<Var>(&closure.target)) {
+      rows.bound.Add(*target);
+      if (from_literal && closure.reflexive) literals_.Add(*target);
+    }
     return true;
   }
 

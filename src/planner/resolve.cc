@@ -98,10 +98,11 @@ Status Resolve(RequestContext& request, DataSource& data, TabletMap& tablets, Re
 Status NameConstants(RequestContext& request, DataSource& data, const Relation& relation,
                      PlanningContext& context) {
   Column nodes;
-  auto collect = Overloaded{[&](const OwnedTerm& constant) {
-                              if (constant.kind() == Kind::kNode) nodes.Append(constant.get());
-                            },
-                            [](const auto&) {}};
+  const auto add = [&](const OwnedTerm& constant) {
+    const Term term = constant.get();
+    if (term.kind == Kind::kNode && term.payload != kGraphRegistry) nodes.Append(term);
+  };
+  auto collect = Overloaded{add, [](const auto&) {}};
   Walk(relation, collect);
   HG_ASSIGN_OR_RETURN(const Column names, data.names().ToNames(request, nodes));
   for (size_t i = 0; i < nodes.size(); ++i) {

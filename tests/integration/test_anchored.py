@@ -107,6 +107,7 @@ def test_neither_statistics_nor_the_written_order_lead_to_a_scan(anchored):
         ("VALUES ?o { 'x' } ?s <urn:tag> ?o", "?s <urn:tag> ?o"),
         ("BIND('x' AS ?o) ?s <urn:tag> ?o", "?s <urn:tag> ?o"),
         ("?s <urn:tag>+ 'x'", "<urn:tag>"),
+        ("'x' :next* ?o . ?s <urn:tag> ?o", "?s <urn:tag> ?o"),
         ("?s ?p '3@x'", '?s ?p "3@x"'),
         ("?x :email ?e FILTER(?e > '3')", "email> ?e"),
         ("VALUES ?s { <urn:a> UNDEF } ?s <urn:tag> ?o", "?s <urn:tag> ?o"),
@@ -134,7 +135,7 @@ def test_a_scan_is_refused_at_planning_by_name(anchored, pattern, named):
         'q(func: eq(email, ["3@x", "4@x"])) { expand(_all_) { name } }',
         'q(func: uid(1, 2, 3)) @filter(anyofterms(name, "p1 p2") and gt(age, 1)) { name }',
         'q(func: uid(1)) { knows @filter(eq(name, ["p2", "p4"]) or type(Robot)) { name } }',
-        "q(func: uid(1)) @recurse(depth: 3) { knows }",
+        "q(func: uid(1)) @recurse(depth: 3) { name knows }",
         "p as shortest(from: 0x1, to: 0x3) { knows } q(func: uid(p)) { name }",
         "q(func: uid(1)) { uid <urn:tag> nothing }",
         f"q(func: uid({HUB})) {{ count(fan) fan(first: 3) {{ next {{ uid }} }} }}",
@@ -172,6 +173,11 @@ def test_the_budget_covers_a_whole_request(anchored):
     for request in [
         lambda: client.query(f"{PREFIX} SELECT * {{ n:{HUB} :fan ?x }} LIMIT {BUDGET + 1}"),
         lambda: client.query(f"{PREFIX} SELECT (COUNT(*) AS ?n) {{ n:0x1000 (:next|:knows)+ ?x }}"),
+        lambda: client.query(f"{PREFIX} SELECT (COUNT(*) AS ?n) {{ n:0x1000 :next+ ?x }}"),
+        lambda: client.query(f"{PREFIX} DESCRIBE n:{HUB}", accept="text/turtle"),
+        lambda: client.query(f"{PREFIX} ASK {{ n:{HUB} :fan ?x FILTER(STR(?x) = 'none') }}"),
+        lambda: dql.query(f"{{ q(func: uid({HUB})) @recurse(depth: 3) {{ uid fan }} }}"),
+        lambda: dql.query(f"{{ shortest(from: {HUB}, to: 0x1) {{ fan knows }} }}"),
         lambda: client.update(f"{PREFIX} DELETE WHERE {{ n:{HUB} :fan ?x }}"),
         lambda: dql.query(f"{{ {blocks} }}"),
     ]:
