@@ -44,7 +44,9 @@ class FeedSource {
   bool ended() const { return ended_; }
   uint64_t line() const { return position_.place.line; }
   // Whether a row that Peek does not give has a line break, which must then be inside quotes.
-  bool awaits_quote() const { return opened_ && CutAfterLastLine(pending()) > 0; }
+  bool awaits_quote() const {
+    return opened_ && !GrowingDocument::WholeLinesOf(pending(), ended_).empty();
+  }
 
   // Moves to `position`, unless that is of another source. A file is of no use after that, and a
   // stream fails if it has had to drop bytes to find out.

@@ -6,13 +6,12 @@
 #include "formats/text_position.h"
 
 namespace hopgraph {
-namespace {
 
-std::string_view WholeLinesOf(std::string_view text, bool final) {
-  return final ? text : text.substr(0, CutAfterLastLine(text));
+std::string_view GrowingDocument::WholeLinesOf(std::string_view text, bool final) {
+  if (final) return text;
+  if (text.ends_with('\r')) text.remove_suffix(1);  // It may be half of a CRLF.
+  return text.substr(0, CutAfterLastLine(text));
 }
-
-}  // namespace
 
 bool GrowingDocument::Suits(Format format) {
   return IsTableFormat(format) || format == Format::kNTriples || format == Format::kNQuads;

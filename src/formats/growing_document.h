@@ -42,6 +42,8 @@ class GrowingDocument {
 
   // Whether the format's records can each be parsed without the others.
   static bool Suits(Format format);
+  // Leaves out a last line that may still grow.
+  static std::string_view WholeLinesOf(std::string_view text, bool final);
 
   GrowingDocument(ReadOptions options, bool skips_bad_records)
       : options_(std::move(options)), skips_bad_records_(skips_bad_records) {}

@@ -81,6 +81,16 @@ def test_a_file_flows_in_by_whole_lines_and_resumes(deployment, follow, tmp_path
     assert "from line 6" in feeder.log_tail()
 
 
+def test_a_line_end_that_comes_in_halves_counts_once(server, follow, tmp_path):
+    path = tmp_path / "feed.nt"
+    append(path, lines(0, 2).replace("\n", "\r\n").removesuffix("\n"))
+    feeder = follow(server, path)
+    await_numbers(server.client, [0])
+    append(path, "\noops\r\n")
+    wait_until(lambda: "feed.nt:3:1: " in feeder.log_tail(), "the bad line's place")
+    assert numbers(server.client) == [0, 1]
+
+
 def test_kills_of_both_ends_lose_and_double_nothing(launch, follow, tmp_path):
     server, path, draw = launch(SingleProcess), tmp_path / "feed.nt", random.Random(1)
     path.touch()
@@ -117,15 +127,15 @@ def test_a_batch_that_is_sent_again_changes_nothing(deployment):
     assert [advance(*step) for step in steps] == ["", "a", "a", "b", "b", "b"]
 
 
-@pytest.mark.parametrize("running", [True, False], ids=["while running", "while stopped"])
-def test_rotation_copying_and_truncation(server, follow, tmp_path, running):
+@pytest.mark.parametrize("stays_up", [True, False], ids=["while running", "while stopped"])
+def test_rotation_copying_and_truncation(server, follow, tmp_path, stays_up):
     client, path = server.client, tmp_path / "feed.nt"
     path.write_text(lines(0, 2))
     feeder = follow(server, path)
     take_numbers(client, range(2))
 
     def after(change, expected):
-        if not running:
+        if not stays_up:
             feeder.kill()
         change()
         feeder.start()
