@@ -15,6 +15,7 @@ class ObjectsService final : public objects::v1::Objects::Service {
  private:
   using ReadRequest = objects::v1::ReadRequest;
   using ReadReply = objects::v1::ReadReply;
+  using Stream = grpc::ServerReaderWriter<ReadReply, ReadRequest>;
 
   grpc::Status Read(grpc::ServerContext* call, const ReadRequest* request,
                     ReadReply* reply) override {
@@ -24,23 +25,21 @@ class ObjectsService final : public objects::v1::Objects::Service {
     });
   }
 
-  // The stream counts as one running request. Each message is another, with its own deadline and
-  // the rights of its moment.
-  grpc::Status ReadStream(grpc::ServerContext* call,
-                          grpc::ServerReaderWriter<ReadReply, ReadRequest>* stream) override {
+  // The stream is a subscription, so an idle one takes no request's room and delays no shutdown.
+  // Each message is a request, with its own deadline and the rights of its moment.
+  grpc::Status ReadStream(grpc::ServerContext* call, Stream* stream) override {
     grpc::Status last;
     const grpc::Status ended = calls_.Handle(*call, Role::kUser, Seconds::zero(), [&](Visit& own) {
       own.Describe("ReadStream");
-      const std::stop_callback on_kill(own.context().stop_token(), [call] { call->TryCancel(); });
-      for (ReadRequest request; last.ok() && stream->Read(&request);) {
-        last = calls_.Handle(*call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) {
-          Reservation memory(visit.context().budget());
-          ReadReply reply;
-          HG_RETURN_IF_ERROR(Answer(visit, request, reply, memory));
-          return WriteTo(visit, *stream, reply) ? OkStatus() : Cancelled("the client has left");
-        });
-      }
-      return OkStatus();
+      return own.Subscribe([&]() -> Status {
+        for (ReadRequest request; last.ok() && ReadFrom(own, *stream, request);) {
+          HG_RETURN_IF_ERROR(own.context().Check());
+          last = AnswerOn(*call, *stream, request);
+          // Requests are too small to earn back the pauses between them.
+          own.patience().Renew(calls_.gate().client_timeout());
+        }
+        return OkStatus();
+      });
     });
     return last.ok() ? ended : last;
   }
@@ -52,6 +51,15 @@ class ObjectsService final : public objects::v1::Objects::Service {
       const Backend& backend = visit.backend();
       return objects::ServeWrites(visit.context(), backend.cluster, *backend.coordinator.dql(),
                                   *request, *reply);
+    });
+  }
+
+  grpc::Status AnswerOn(grpc::ServerContext& call, Stream& stream, const ReadRequest& request) {
+    return calls_.Handle(call, Role::kUser, calls_.query_timeout(), [&](Visit& visit) {
+      Reservation memory(visit.context().budget());
+      ReadReply reply;
+      HG_RETURN_IF_ERROR(Answer(visit, request, reply, memory));
+      return WriteTo(visit, stream, reply) ? OkStatus() : Cancelled("the client has left");
     });
   }
 

@@ -231,7 +231,7 @@ def model_file(folder, random, kind, sizes):
 def test_lists_follow_a_model_without_the_index_and_with_it(deployment, api, dql, tmp_path):
     random = Random(1)
     model, file = model_file(tmp_path, random, "likes", [3, 14_000, 0, 70])
-    deployment.load(file)
+    deployment.load("--format", "dgraph-rdf", file)
     follow_model(api, random, "likes", model)
     dql.alter("likes: [uid] @index(time) .")
     follow_model(api, random, "likes", model)
@@ -336,6 +336,24 @@ def test_a_stream_answers_each_request_at_its_own_moment(api):
     requests.put(None)
 
 
+def idle_stream(api, stack):
+    """One that has answered a request, and is sent no more."""
+    requests = queue.SimpleQueue()
+    stack.callback(requests.put, None)
+    requests.put({"reads": [get(1)]})
+    replies = api.stream(iter(requests.get, None))
+    next(replies)
+    return replies
+
+
+def test_an_idle_stream_takes_no_room_from_requests_and_is_cut_off(launch, connect):
+    server = launch(SingleProcess, ["--max-requests", "1", "--client-timeout", "1"])
+    api = connect(server.grpc)
+    with ExitStack() as stack, pytest.raises(grpc.RpcError, match="CANCELLED"):
+        next(idle_stream(api, stack))
+    wait_until(lambda: "see --client-timeout" in server.server.log_tail(), "the warning")
+
+
 def test_bad_requests_name_their_place_and_write_nothing(api, dql):
     dql.alter("age: int . mail: string @index(exact) @unique . likes: [uid] .")
     (node,) = api.write(create("Person", mail="ann@here")).ids
@@ -368,7 +386,7 @@ def test_bad_requests_name_their_place_and_write_nothing(api, dql):
         (update(node, **{"dgraph.xid": "x"}), "reserved"),
         (create("Person", mail="ann@here"), "duplicate"),
         (add(1, "likes", 0, 0), "no object has the id 0"),
-        (add(1, "age", 2, 0), "cannot convert a node"),
+        (add(1, "age", 2, 0), "cannot take a node"),
         (add(1, "dgraph.xid", 2, 0), "reserved"),
         (add(1, "likes", 2, 0, time=1), "holds the association's time"),
         (add(1, "likes", 2, 0, note=["a", "b"]), "given twice"),
