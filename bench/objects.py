@@ -21,7 +21,10 @@ _SCHEMA = """name: string .
 version: int .
 likes: [uid] {index} .
 follows: [uid] {index} .
-type Person {{ name version }}
+type Person {{
+  name
+  version
+}}
 """
 
 
