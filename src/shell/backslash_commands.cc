@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "cli/result_sinks.h"
 #include "cli/terminal.h"
@@ -91,8 +92,9 @@ Status ShowCluster(Session& session, Argument) {
 
 Status ShowPrefixes(Session& session, Argument) {
   std::vector<std::vector<std::string>> rows;
-  for (const auto& [name, iri] : session.prefixes.all())
+  for (const auto& [name, iri] : session.prefixes.all()) {
     rows.push_back({name + ':', '<' + iri + '>'});
+  }
   return Untimed(session, [&](RequestContext&, Screen& screen) {
     return PrintTable(session, screen, {"prefix", "IRI"}, std::move(rows));
   });
@@ -104,7 +106,7 @@ Status LoadFile(Session& session, Argument path) {
   session.ForgetSchema();
   return session.Perform([&](RequestContext& context, Screen&) -> Status {
     HG_ASSIGN_OR_RETURN(const uint64_t statements,
-                        LoadRdfFile(context, session.database(), std::string(path), ""));
+                        LoadRdfFile(context, session.database(), PathOfArgument(path), ""));
     session.Remark(fmt::format("loaded {} statement{}", statements, statements == 1 ? "" : "s"));
     return OkStatus();
   });
@@ -114,8 +116,9 @@ Status ShowParameters(const Session& session, Screen& screen) {
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, terms] : session.parameters) {
     std::string values;
-    for (size_t i = 0; i < terms.size(); ++i)
+    for (size_t i = 0; i < terms.size(); ++i) {
       values.append(i == 0 ? "" : " ").append(ToString(terms[i]));
+    }
     rows.push_back({'$' + name, values});
   }
   return PrintTable(session, screen, {"parameter", "value"}, std::move(rows));
@@ -139,6 +142,7 @@ Status SetParameter(Session& session, Argument argument) {
     }
     if (name.empty() || terms->empty()) return InvalidArgument("\\set takes a name and its value");
     session.parameters[name] = *std::move(terms);
+    session.has_set_parameter = true;
     return OkStatus();
   });
 }
@@ -206,6 +210,16 @@ const BackslashCommand* FindBackslashCommand(std::string_view name) {
     return EqualsIgnoringCase(name, each.name) || (!name.empty() && name == each.alias);
   });
   return found != kBackslashCommands.end() ? found : nullptr;
+}
+
+std::string PathOfArgument(std::string_view argument) {
+  if (argument.size() > 1 && argument.front() == argument.back() &&
+      (argument.front() == '"' || argument.front() == '\'')) {
+    argument = argument.substr(1, argument.size() - 2);
+  }
+  const char* const home = std::getenv("HOME");
+  if (home == nullptr || !argument.starts_with("~/")) return std::string(argument);
+  return std::string(home).append(argument.substr(1));
 }
 
 Status RunBackslashCommand(Session& session, std::string_view line) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "base/status.h"
@@ -21,6 +22,9 @@ struct BackslashCommand {
 std::span<const BackslashCommand> BackslashCommands();
 // By its name or alias. Null if there is none.
 const BackslashCommand* FindBackslashCommand(std::string_view name);
+
+// The path that a FILE stands for: it may be in quotes, and begin with "~/".
+std::string PathOfArgument(std::string_view argument);
 
 // Runs a line such as "\timing off".
 Status RunBackslashCommand(Session& session, std::string_view line);

@@ -19,24 +19,18 @@ namespace {
 
 constexpr std::string_view kOpeningWords =
     "ADD ALTER ASK BASE BEGIN CLEAR COMMIT CONSTRUCT COPY CREATE DELETE DESCRIBE DROP EXPLAIN "
-    "INSERT "
-    "LOAD MOVE PREFIX PROFILE QUERY ROLLBACK SCHEMA SELECT UPSERT WITH";
+    "INSERT LOAD MOVE PREFIX PROFILE QUERY ROLLBACK SCHEMA SELECT UPSERT WITH";
 constexpr std::string_view kSparqlWords =
     "ALL AS ASC ASK AVG BASE BIND BY CLEAR CONSTRUCT COUNT DATA DEFAULT DELETE DESC DESCRIBE "
-    "DISTINCT "
-    "EXISTS FALSE FILTER FROM GRAPH GROUP GROUP_CONCAT HAVING IN INSERT INTO INVOKE LIMIT MAX MIN "
-    "MINUS "
-    "NAMED NOT OFFSET ONLY OPTIONAL ORDER PREFIX PRODUCING READ REDUCED SAMPLE SELECT SEPARATOR "
-    "SERVICE "
-    "SILENT SUM TO TRUE UNDEF UNION USING VALUES WHERE";
+    "DISTINCT EXISTS FALSE FILTER FROM GRAPH GROUP GROUP_CONCAT HAVING IN INSERT INTO INVOKE LIMIT "
+    "MAX MIN MINUS NAMED NOT OFFSET ONLY OPTIONAL ORDER PREFIX PRODUCING READ REDUCED SAMPLE "
+    "SELECT SEPARATOR SERVICE SILENT SUM TO TRUE UNDEF UNION USING VALUES WHERE";
 constexpr std::string_view kDqlWords =
     "@cascade @facets @filter @groupby @if @ignorereflex @normalize @recurse after allofterms "
     "alloftext and anyofterms anyoftext as avg between checkpwd contains count delete depth eq "
-    "expand "
-    "first fragment from func ge gt has intersects le len loop lt match math max min mutation near "
-    "ngram not numpaths offset or orderasc orderdesc query regexp set shortest similar_to sum to "
-    "type "
-    "uid uid_in val var within";
+    "expand first fragment from func ge gt has intersects le len loop lt match math max min "
+    "mutation near ngram not numpaths offset or orderasc orderdesc query regexp set shortest "
+    "similar_to sum to type uid uid_in val var within";
 
 // Gathers the candidates that start with a word.
 class Candidates {
@@ -81,7 +75,7 @@ Completion CompleteFile(std::string_view path) {
   Candidates candidates(path);
   const std::string folder(path.substr(0, path.rfind('/') + 1));
   std::error_code error;
-  for (std::filesystem::directory_iterator at(folder.empty() ? "." : folder, error), end;
+  for (std::filesystem::directory_iterator at(PathOfArgument(folder + '.'), error), end;
        !error && at != end; at.increment(error)) {
     std::error_code ignored;
     candidates.Add(folder + at->path().filename().string() +
@@ -95,8 +89,9 @@ Completion CompleteCommand(Session& session, std::string_view line) {
   const BackslashCommand* command = FindBackslashCommand(TakeUntil(argument, ' ').substr(1));
   if (line.find(' ') == std::string_view::npos) {
     Candidates names(line);
-    for (const BackslashCommand& each : BackslashCommands())
+    for (const BackslashCommand& each : BackslashCommands()) {
       names.Add('\\' + std::string(each.name));
+    }
     return names.Take();
   }
   if (command == nullptr) return {};

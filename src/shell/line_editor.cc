@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cwchar>
+#include <utility>
 
 #include "cli/terminal.h"
 #include "formats/lexical.h"
@@ -96,6 +97,23 @@ bool InputIsWaiting() {
   return poll(&input, 1, 0) > 0;
 }
 
+// libedit has no prompt for further lines, and an empty one looks as if the statement were running.
+// This stands under the cursor there until the next key.
+class GoOnHint {
+ public:
+  GoOnHint() { Print(kText); }
+  ~GoOnHint() { Print(std::string(kText.size(), ' ')); }
+
+ private:
+  static constexpr std::string_view kText = "(go on; end with ';')";
+
+  static void Print(std::string_view text) {
+    if (SizeOfScreen().columns <= text.size()) return;
+    std::fputs((std::string(text) + '\r').c_str(), stdout);
+    std::fflush(stdout);
+  }
+};
+
 class LibEditor final : public LineEditor {
  public:
   LibEditor(const TerminalSignals& signals, Options options)
@@ -152,6 +170,8 @@ class LibEditor final : public LineEditor {
 
   // Returns 1, or 0 at the end of the input.
   int ReadCharacter(wchar_t& character) {
+    std::optional<GoOnHint> hint;
+    if (std::exchange(on_new_last_line_, false) && !InputIsWaiting()) hint.emplace();
     for (std::mbstate_t state{};;) {
       const int signal = signals_.Await(STDIN_FILENO);
       if (signal == SIGINT) {
@@ -198,7 +218,9 @@ class LibEditor final : public LineEditor {
 
   int Enter() {
     const auto [before, after] = AroundCursor();
-    return options_.is_complete(before + after) ? Press(kSend) : Insert("\n");
+    if (options_.is_complete(before + after)) return Press(kSend);
+    on_new_last_line_ = after.empty();
+    return Insert("\n");
   }
   int Up() {
     return Press(AroundCursor().before.find('\n') != std::string::npos ? kLineUp : kOlder);
@@ -238,6 +260,7 @@ class LibEditor final : public LineEditor {
   HistoryList history_;
   std::string prompt_;
   bool interrupted_ = false;
+  bool on_new_last_line_ = false;
   const std::unique_ptr<EditLine, void (*)(EditLine*)> edit_{
       el_init("hopgraph", stdin, stdout, stderr), el_end};
 };

@@ -51,9 +51,14 @@ std::string DescribeTime(Seconds time) {
 
 Status Session::RunStatement(const Entry& entry) {
   dql::Scanner in(entry.text);
-  if (in.TakeKeyword("EXPLAIN")) return RunRequest(entry, Explain::kPlan);
-  if (in.TakeKeyword("PROFILE")) return RunRequest(entry, Explain::kProfile);
-  if (in.TakeKeyword("ALTER")) return WithCaret(Alter(WithoutFirstWord(entry.text)), entry);
+  const bool alters = in.TakeKeyword("ALTER");
+  const bool explains = !alters && in.TakeKeyword("EXPLAIN");
+  if (alters || explains || in.TakeKeyword("PROFILE")) {
+    if (in.AtEnd()) in.FailExpecting(alters ? "a schema" : "a request");
+    if (!in.ok()) return WithCaret(in.status(), entry);
+    return alters ? WithCaret(Alter(WithoutFirstWord(entry.text)), entry)
+                  : RunRequest(entry, explains ? Explain::kPlan : Explain::kProfile);
+  }
   const bool begins = in.TakeKeyword("BEGIN");
   const bool commits = !begins && in.TakeKeyword("COMMIT");
   if (!begins && !commits && !in.TakeKeyword("ROLLBACK")) return RunRequest(entry, Explain::kNo);
@@ -131,7 +136,9 @@ Status Session::Answer(RequestContext& context, TextRequest request, Screen& scr
   }
   if (explain == Explain::kPlan) return screen.Write(Printable(plans));
   if (explain == Explain::kNo) return OkStatus();
-  const std::string profile = fmt::format("\n{}calls: {}", plans, DescribeCalls(context));
+  std::string profile = '\n' + plans;
+  if (!settings.timing) profile += "calls: " + DescribeCalls(context);  // Or the timing has them.
+  if (profile.ends_with('\n')) profile.pop_back();
   if (in_table || signals_ != nullptr) return screen.Write(Printable(profile) + '\n');
   PrintNote(profile);  // Standard output stays a document that programs can read.
   return OkStatus();
@@ -139,7 +146,7 @@ Status Session::Answer(RequestContext& context, TextRequest request, Screen& scr
 
 StatusOr<sparql::Parameters> Session::ParametersOf(std::string_view text) const {
   sparql::Parameters used;
-  if (parameters.empty()) return used;
+  if (!has_set_parameter) return used;
   for (const std::string& name : DollarNames(text)) {
     if (const auto found = parameters.find(name); found != parameters.end()) {
       used.insert(*found);

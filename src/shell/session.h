@@ -57,6 +57,7 @@ class Session {
   Settings settings;
   Prefixes prefixes;
   sparql::Parameters parameters;
+  bool has_set_parameter = false;  // From then on, SPARQL's $name is never a variable.
   bool has_quit = false;
 
  private:

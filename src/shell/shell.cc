@@ -19,12 +19,18 @@
 namespace hopgraph::shell {
 namespace {
 
+Status RunEntry(Session& session, const Entry& entry) {
+  if (entry.cuts_short) {
+    return InvalidArgument("the statement before {} has not ended, so neither was run", entry.text);
+  }
+  return entry.is_command ? RunBackslashCommand(session, entry.text) : session.RunStatement(entry);
+}
+
 // Stops at the first that fails, and says on which line that is if `numbered`.
 Status RunEntries(Session& session, const std::vector<Entry>& entries, bool numbered) {
   for (const Entry& entry : entries) {
     if (session.has_quit) break;
-    Status status =
-        entry.is_command ? RunBackslashCommand(session, entry.text) : session.RunStatement(entry);
+    Status status = RunEntry(session, entry);
     if (status.ok()) continue;
     if (!numbered || NamesLine(status)) return status;
     return WithContext(status, fmt::format("line {}", entry.start.line));
@@ -45,8 +51,8 @@ Status RunScript(Session& session, ByteSource& script) {
       if (line.size() + splitter.pending().text.size() > limits::kRequestBytes) {
         return InvalidArgument("a line or a statement passes {} MiB", limits::kRequestBytes >> 20);
       }
-      if (ends)
-        HG_RETURN_IF_ERROR(RunEntries(session, splitter.Add(std::exchange(line, {})), true));
+      if (!ends) break;
+      HG_RETURN_IF_ERROR(RunEntries(session, splitter.Add(std::exchange(line, {})), true));
     }
   }
   std::vector<Entry> last = line.empty() ? std::vector<Entry>() : splitter.Add(line);
@@ -61,8 +67,9 @@ std::filesystem::path HistoryFile() {
   const char* const state = std::getenv("XDG_STATE_HOME");
   const char* const home = std::getenv("HOME");
   std::filesystem::path folder = state != nullptr ? state : "";
-  if (!folder.is_absolute() && home != nullptr)
+  if (!folder.is_absolute() && home != nullptr) {
     folder = std::filesystem::path(home) / ".local/state";
+  }
   if (!folder.is_absolute()) return {};
   std::error_code ignored;
   create_directories(folder / "hopgraph", ignored);

@@ -33,6 +33,10 @@ std::vector<Entry> Splitter::Add(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   std::vector<Entry> entries;
   TextPosition place{lines_};
+  if (!pending_.text.empty() && long_quote_.empty() && TrimBlanks(line).starts_with('\\')) {
+    TakePending();
+    return {{std::string(TrimBlanks(line)), place, true, true}};
+  }
   for (size_t at = 0, counted = 0;;) {
     if (pending_.text.empty()) {
       at = line.find_first_not_of(" \t;", at);
@@ -51,11 +55,15 @@ std::vector<Entry> Splitter::Add(std::string_view line) {
     const size_t end = FindEnd(line, at);
     pending_.text += line.substr(at, end - at);
     if (end == kNowhere) break;
-    entries.push_back(std::exchange(pending_, {}));
-    braces_ = parentheses_ = 0;
+    entries.push_back(TakePending());
     at = end + 1;
   }
   return entries;
+}
+
+Entry Splitter::TakePending() {
+  braces_ = parentheses_ = 0;
+  return std::exchange(pending_, {});
 }
 
 size_t Splitter::FindEnd(std::string_view line, size_t at) {

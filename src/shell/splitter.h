@@ -14,6 +14,7 @@ struct Entry {
   std::string text;
   TextPosition start;
   bool is_command = false;
+  bool cuts_short = false;  // A command that has come before the ';' of a statement.
 };
 
 // Cuts lines into entries. A statement of either language ends at a ';' that stands outside
@@ -26,6 +27,7 @@ class Splitter {
   const Entry& pending() const { return pending_; }
 
  private:
+  Entry TakePending();
   // Returns the offset of the ';' that ends the statement, or npos.
   size_t FindEnd(std::string_view line, size_t at);
   // Returns the offset after the terminal at `at`.

@@ -10,6 +10,13 @@ from tests.integration.harness.dropping_proxy import dropping_proxy
 INSERT = "INSERT DATA { <urn:s> <urn:p> [] };"  # Each run of it adds a statement.
 
 
+@pytest.fixture
+def server(server):
+    """Without the schema that other tests have left."""
+    printed(server, 'ALTER {"drop_all": true}')
+    return server
+
+
 def script(address, text, *options):
     return run_hopgraph("shell", "--server", address, *options, stdin=text, check=False, timeout=60)
 
@@ -25,8 +32,8 @@ TRICKY = r'''
 PREFIX x: <urn:x;#'>;
 INSERT DATA { x:s x:p "a;\"}#", 'b;"' ; x:q """c;
 
-quit
-""" } ; ASK { x:s x:q ?o FILTER(STRLEN(?o) = 9) };;
+\tquit
+""" } ; ASK { x:s x:q ?o FILTER(STRLEN(?o) = 10) };;
 SELECT (GROUP_CONCAT(STRLEN(?o); SEPARATOR = ";") AS ?all)
   { x:s x:p ?o FILTER(1<2) FILTER(?o>"b") };
 ALTER word: string @index(trigram) .;
@@ -65,6 +72,10 @@ def test_it_stops_at_the_first_error_and_names_the_place(server):
             "\\set who 1\nINSERT { <urn:s> <urn:p> 1 } WHERE { $how ?p ?o }",
             "no value is set for $how",
         ),
+        ("\\set who 1\n\\unset who\nASK { $who ?p ?o }", "no value is set for $who"),
+        (f"{INSERT[:-1]}\n\\timing", "line 2: the statement before \\timing has not ended"),
+        ("EXPLAIN;", "line 1, column 8: expected a request"),
+        ("ALTER # nothing\n;", "expected a schema"),
         ("COMMIT;", "no transaction is open"),
         ("BEGIN WORK;", "line 1, column 7: expected ';'"),
         ("BEGIN; ALTER name: string .;", "ALTER cannot be part of a transaction"),

@@ -30,6 +30,8 @@ def open_terminal(tmp_path):
 
 @pytest.fixture
 def open_shell(server, open_terminal):
+    # The predicates that other tests have declared would be completed too.
+    run_hopgraph("shell", "--server", server.grpc, stdin='ALTER {"drop_all": true}')
     server.client.add(PEOPLE.read_text())
 
     def start(*place, **variables):
@@ -78,6 +80,24 @@ def test_a_statement_is_edited_and_recalled_as_a_whole(shell, open_shell, tmp_pa
     history = tmp_path / ".local/state/hopgraph/history"
     assert history.stat().st_mode & 0o777 == 0o600
     assert "secret" not in history.read_text()
+
+
+def test_an_unfinished_statement_says_so_and_a_command_does_not_run_it(shell, server):
+    shell.press("DELETE WHERE { ?s ?p ?o }\r")
+    shell.shows("(go on; end with ';')")
+    shell.press("\\q\r")
+    shell.shows("\\q", "error: the statement before \\q has not ended, so neither was run", PROMPT)
+    assert server.client.count("?s ?p ?o") == 45
+
+
+def test_a_file_may_be_quoted_or_in_the_home_folder(shell, tmp_path):
+    (tmp_path / "my data.nt").write_text("<urn:s> <urn:p> <urn:o> .")
+    for typed in "~/my data.nt", '"~/my data.nt"', f"'{tmp_path}/my data.nt'":
+        shell.clear()
+        shell.press(f"\\load {typed}\r")
+        shell.shows("loaded 1 statement", PROMPT)
+    shell.press("\\load ~/my\t")
+    shell.shows(f"{PROMPT} \\load ~/my data.nt")
 
 
 def test_tab_completes(shell):
