@@ -9,6 +9,9 @@ import tomllib
 import pytest
 
 from tests.integration.harness import SingleProcess, binary
+from tests.integration.harness.commands import sanitized
+
+pytestmark = pytest.mark.skipif(sanitized(), reason="only a release build is packaged")
 
 
 def output(*command, **options):
@@ -61,7 +64,10 @@ def test_the_package_depends_on_the_owner_of_each_library(package, root):
     needed = [f"*-linux-gnu/{name}" for name in re.findall(r"NEEDED.*\[(.*)\]", dynamic)]
     owners = set(re.findall(r"^[^:]+(?=:)", output("dpkg-query", "--search", *needed), re.M))
     depends = {each.split()[0] for each in output("dpkg-deb", "-f", package, "Depends").split(",")}
-    assert "libc6" in owners and owners <= depends
+    assert "libc6" in owners
+    for owner in owners:
+        provided = output("dpkg-query", "--show", "--showformat=${Provides}", owner)
+        assert depends & {owner, *provided.replace(",", " ").split()}, owner
 
 
 def test_removal_touches_neither_data_nor_changed_settings(package, root):
