@@ -132,6 +132,7 @@ def writes(name, allowed):
         "Dql": command("query", f"{{ set {{ {edge} }} }}"),
         "Write": lambda user: user.objects().write(objects.create("", **{name: "new"})),
         "Begin, Sparql, Commit": script(f"BEGIN; INSERT DATA {{ {triple} }}; COMMIT;"),
+        "Begin, Dql, Abort": script(f"BEGIN; {{ set {{ {edge} }} }}; ROLLBACK;"),
         "Load": command("load", f".nt:{triple}"),
         "LoadDgraph": command("load", "--format", "dgraph-rdf", f".rdf:{edge}"),
     }
