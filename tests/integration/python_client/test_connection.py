@@ -1,5 +1,6 @@
 """Deadlines, login, failover, and what is and is not sent again."""
 
+import asyncio
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +10,8 @@ import pytest
 
 import hopgraph
 from hopgraph import Node, Tls
-from tests.integration.harness import Cluster, SingleProcess, free_address, wait_until
-from tests.integration.harness.secured import ROOT_PASSWORD
+from tests.integration.harness import Client, Cluster, SingleProcess, free_address, wait_until
+from tests.integration.harness.secured import ROOT_PASSWORD, Authority
 
 # Not idempotent: each run adds a statement.
 ADD = "INSERT DATA { [] <urn:mark> 1 }"
@@ -223,6 +224,36 @@ def test_tls_login_and_tokens(secure, connect):
     for wrong in [False, True, Tls(site.nodes.ca)]:
         with pytest.raises(hopgraph.Unavailable):
             connect(address, tls=wrong, user="groot", password=ROOT_PASSWORD).update(ADD)
+
+
+def test_a_client_shows_its_certificate(connect, tmp_path):
+    own = Authority(tmp_path, "own")
+    server = SingleProcess(tmp_path, [*own.options("tls"), "--tls-client-ca", own.ca])
+    identity = own.trust()
+    identity.load_cert_chain(own.cert, own.key)
+    server.client = Client(server.http, tls=identity)
+    with server:
+        assert connect(server.grpc, tls=Tls(own.ca, own.cert, own.key)).query("ASK {}")
+        with pytest.raises(hopgraph.Unavailable):
+            connect(server.grpc, tls=Tls(own.ca), retry_for=0).query("ASK {}")
+
+
+def test_asyncio_hears_why_a_load_was_refused(secure, connect):
+    site = secure(SingleProcess)
+    address, tls = site.deployment.grpc, Tls(site.public.ca)
+    root = {"user": "groot", "password": ROOT_PASSWORD}
+    frame = {"urn:mark": range(50_000)}
+
+    async def main():
+        async with hopgraph.aio.Client(address, tls=tls, token="forged") as stranger:
+            for _ in range(10):  # The refusal races with the upload.
+                with pytest.raises(hopgraph.Unauthenticated):
+                    await stranger.load(frame, None)
+        async with hopgraph.aio.Client(address, tls=tls, **root) as db:
+            await db.load(frame, None)
+
+    asyncio.run(main())
+    assert marks(connect(address, tls=tls, **root)) == 50_000
 
 
 def test_requests_and_streams_outlive_their_token(secure, connect):

@@ -8,6 +8,7 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
@@ -61,14 +62,17 @@ class Channel(ABC):
         )
         self._stubs: dict[Method[Any], Any] = {}
 
-    def _start(
-        self, method: Method[Any], request: object, metadata: Metadata, timeout: float | None
-    ) -> Any:
+    def _stub(self, method: Method[Any]) -> Any:
         if method not in self._stubs:
             self._stubs[method] = getattr(self._grpc, method.shape)(
                 method.path, lambda message: message.SerializeToString(), method.reply.FromString
             )
-        return self._stubs[method](request, metadata=metadata, timeout=timeout)
+        return self._stubs[method]
+
+    def _start(
+        self, method: Method[Any], request: object, metadata: Metadata, timeout: float | None
+    ) -> Any:
+        return self._stub(method)(request, metadata=metadata, timeout=timeout)
 
     @abstractmethod
     async def call(
@@ -134,12 +138,34 @@ def _closing_as_error() -> Iterator[None]:
         ) from None
 
 
+async def _result_of(call: "grpc.Future[T]") -> T:
+    """Awaits a call of a blocking channel. Cancelling the task cancels it."""
+    ended: Future[None] = Future()
+    ended.set_running_or_notify_cancel()  # So that only the call settles it.
+    call.add_done_callback(lambda _: ended.set_result(None))
+    try:
+        await asyncio.wrap_future(ended)
+        return call.result()
+    finally:
+        call.cancel()
+
+
 class AsyncChannel(Channel):
     _module = grpc.aio
+
+    def __init__(self, address: str, credentials: grpc.ChannelCredentials | None) -> None:
+        super().__init__(address, credentials)
+        # If the server ends an upload early, grpc.aio may replace its status with INTERNAL. A
+        # blocking channel keeps it, and also makes the messages outside the event loop.
+        self._uploads = BlockingChannel(address, credentials)
 
     async def call(
         self, method: Method[Reply], request: object, metadata: Metadata, timeout: float | None
     ) -> Reply:
+        if method.shape == "stream_unary":
+            upload = self._uploads._stub(method).future(request, metadata=metadata, timeout=timeout)
+            summary: Reply = await _result_of(upload)
+            return summary
         with _closing_as_error():
             reply: Reply = await self._start(method, request, metadata, timeout)
         return reply
@@ -156,6 +182,7 @@ class AsyncChannel(Channel):
             call.cancel()
 
     async def close(self) -> None:
+        await self._uploads.close()
         await self._grpc.close()
 
     @staticmethod
