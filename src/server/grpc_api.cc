@@ -214,6 +214,10 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
       return WithContext(socket.status(), "cannot listen for gRPC on " + address.ToString());
     }
     grpc::ServerBuilder builder;
+    // By default all but two idle threads end, and each that ends makes the allocator walk its
+    // heap.
+    constexpr int kIdleThreads = 64;
+    builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kIdleThreads);
     acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
         grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
         ServerCredentialsOf(tls));
