@@ -1,8 +1,9 @@
 #include "hopgraph/value.h"
 
-#include <algorithm>
+#include <optional>
 
 #include "client/answer.h"
+#include "expr/number.h"
 #include "hopgraph/error.h"
 #include "server/text.h"
 #include "term/literal.h"
@@ -12,22 +13,10 @@
 namespace hopgraph::client {
 namespace {
 
-bool IsIntegerType(std::string_view datatype) {
-  constexpr std::string_view kNames[] = {"integer",
-                                         "long",
-                                         "int",
-                                         "short",
-                                         "byte",
-                                         "unsignedLong",
-                                         "unsignedInt",
-                                         "unsignedShort",
-                                         "unsignedByte",
-                                         "positiveInteger",
-                                         "negativeInteger",
-                                         "nonPositiveInteger",
-                                         "nonNegativeInteger"};
-  return datatype.starts_with(xsd::kPrefix) &&
-         std::ranges::count(kNames, datatype.substr(xsd::kPrefix.size())) > 0;
+std::optional<expr::NumberType> NumberTypeOf(std::string_view datatype) {
+  if (!datatype.starts_with(xsd::kPrefix)) return std::nullopt;
+  const auto* numeric = expr::FindNumericDatatype(datatype.substr(xsd::kPrefix.size()));
+  return numeric != nullptr ? std::optional(numeric->type) : std::nullopt;
 }
 
 [[noreturn]] void FailToRead(const Value& value, std::string_view as) {
@@ -80,13 +69,12 @@ bool Value::AsBool() const {
 }
 
 int64_t Value::AsInteger() const {
-  return NumberIn<int64_t>(*this, IsIntegerType(datatype_), "a 64-bit integer");
+  const bool is_integer = NumberTypeOf(datatype_) == expr::NumberType::kInteger;
+  return NumberIn<int64_t>(*this, is_integer, "a 64-bit integer");
 }
 
 double Value::AsDouble() const {
-  const bool is_number = datatype_ == xsd::kDouble || datatype_ == xsd::kFloat ||
-                         datatype_ == xsd::kDecimal || IsIntegerType(datatype_);
-  return NumberIn<double>(*this, is_number, "a double");
+  return NumberIn<double>(*this, NumberTypeOf(datatype_).has_value(), "a double");
 }
 
 }  // namespace hopgraph::client
