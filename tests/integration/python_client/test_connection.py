@@ -83,7 +83,8 @@ def test_reads_and_unfinished_loads_start_again(server, proxy, connect):
     db = connect(proxy.address)
     assert marks(db) == 0
     proxy.cut_request_after(300_000)
-    db.load({"urn:mark": range(20_000)}, None)
+    # More than the sockets buffer, or the client could have sent the commit by then.
+    db.load({"urn:mark": range(20_000), "urn:text": ["x" * 1500] * 20_000}, None)
     query = "SELECT ?o { ?s <urn:mark> ?o }"
     proxy.cut_reply_after(50_000)
     assert sorted(db.query(query).column()) == list(range(20_000))

@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from weakref import WeakSet
 
 import grpc
 import grpc.aio
@@ -158,6 +159,15 @@ class AsyncChannel(Channel):
         # If the server ends an upload early, grpc.aio may replace its status with INTERNAL. A
         # blocking channel keeps it, and also makes the messages outside the event loop.
         self._uploads = BlockingChannel(address, credentials)
+        # Closing a channel of an older grpc.aio leaves most of its calls running.
+        self._calls: WeakSet[grpc.aio.Call] = WeakSet()
+
+    def _start(
+        self, method: Method[Any], request: object, metadata: Metadata, timeout: float | None
+    ) -> Any:
+        call = super()._start(method, request, metadata, timeout)
+        self._calls.add(call)
+        return call
 
     async def call(
         self, method: Method[Reply], request: object, metadata: Metadata, timeout: float | None
@@ -182,6 +192,8 @@ class AsyncChannel(Channel):
             call.cancel()
 
     async def close(self) -> None:
+        for call in self._calls:
+            call.cancel()
         await self._uploads.close()
         await self._grpc.close()
 
