@@ -11,7 +11,10 @@ Status ErrorMaker::Format(fmt::string_view format, fmt::format_args args) const 
 
 Status WithContext(const Status& status, std::string_view context) {
   if (status.ok()) return status;
-  return {status.code(), fmt::format("{}: {}", context, Message(status))};
+  Status wrapped(status.code(), fmt::format("{}: {}", context, Message(status)));
+  status.ForEachPayload(
+      [&](absl::string_view type, const absl::Cord& value) { wrapped.SetPayload(type, value); });
+  return wrapped;
 }
 
 void CheckFailed(const char* condition, const char* file, int line) {

@@ -6,6 +6,14 @@
 #include "formats/lexical.h"
 
 namespace hopgraph {
+namespace {
+
+std::string PlaceIn(std::string_view document_name, TextPosition position) {
+  return fmt::format("{}{}{}:{}", document_name, document_name.empty() ? "" : ":", position.line,
+                     position.column);
+}
+
+}  // namespace
 
 void TextPosition::Advance(std::string_view text) {
   size_t line_start = 0;
@@ -19,8 +27,7 @@ void TextPosition::Advance(std::string_view text) {
 }
 
 Status SyntaxError(std::string_view document_name, TextPosition position, std::string_view cause) {
-  return InvalidArgument("{}{}{}:{}: {}", document_name, document_name.empty() ? "" : ":",
-                         position.line, position.column, cause);
+  return InvalidArgument("{}: {}", PlaceIn(document_name, position), cause);
 }
 
 Status FatalSyntaxError(const ReadOptions& options, TextPosition position, std::string_view cause) {
@@ -31,7 +38,7 @@ Status FatalSyntaxError(const ReadOptions& options, TextPosition position, std::
 }
 
 Status ReadError(std::string_view document_name, TextPosition position, const Status& error) {
-  return absl::IsInvalidArgument(error) ? SyntaxError(document_name, position, Message(error))
+  return absl::IsInvalidArgument(error) ? WithContext(error, PlaceIn(document_name, position))
                                         : error;
 }
 

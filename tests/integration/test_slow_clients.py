@@ -94,7 +94,7 @@ def caller_of(request, launch, secure, stack):
 
 def test_slow_clients_are_cut_off_and_a_steady_one_is_not(caller_of):
     caller = caller_of("--client-timeout", "2")
-    trickling, _, load, _ = caller.stall()
+    trickling, _, load, _unread_reply = caller.stall()
     pieces, piece = 50, b" " * 4096
     steady = caller.http(UPLOAD.format(pieces * len(piece)))
     for _ in range(pieces):
