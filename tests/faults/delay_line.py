@@ -38,7 +38,7 @@ class DelayLine:
         held: deque[tuple[float, bytes]] = deque()
         while held or not self._closing:
             wait = held[0][0] - time.monotonic() if held else self._seconds
-            if wait <= 0:
+            if held and wait <= 0:
                 os.write(self._device, held.popleft()[1])
             elif select.select([self._device], [], [], wait)[0]:
                 held.append((time.monotonic() + self._seconds, os.read(self._device, 1 << 16)))
