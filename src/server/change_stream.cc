@@ -154,12 +154,16 @@ StatusOr<Timestamp> StartOf(RequestContext& context, Cluster& cluster,
   }
 }
 
-// A failure leaves `cursor` as it was.
+// The commits are charged to `memory`. A failure leaves `cursor` as it was.
 StatusOr<std::vector<LoggedCommit>> ReadNamedCommits(RequestContext& context, Cluster& cluster,
-                                                     ChangeCursor& cursor, ChangeWriter& writer) {
+                                                     ChangeCursor& cursor, ChangeWriter& writer,
+                                                     Reservation& memory) {
   ChangeCursor next = cursor;
   HG_ASSIGN_OR_RETURN(std::vector<LoggedCommit> commits, cluster.ReadCommits(context, next));
   if (!commits.empty()) {
+    size_t bytes = 0;
+    for (const LoggedCommit& commit : commits) bytes += commit.writes.bytes();
+    HG_RETURN_IF_ERROR(memory.Resize(bytes));
     HG_ASSIGN_OR_RETURN(const auto snapshot, cluster.TakeSnapshot(context));
     HG_RETURN_IF_ERROR(writer.Name(context, snapshot->names(), commits));
   }
@@ -181,11 +185,13 @@ Status FollowCommits(Visit& visit, const v1::ChangesRequest& request,
       HG_RETURN_IF_ERROR(send(progress));
     }
     ChangeWriter writer(wanted, send);
-    const auto commits = ReadNamedCommits(context, cluster, cursor, writer);
+    Reservation memory(context.budget());
+    const auto commits = ReadNamedCommits(context, cluster, cursor, writer, memory);
     HG_RETURN_IF_ERROR(visit.CheckSubscription());
     const Status& read = commits.status();
-    if ((absl::IsUnavailable(read) || MayBeKeptElsewhere(read)) && outage.Outlast(context))
-      continue;
+    const bool may_pass =
+        absl::IsUnavailable(read) || absl::IsResourceExhausted(read) || MayBeKeptElsewhere(read);
+    if (may_pass && outage.Outlast(context)) continue;
     if (absl::IsOutOfRange(read)) {
       return {absl::StatusCode::kOutOfRange,
               fmt::format("the commits after position {} have been trimmed; see --history",

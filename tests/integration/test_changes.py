@@ -6,7 +6,16 @@ import re
 import subprocess
 import threading
 
-from tests.integration.harness import Cluster, DqlClient, SingleProcess, binary, run_hopgraph
+from tests.integration.harness import (
+    Cluster,
+    DqlClient,
+    SingleProcess,
+    binary,
+    run_hopgraph,
+    wait_until,
+)
+from tests.integration.harness.monitoring import Metrics
+from tests.integration.harness.streams import call, open_channel
 
 NAME = "<urn:hopgraph:predicate:name>"
 ANN = "<urn:hopgraph:node:0x1>"
@@ -89,6 +98,21 @@ def test_a_large_commit_is_one_line_and_a_load_is_a_marker(deployment):
         deployment.client.add("".join(f"<urn:s{n}> <urn:q> {n} .\n" for n in range(200_000)))
         assert len({edit["object"] for edit in stream.next()["edits"]}) == 90_000
         assert stream.next().keys() == {"position", "load"}
+
+
+def test_commits_that_wait_for_slow_clients_count_against_the_budget(launch):
+    server, streams, megabytes = launch(SingleProcess), 10, 24
+    values = ", ".join(f"'{n}{'x' * (64 << 10)}'" for n in range(16 * megabytes))
+    server.client.update(f"INSERT DATA {{ <urn:s> <urn:p> {values} }}")
+
+    def reserved():
+        return Metrics(server.client)("hopgraph_memory_reserved_bytes") / 2**20
+
+    expected = reserved() + streams * megabytes / 2
+    with open_channel(server.grpc) as channel:
+        unread = [call(channel, "Hopgraph.Changes", **{"from": 0}) for _ in range(streams)]
+        wait_until(lambda: reserved() > expected, f"{len(unread)} streams to stall")
+    wait_until(lambda: reserved() < expected, "the streams to end")
 
 
 def test_a_position_that_is_not_kept_is_an_error(launch):
