@@ -1,4 +1,5 @@
 // Writes the graph of the TAO benchmark, or runs the mix on it. bench/objects.py drives this.
+#include <absl/synchronization/mutex.h>
 #include <fmt/core.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
@@ -182,6 +183,7 @@ int main(int count, char** words) {
     PrintGraph(graph);
     return 0;
   }
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);  // It slows gRPC down.
   Driver driver(graph, {words[2], words[3], std::stoul(words[4]), std::stoul(words[5]),
                         static_cast<uint32_t>(std::stoul(words[6])), Seconds(std::stod(words[7])),
                         Seconds(std::stod(words[8]))});

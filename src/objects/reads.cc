@@ -83,6 +83,7 @@ class ReadBatch {
     std::vector<EntryKey> keys;
     keys.reserve(wants.size());
     for (const auto& [key, rows] : wants) keys.push_back(key);
+    std::ranges::sort(keys, {}, &EntryKey::node);  // So that storage meets each block once.
     return keys;
   }
 
