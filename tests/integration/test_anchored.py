@@ -11,6 +11,7 @@ from tests.integration.harness import (
     DqlError,
     RequestError,
     SingleProcess,
+    objects,
     run_hopgraph,
 )
 from tests.integration.harness.streams import Events
@@ -76,6 +77,10 @@ def free(tmp_path_factory):
         "{ n:0x1 :knows ?x } UNION { ?x :email '9@x' } ?x :name ?n",
         "{ SELECT ?x { n:0x1 :knows ?x } ORDER BY ?x LIMIT 1 } ?x :name ?n",
         "n:0x1 :knows+ ?x",
+        "n:0x1 !:knows ?x",
+        "?x ?p n:0x3",
+        "n:0x1 :knows ?x, ?y . ?x :knows ?y",
+        "{ SELECT ?x (COUNT(*) AS ?n) { n:0x1 :knows ?x . ?x :knows ?y } GROUP BY ?x } ?x :age ?a",
         "?x :knows* ?y . ?x :email '1@x'",
         "GRAPH ?g { <urn:a> <urn:link> ?o }",
         f"{{ SELECT (COUNT(*) AS ?n) {{ n:{HUB} :fan ?x }} }}",
@@ -135,6 +140,10 @@ def test_a_scan_is_refused_at_planning_by_name(anchored, pattern, named):
         'q(func: eq(email, ["3@x", "4@x"])) { expand(_all_) { name } }',
         'q(func: uid(1, 2, 3)) @filter(anyofterms(name, "p1 p2") and gt(age, 1)) { name }',
         'q(func: uid(1)) { knows @filter(eq(name, ["p2", "p4"]) or type(Robot)) { name } }',
+        "q(func: uid(1, 2, 3), orderdesc: age, first: 2) @filter(has(knows)) { name }",
+        "q(func: uid(1, 2)) @filter(uid_in(knows, 0x3) and not eq(count(knows), 0)) { name }",
+        "q(func: uid(1, 2)) @cascade { name knows @groupby(name) { count(uid) } }",
+        "var(func: uid(1)) { knows { a as age } } q(func: uid(a), orderasc: val(a)) { val(a) }",
         "q(func: uid(1)) @recurse(depth: 3) { name knows }",
         "p as shortest(from: 0x1, to: 0x3) { knows } q(func: uid(p)) { name }",
         "q(func: uid(1)) { uid <urn:tag> nothing }",
@@ -156,6 +165,10 @@ def test_anchored_dql_has_its_usual_answer(anchored, free, query):
         ("ge(age, 3)", "age"),
         ("gt(count(knows), 1)", "knows"),
         ("type(Person)", "dgraph.type"),
+        ("has(name), orderasc: age, first: 1", "name"),
+        ("has(<urn:tag>)", "urn:tag"),
+        ('ge(email, "3@x")', "email"),
+        ("eq(count(knows), 2)", "knows"),
     ],
 )
 def test_a_dql_root_that_scans_is_refused(anchored, root, named):
@@ -202,6 +215,21 @@ def test_writes_go_on_unless_they_scan(anchored):
     ]:
         with pytest.raises((RequestError, DqlError), match="anchored mode refuses"):
             scan()
+
+
+def test_loads_feeds_and_objects_go_on(anchored, tmp_path):
+    data, schema = tmp_path / "data.rdf", tmp_path / "data.schema"
+    data.write_text('_:a <email> "loaded@x" .\n_:a <loaded> "1" .\n')
+    schema.write_text("loaded: int .")
+    anchored.load("--schema", schema, data)
+    line = '<urn:fed> <urn:hopgraph:predicate:email> "fed@x" .'
+    run_hopgraph("load", "--server", anchored.grpc, "--follow", "-", stdin=line)
+    with closing(objects.ObjectsClient(anchored.grpc)) as api:
+        (node,) = api.write(objects.create("Robot", email="made@x")).ids
+        api.write(objects.update(node, model=1), objects.add(node, "built", 1, 0))
+        assert api.read(objects.count(node, "built")).results[0].count == 1
+    emails = "VALUES ?e { 'loaded@x' 'fed@x' 'made@x' } ?x :email ?e"
+    assert len(anchored.client.rows(f"{PREFIX} SELECT * {{ {emails} }}")) == 3
 
 
 def test_the_other_ways_to_scan_are_closed(anchored, tmp_path):
