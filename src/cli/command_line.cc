@@ -193,7 +193,7 @@ void AddListeners(CLI::App& app, ServeCommand& command) {
       ->check(CLI::Range(1, 1 << 20).description(""))
       ->capture_default_str();
   app.add_option("--max-subscriptions", command.most_subscriptions,
-                 "Refuse more live queries and change streams than this")
+                 "Refuse more live queries, change streams and streams of reads than this")
       ->type_name("N")
       ->check(CLI::Range(0, static_cast<int>(limits::kConnections / 2)).description(""))
       ->capture_default_str();
