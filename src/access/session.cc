@@ -180,6 +180,8 @@ std::string Session::TicketText(TransactionId id) const {
 }
 
 std::string Session::TicketFor(TransactionId id) const {
+  // A request that does nothing may name any transaction, and nothing will have checked it.
+  if (!OnlyReads(id) && !Owns(id)) return "";
   return authenticator_.signer().Sign(TicketText(id));
 }
 

@@ -8,6 +8,7 @@
 #include "formats/input.h"
 #include "log/dial_tls.h"
 #include "server/bounded_input.h"
+#include "server/text.h"
 #include "server/tls_context.h"
 
 namespace hopgraph {
@@ -31,6 +32,7 @@ StatusOr<std::string> ReadSecret(const std::string& path) {
   MemoryBudget budget(16 * kMostBytes);
   Reservation memory(budget);
   HG_ASSIGN_OR_RETURN(std::string text, ReadAll(bounded, memory));
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   if (text.ends_with('\n')) text.resize(text.size() - (text.ends_with("\r\n") ? 2 : 1));
   if (text.empty()) return InvalidArgument("{} is empty", path);
   return text;

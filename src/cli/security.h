@@ -28,7 +28,7 @@ struct ClientOptions {
   std::chrono::milliseconds patience{0};  // As in Remote.
 };
 
-// Without its last line end. "-" is standard input.
+// Without a byte order mark or its last line end. "-" is standard input.
 StatusOr<std::string> ReadSecret(const std::string& path);
 
 // Empty if no file is named.

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import grpc
+import pydgraph
 import pytest
 
 from tests.integration.harness import (
@@ -165,6 +166,29 @@ def test_a_transaction_belongs_to_its_user_and_their_rights(site, elsewhere):
     with pytest.raises(RequestError, match="other rights"):
         remote.dql.commit(start, hash=ticket)
     assert site.root.dql.query(query) == {"q": []}
+
+
+def test_a_request_that_does_nothing_earns_no_hash_for_the_transaction_it_names(site):
+    author, snoop = site.add_user("author", "write memo"), site.add_user("snoop", "read memo")
+    mutation = '{ set { <0x1> <memo> "draft" . } }'
+    txn = author.dql.post("/mutate", mutation, "application/rdf")["extensions"]["txn"]
+    start = txn["start_ts"]
+
+    def hash_for(user, **given):
+        reply = user.dql.post("/query", "{}", "application/dql", startTs=start, **given)
+        return reply["extensions"]["txn"].get("hash", "")
+
+    assert hash_for(snoop) == hash_for(snoop, hash=txn["hash"]) == ""
+    request = pydgraph.Request(query="{}", start_ts=start)
+    assert snoop.dgraph().txn().do_request(request).txn.hash == ""
+    assert hash_for(author, hash=txn["hash"]) == txn["hash"]
+
+
+def test_a_password_file_may_have_a_byte_order_mark_and_crlf(site):
+    user = site.user("notepad")
+    saved = site.file_of(f"\ufeff{user.password}\r")
+    site.root.access("add-user", user.name, "--new-password-file", saved)
+    assert user.http.count("?s ?p ?o") == 0
 
 
 def test_a_load_that_outlasts_its_right_does_not_commit(site):
