@@ -3,7 +3,9 @@
 #include "driver.h"
 #include "monitor/redaction.h"
 #include "proto/dgraph.pb.h"
+#include "proto/hopgraph.pb.h"
 #include "server/address.h"
+#include "server/arrays.h"
 #include "server/browser_policy.h"
 #include "server/dgraph_nquads.h"
 #include "server/dgraph_protocol.h"
@@ -124,8 +126,7 @@ Texts NQuads() {
   return seeds;
 }
 
-bool CheckQuads(std::string_view bytes) {
-  const StatusOr<Quads> quads = UnpackQuads(bytes);
+bool CheckLoaded(const StatusOr<Quads>& quads) {
   if (!Accepted(quads.status(), kInvalid)) return false;
   const StatusOr<Quads> checked = CheckStatements(*quads);
   if (!Accepted(checked.status(), kInvalid)) return false;
@@ -133,7 +134,23 @@ bool CheckQuads(std::string_view bytes) {
   return true;
 }
 
-Texts PackedQuads() {
+bool CheckQuads(std::string_view bytes) { return CheckLoaded(UnpackQuads(bytes)); }
+
+bool CheckArrays(std::string_view bytes) {
+  v1::Result::Rows rows;
+  return rows.ParseFromString(std::string(bytes)) && CheckLoaded(QuadsOfArrays(rows));
+}
+
+void EncodeAsArrays(const Quads& quads, std::string& out) {
+  v1::Result::Rows rows;
+  rows.set_count(quads.size());
+  for (const Column* column : {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs}) {
+    EncodeArray(*column, 0, quads.size(), *rows.add_arrays());
+  }
+  out += rows.SerializeAsString();
+}
+
+Texts SampleLoads(void (*encode)(const Quads&, std::string&)) {
   const Column terms = SampleTerms();
   const OwnedTerm name = OwnedTerm::Name("x:a");
   Texts seeds;
@@ -141,7 +158,7 @@ Texts PackedQuads() {
     if (!terms[row].is_literal()) continue;
     Quads quads;
     quads.Append(name.get(), name.get(), terms[row]);
-    seeds.push_back(Encoded(EncodeQuads, quads));
+    seeds.push_back(Encoded(encode, quads));
   }
   return seeds;
 }
@@ -160,7 +177,8 @@ std::vector<Decoder> Decoders() {
       {"alteration", CheckAlteration, {R"({"drop_op": "TYPE", "drop_value": "T"})", "a: int ."}},
       {"redaction", CheckRedaction, {"SELECT * { <http://u:p@h/a?b#c> ?p 'x', \"y\" }\n  z"}},
       {"nquad", CheckNQuad, NQuads()},
-      {"quads", CheckQuads, PackedQuads()},
+      {"quads", CheckQuads, SampleLoads(EncodeQuads)},
+      {"arrays", CheckArrays, SampleLoads(EncodeAsArrays)},
   };
 }
 
