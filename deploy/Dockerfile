@@ -5,7 +5,7 @@ FROM ${DEBIAN} AS build
 WORKDIR /src
 # The packages have a layer of their own, which a change of the code leaves alone.
 COPY scripts/common.sh scripts/packages.txt scripts/
-RUN bash -c 'source scripts/common.sh && install_packages build package'
+RUN bash -c 'source scripts/common.sh && install_packages build node package'
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/ccache scripts/package.sh
 

@@ -35,13 +35,14 @@ use_python_tools() {
   export PATH=$PWD/.venv/bin:$PATH
 }
 
-# Installs the pinned dgraph-js for its tests, and Debian's Node.js unless there is one on the PATH.
-install_dgraph_js() {
-  local folder=tests/integration/dgraph_js
+# install_node_modules FOLDER: installs what its lock file pins, and Debian's Node.js unless there
+# is one on the PATH.
+install_node_modules() {
+  local folder=$1
   { command -v node && command -v npm; } >/dev/null || install_packages node
-  if ! cmp -s $folder/package-lock.json $folder/node_modules/installed.json; then
-    npm ci --prefix $folder --ignore-scripts --no-audit --no-fund --loglevel=error
-    cp $folder/package-lock.json $folder/node_modules/installed.json
+  if ! cmp -s "$folder/package-lock.json" "$folder/node_modules/installed.json"; then
+    npm ci --prefix "$folder" --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
+    cp "$folder/package-lock.json" "$folder/node_modules/installed.json"
   fi
 }
 
@@ -60,8 +61,10 @@ install_kubernetes_tools() {
   fi
 }
 
-# build PRESET TARGET...
+# build PRESET TARGET...: HOPGRAPH_CONSOLE=OFF leaves out the web console, and so needs no Node.js.
 build() {
-  cmake --preset "$1" --log-level=WARNING >/dev/null
+  local console=${HOPGRAPH_CONSOLE:-ON}
+  [[ ${console^^} == OFF ]] || install_node_modules console
+  cmake --preset "$1" -DHOPGRAPH_CONSOLE="$console" --log-level=WARNING >/dev/null
   cmake --build --preset "$1" --parallel "$(nproc)" --target "${@:2}"
 }

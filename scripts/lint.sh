@@ -5,6 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 install_packages build lint
 use_python_tools
+install_node_modules console
 build release all # clang-tidy needs the generated headers.
 python clients/python/hatch_build.py # mypy checks the client against these stubs.
 
@@ -21,6 +22,7 @@ check shellcheck --external-sources "${shell_files[@]}"
 check ruff check
 check ruff format --check
 check mypy
+check npm run --silent --prefix console lint
 check python scripts/clang_tidy.py
 
 if ((${#failed[@]})); then

@@ -8,7 +8,7 @@ preset=${1:-release}
 install_packages build package test
 [[ $preset == release ]] || install_packages sanitize
 use_python_tools
-install_dgraph_js
+install_node_modules tests/integration/dgraph_js
 install_kubernetes_tools
 build "$preset" all
 

@@ -145,7 +145,8 @@ Status Run(const ServeCommand& command) {
   HG_ASSIGN_OR_RETURN(const auto grpc, GrpcApi::Start(grpc_address, gate, tls));
   HG_ASSIGN_OR_RETURN(
       const auto http,
-      StartHttpApi(http_address, gate, {tls, command.origins, {metrics_token, collect}}));
+      StartHttpApi(http_address, gate,
+                   {tls, command.origins, {metrics_token, collect}, ConsoleFiles()}));
   spdlog::info("the memory budget is {} MiB", budget.limit() >> 20);
   LogListener("gRPC", grpc_address, grpc->port());
   LogListener(tls != nullptr ? "HTTPS" : "HTTP", http_address, http->port());

@@ -1,4 +1,5 @@
 // The storage nodes and their tablets, as JSON.
+#include "server/cluster_commands.h"
 #include "server/http_call.h"
 #include "term/literal.h"
 
@@ -60,6 +61,15 @@ Status ServeClusterStatus(HttpCall& call) {
   }
   call.reply().SetContentType(kJson);
   return call.reply().Write(json + "\n]}\n");
+}
+
+Status ServeClusterPieces(HttpCall& call) {
+  HG_RETURN_IF_ERROR(call.AllowMethods({"GET", "HEAD"}));
+  HG_RETURN_IF_ERROR(call.Start(kTimeout));
+  HG_ASSIGN_OR_RETURN(const ClusterReply status,
+                      RunClusterCommand(call.context(), call.backend().cluster, {.json = true}));
+  call.reply().SetContentType(kJson);
+  return call.reply().Write(status.text);
 }
 
 }  // namespace hopgraph

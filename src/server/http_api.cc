@@ -26,6 +26,7 @@ constexpr Endpoint kEndpoints[] = {
     {"/health", ServeHealth, RequestKind::kProbe, Role::kAnyone},
     {"/state", ServeDgraphState, RequestKind::kOther, Role::kOperator},
     {"/cluster", ServeClusterStatus, RequestKind::kOther, Role::kOperator},
+    {"/cluster/status", ServeClusterPieces, RequestKind::kOther, Role::kOperator},
 };
 
 Status Enter(HttpCall& call, const Endpoint& endpoint) {
@@ -37,13 +38,18 @@ Status Enter(HttpCall& call, const Endpoint& endpoint) {
   return endpoint.role == Role::kAnyone ? OkStatus() : call.KeepConnection();
 }
 
-Status Route(HttpCall& call, const BrowserPolicy& browsers, const MetricsSource& metrics) {
+Status Route(HttpCall& call, const BrowserPolicy& browsers, const MetricsSource& metrics,
+             std::span<const ConsoleFile> console) {
   const HttpRequest& request = call.request();
   HG_RETURN_IF_ERROR(browsers.Check(request, call.reply().head()));
   if (BrowserPolicy::AnswerPreflight(request, call.reply().head())) return OkStatus();
   HG_RETURN_IF_ERROR(call.parameters().Parse(request.query));
   if (request.path == "/live") return ServeLive(call);
   if (request.path == "/metrics") return ServeMetrics(call, metrics);
+  if (const auto file = std::ranges::find(console, request.path, &ConsoleFile::path);
+      file != console.end()) {
+    return ServeConsoleFile(call, *file);
+  }
   const auto* endpoint = std::ranges::find(kEndpoints, request.path, &Endpoint::path);
   if (endpoint == std::end(kEndpoints)) {
     std::string paths;
@@ -74,9 +80,10 @@ StatusOr<std::unique_ptr<HttpListener>> StartHttpApi(const Address& address, Gat
   const std::string_view scheme = tls ? "https" : "http";
   return HttpListener::Start(
       address, tls,
-      [&gate, browsers, scheme, metrics = options.metrics](HttpExchange& exchange) {
+      [&gate, browsers, scheme, metrics = options.metrics,
+       console = options.console](HttpExchange& exchange) {
         HttpCall call(exchange, gate, scheme);
-        const Status outcome = Route(call, browsers, metrics);
+        const Status outcome = Route(call, browsers, metrics, console);
         call.reply().Finish(outcome);
         call.visit().Finish(outcome);
       },

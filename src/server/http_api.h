@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "server/address.h"
+#include "server/console_files.h"
 #include "server/gate.h"
 #include "server/http_listener.h"
 #include "server/monitor_endpoints.h"
@@ -16,6 +17,7 @@ struct HttpOptions {
   const Tls* tls = nullptr;
   std::vector<std::string> origins;  // Of the web pages that may use the server.
   MetricsSource metrics;
+  std::span<const ConsoleFile> console;
 };
 
 // Serves the paths of docs/http.md until the result is destroyed, which `gate` must outlive.

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "server/console_files.h"
 #include "server/gate.h"
 #include "server/http.h"
 #include "server/parameters.h"
@@ -95,6 +96,8 @@ Status ServeSparql(HttpCall& call);
 Status ServeSubscription(HttpCall& call);
 Status ServeGraphStore(HttpCall& call);
 Status ServeClusterStatus(HttpCall& call);
+Status ServeClusterPieces(HttpCall& call);
+Status ServeConsoleFile(HttpCall& call, const ConsoleFile& file);
 Status ServeLogin(HttpCall& call);
 Status ServeHealth(HttpCall& call);
 Status ServeDgraphState(HttpCall& call);

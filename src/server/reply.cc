@@ -66,7 +66,10 @@ void Reply::CompleteHead(bool gzip) {
     head_.Add("Vary", "Accept, Accept-Encoding");
   }
   if (head_.code == HttpCode::kUnauthorized) {
-    head_.Add("WWW-Authenticate", R"(Basic realm="hopgraph", charset="UTF-8")");
+    // This challenge makes a browser open its own dialog, over that of a page that has one.
+    if (exchange_.request().Field("X-Requested-With").empty()) {
+      head_.Add("WWW-Authenticate", R"(Basic realm="hopgraph", charset="UTF-8")");
+    }
     head_.Add("WWW-Authenticate", R"(Bearer realm="hopgraph")");
   }
   if (gzip) head_.Add("Content-Encoding", "gzip");

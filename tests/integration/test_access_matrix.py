@@ -109,6 +109,11 @@ def read_after_a_guardian(user):
     return user.objects().read(objects.get(1), max_staleness_ms=10_000)
 
 
+def cluster_status(user):
+    reply = user.http.request("GET", "/cluster/status")
+    return reply.text if "not part of a cluster" in reply.text else reply.checked().json()
+
+
 def feed(user):
     return run_hopgraph("load", *user.options(), "--follow", "-", stdin=f'<urn:s> {NAME} "new" .')
 
@@ -182,6 +187,8 @@ OTHERS = {
     "/live": (http("GET", "/live"), ANYONE),
     "/metrics": (http("GET", "/metrics"), OPERATORS),
     "/cluster": (http("GET", "/cluster"), OPERATORS),
+    "/cluster/status": (cluster_status, OPERATORS),
+    "the console": (http("GET", "/"), ANYONE),
     "Administer": (command("cluster", "status"), OPERATORS),
     "Backup": (lambda user: user.run("backup", "--to", user.file_of("") + "-folder"), OPERATORS),
     "Requests": (command("requests"), GUARDIANS),

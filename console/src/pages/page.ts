@@ -1,0 +1,5 @@
+export interface Page {
+  element: HTMLElement;
+  /** Called each time that the page is shown, or its address changes. */
+  open(parameters: URLSearchParams): void;
+}
