@@ -72,8 +72,9 @@ StatusOr<std::string> Archive::AskAnyServer(RequestContext& context,
     if (reply.ok()) preferred_ = index;
     if (absl::IsOutOfRange(reply.status())) {
       not_kept = reply.status();
-    } else if (absl::IsUnavailable(reply.status())) {
-      unreachable = reply.status();
+    } else if (absl::IsUnavailable(reply.status()) || absl::IsDataLoss(reply.status())) {
+      // A node that is only away gives a reason to try again, which a damaged one does not.
+      if (!absl::IsUnavailable(unreachable)) unreachable = reply.status();
     } else {
       return reply;
     }
