@@ -100,7 +100,10 @@ StatusOr<std::shared_ptr<const TabletStatistics>> UnpackStatistics(std::string_v
       family.heavy_hitters.push_back({OwnedTerm(heavy_keys[row]), in.Varint()});
     }
     HG_ASSIGN_OR_RETURN(const Column quantiles, DecodeColumn(in));
-    for (size_t row = 0; row < quantiles.size(); ++row) family.quantiles.push_back(quantiles[row]);
+    for (size_t row = 0; row < quantiles.size(); ++row) {
+      if (HasText(quantiles[row].kind)) return DataLoss("a quantile of the statistics is text");
+      family.quantiles.push_back(quantiles[row]);
+    }
   }
   return statistics;
 }

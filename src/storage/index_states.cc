@@ -19,10 +19,11 @@ std::string EncodeIndexState(const IndexState& state) {
 
 StatusOr<IndexState> DecodeIndexState(std::string_view bytes) {
   ByteReader in(bytes);
-  const IndexState state{.complete = in.Byte() != 0,
-                         .since = in.Varint(),
-                         .next_subject = in.Varint(),
-                         .fraction = static_cast<double>(in.Varint()) / kFractionScale};
+  const IndexState state{
+      .complete = in.Byte() != 0,
+      .since = in.Varint(),
+      .next_subject = in.Varint(),
+      .fraction = std::min(static_cast<double>(in.Varint()) / kFractionScale, 1.0)};
   if (!in.ok()) return DataLoss("the state of a token index is cut short");
   return state;
 }

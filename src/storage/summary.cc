@@ -89,6 +89,7 @@ Status StatisticsBuilder::Add(std::string_view summary) {
   HG_ASSIGN_OR_RETURN(const Column samples, DecodeColumn(in));
   for (size_t i = 0; i < keys.size(); ++i) named_[arena_.Copy(keys[i])] += sizes[i];
   for (size_t i = 0; i < samples.size(); ++i) {
+    if (HasText(samples[i].kind)) return DataLoss("a sample of a block's keys is text");
     samples_.push_back({samples[i], sampled / static_cast<double>(samples.size())});
   }
   return OkStatus();

@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "storage/index_states.h"
 #include "store_harness.h"
 #include "term/uid.h"
 
@@ -94,6 +95,10 @@ TEST_F(TokenIndexTest, DroppingLeavesNothingButOpenViews) {
   EXPECT_EQ(harness_.CountKeys(kv::Area::kTablets), listings);
   ASSERT_NE(Unwrap(open->ReadIndex(kText, Tokenizer::kTerm)), nullptr);
   ExpectReads(*open, model_, random_);
+}
+
+TEST(IndexStateTest, IsAtMostComplete) {
+  EXPECT_EQ(storage::DecodeIndexState(storage::EncodeIndexState({.fraction = 1e13}))->fraction, 1);
 }
 
 }  // namespace
