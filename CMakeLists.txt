@@ -14,7 +14,7 @@ include(cmake/Targets.cmake)
 set(HOPGRAPH_LAYERS
     base term postings formats monitor kv dictionary index catalog log storage plan expr exec
     planner algorithms analytics sparql dql dql_read dql_write txn cluster access loader
-    coordinator backup objects server client cli shell main)
+    coordinator ask backup objects server client cli shell main)
 
 if(HOPGRAPH_TESTS)
   enable_testing()

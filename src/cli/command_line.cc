@@ -366,6 +366,29 @@ void DefineQuery(CLI::App& app, QueryCommand& command) {
   AddPlugins(app, command.database.plugins)->excludes(server);
 }
 
+void DefineAsk(CLI::App& app, AskCommand& command) {
+  ask::Question& question = command.question;
+  AddDataOrServer(app, command.database);
+  app.add_option("WORDS", question.words, "Keywords, such as 'books by french authors'")
+      ->required();
+  app.add_option("--format", command.format, "Only JSON has the tokens of steps and sorts")
+      ->check(CLI::IsMember({"text", "json"}))
+      ->capture_default_str();
+  app.add_option("--reading", question.reading, "The interpretation to show (default: the best)")
+      ->type_name("ID");
+  app.add_option("--step", question.steps, "Select a facet's value or follow a pivot; repeatable")
+      ->type_name("TOKEN")
+      ->allow_extra_args(false);
+  app.add_option("--sort", question.sort, "Sort by this property")->type_name("TOKEN");
+  app.add_flag("--descending", question.descending, "Put the greatest first");
+  app.add_option("--limit", question.limit, "Results to show")->capture_default_str();
+  app.add_option("--offset", question.offset, "Results to skip");
+  app.add_flag_callback(
+      "--all-facets", [&question] { question.explore = ask::Explore::kAll; },
+      "Count the facets and pivots that take long, too");
+  AddTimeout(app, command.timeout_seconds, "Deadline (default: the server's; none with --data)");
+}
+
 void DefineShell(CLI::App& app, ShellCommand& command) {
   CLI::Option* server = AddDataOrServer(app, command.database);
   app.add_option("--file", command.file, "Run this script, as if it were piped in")
@@ -567,6 +590,7 @@ int RunCommandLine(int argc, char** argv, Status (*run_shell)(const ShellCommand
   AddCommand(app, run, "coordinator", DefineCoordinator, "Run a coordinator of a cluster");
   AddCommand(app, run, "load", DefineLoad, "Load files, all or nothing");
   AddCommand(app, run, "query", DefineQuery, "Run a request in SPARQL or DQL");
+  AddCommand(app, run, "ask", DefineAsk, "Answer a question in keywords");
   AddCommand(app, run, "shell", DefineShell, "Type SPARQL and DQL, or run a script of them",
              run_shell);
   AddCommand(app, run, "run", DefineRun, "Run a graph algorithm on whole predicates");

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "access/access_commands.h"
+#include "ask/ask.h"
 #include "base/status.h"
 #include "cli/security.h"
 #include "cluster/roles.h"
@@ -121,6 +122,13 @@ struct QueryCommand {
   double timeout_seconds = 0;
 };
 
+struct AskCommand {
+  DatabaseOptions database;
+  ask::Question question;
+  std::string format = "text";
+  double timeout_seconds = 0;
+};
+
 struct ShellCommand {
   DatabaseOptions database;
   std::string file;
@@ -172,6 +180,7 @@ Status Run(const StorageCommand& command);
 
 Status Run(const LoadCommand& command);
 Status Run(const QueryCommand& command);
+Status Run(const AskCommand& command);
 Status Run(const RunCommand& command);
 Status Run(const ExportCommand& command);
 Status Run(const BackupCommand& command);

@@ -13,6 +13,7 @@ constexpr std::string_view kExamples[] = {
     "load --server 127.0.0.1:9080 --follow events.csv",
     "query --data db 'SELECT * { ?s ?p ?o } LIMIT 10'",
     "query --data db --param name=Alice --term least=30 --file people.rq",
+    "ask --data db 'books by french authors'",
     "shell --data db",
     "shell --server 127.0.0.1:9080 --format csv --file report.txt",
     "run --data db pagerank --edges http://example.org/knows",

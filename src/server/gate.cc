@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 
 #include "access/session.h"
+#include "ask/summary_cache.h"
 #include "coordinator/commit_watch.h"
 #include "planner/anchoring.h"
 #include "server/text.h"
@@ -48,6 +49,10 @@ Status NoAccessControl() {
 
 std::shared_ptr<CommitWatch> Gate::WatchCommitsOf(const Backend& backend) {
   return std::make_shared<CommitWatch>(*backend.cluster.archive(), backend.budget);
+}
+
+std::shared_ptr<ask::SummaryCache> Gate::MakeSummaryCache() {
+  return std::make_shared<ask::SummaryCache>();
 }
 
 StatusOr<Tokens> Gate::Login(const LoginRequest& request) {

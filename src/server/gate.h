@@ -17,6 +17,9 @@
 
 namespace hopgraph {
 
+namespace ask {
+class SummaryCache;
+}
 class Anchoring;
 class Authenticator;
 class CommitWatch;
@@ -66,6 +69,7 @@ class Gate {
   const RequestMonitor& monitor() const { return monitor_; }
 
   CommitWatch& commits() const { return *commits_; }
+  ask::SummaryCache& summaries() const { return *summaries_; }
   // Anchors every request, under this budget. Comes before any.
   void Anchor(uint64_t fan_out) { fan_out_ = fan_out; }
 
@@ -75,6 +79,7 @@ class Gate {
   friend class Visit;
 
   static std::shared_ptr<CommitWatch> WatchCommitsOf(const Backend& backend);
+  static std::shared_ptr<ask::SummaryCache> MakeSummaryCache();
 
   const Backend backend_;
   Authenticator* const authenticator_;
@@ -82,6 +87,7 @@ class Gate {
   RunningRequests requests_;
   RequestMonitor monitor_;
   const std::shared_ptr<CommitWatch> commits_ = WatchCommitsOf(backend_);
+  const std::shared_ptr<ask::SummaryCache> summaries_ = MakeSummaryCache();
   uint64_t fan_out_ = 0;
 };
 

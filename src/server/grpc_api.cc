@@ -14,6 +14,7 @@
 #include "proto/hopgraph.grpc.pb.h"
 #include "server/access_call.h"
 #include "server/arrays.h"
+#include "server/ask_service.h"
 #include "server/change_stream.h"
 #include "server/cluster_commands.h"
 #include "server/dgraph_grpc.h"
@@ -42,6 +43,7 @@ constexpr std::array kPublicServices = {
     "hopgraph.objects.v1.Objects",
     "hopgraph.v1.Feeds",
     "hopgraph.v1.Hopgraph",
+    "hopgraph.v1.Knowledge",
     "hopgraph.v1.Live",
 };
 
@@ -234,6 +236,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     builder.RegisterService(reflection_.get());
     builder.RegisterService(live_.get());
     builder.RegisterService(feeds_.get());
+    builder.RegisterService(knowledge_.get());
     server_ = builder.BuildAndStart();
     if (!server_) return Unavailable("cannot serve gRPC on {}", address.ToString());
     const auto serve = [this](int connection) {
@@ -504,6 +507,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
   const std::unique_ptr<grpc::Service> reflection_ = MakeReflectionService(calls_, kPublicServices);
   const std::unique_ptr<grpc::Service> live_ = MakeLiveService(calls_);
   const std::unique_ptr<grpc::Service> feeds_ = MakeFeedsService(calls_);
+  const std::unique_ptr<grpc::Service> knowledge_ = MakeKnowledgeService(calls_);
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::unique_ptr<grpc::Server> server_;
   std::optional<GrpcListener> listener_;

@@ -1,5 +1,6 @@
 #include "server/http_api.h"
 
+#include "server/ask_service.h"
 #include "server/browser_policy.h"
 #include "server/http_call.h"
 
@@ -18,6 +19,7 @@ constexpr Endpoint kEndpoints[] = {
     {"/sparql", ServeSparql, RequestKind::kSparqlQuery},
     {"/store", ServeGraphStore, RequestKind::kExport},
     {"/subscribe", ServeSubscription, RequestKind::kOther},
+    {"/ask", ServeAsk, RequestKind::kOther},
     {"/query", ServeDqlQuery, RequestKind::kDqlQuery, Role::kUser, true},
     {"/mutate", ServeDqlMutation, RequestKind::kDqlMutation, Role::kUser, true},
     {"/commit", ServeDqlCommit, RequestKind::kCommit, Role::kUser, true},

@@ -173,6 +173,8 @@ READS = {
     "Read": (lambda user: user.objects().read(objects.get(1)), USERS),
     "Read, stale": (read_after_a_guardian, USERS),
     "ReadStream": (lambda u: list(u.objects().stream([{"reads": [objects.get(1)]}])), USERS),
+    "/ask": (http("GET", "/ask?q=salary+of+ann"), USERS),
+    "Ask": (command("ask", "salary of ann"), USERS),
     "/subscribe": (first_event, USERS),
     "Subscribe": (first_result, USERS),
     "Export": (command("export"), USERS),

@@ -30,7 +30,7 @@ class Ended(Exception):
 def _pool() -> descriptor_pool.DescriptorPool:
     pool = descriptor_pool.DescriptorPool()
     with tempfile.NamedTemporaryFile() as out:
-        files = ["proto/live.proto", "proto/feeds.proto"]
+        files = ["proto/live.proto", "proto/feeds.proto", "proto/ask.proto"]
         subprocess.run(
             ["protoc", "--include_imports", "-o", out.name, *files], cwd=ROOT, check=True
         )

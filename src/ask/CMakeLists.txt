@@ -1,0 +1,1 @@
+hopgraph_library(ask PUBLIC hopgraph::coordinator PRIVATE hopgraph::index absl::strings)

@@ -1,0 +1,1 @@
+hopgraph_test(ask hopgraph::ask)
