@@ -1,15 +1,17 @@
 #include "ask/pattern.h"
 
+#include <cmath>
 #include <limits>
 
 namespace hopgraph::ask {
 namespace {
 
-// The work below `vertex`, given that it starts with `rows` values. Those that pass are left there.
+// The work beyond `vertex`, given that it has `rows` values.
 double WorkFrom(const Summary& summary, const Pattern& pattern, size_t vertex,
                 std::optional<size_t> parent, double rows) {
   const Shapes& shapes = pattern.vertices[vertex].shapes;
-  const double nodes = summary.NodesOf(shapes);
+  // The nodes that questions name or reach have more edges than the average one.
+  const double share = std::pow(std::min(1.0, rows / summary.NodesOf(shapes)), 0.6);
   double work = 0;
   for (const Pattern::Branch& branch : pattern.Branches(vertex, parent)) {
     const Pattern::Vertex& target = pattern.vertices[branch.target];
@@ -18,7 +20,7 @@ double WorkFrom(const Summary& summary, const Pattern& pattern, size_t vertex,
       continue;
     }
     const double reached =
-        rows * static_cast<double>(summary.Follow(shapes, branch.hop).statements) / nodes;
+        share * static_cast<double>(summary.Follow(shapes, branch.hop).statements);
     work += rows + reached +
             WorkFrom(summary, pattern, branch.target, vertex,
                      std::min(reached, summary.NodesOf(target.shapes)));
