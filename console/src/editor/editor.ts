@@ -39,6 +39,7 @@ export class Editor {
         queueMicrotask(() => this.clearError());
       }),
       EditorView.theme({ ".cm-scroller": { minHeight: "120px", maxHeight: "36vh" } }),
+      EditorView.lineWrapping,
       history(),
       bracketMatching(),
       closeBrackets(),

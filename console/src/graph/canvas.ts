@@ -6,6 +6,7 @@ import type { Subgraph } from "./model";
 
 const SPACING = 95;
 const LARGEST_FIT = 1.25;
+const SMALLEST_LEGIBLE = 0.6;
 
 function style(): StylesheetJson {
   const page = getComputedStyle(document.documentElement);
@@ -104,6 +105,7 @@ export class Canvas {
       }
     });
     this.fit();
+    if (origin.nonempty() && cy.zoom() < SMALLEST_LEGIBLE) this.fit(origin.closedNeighborhood());
   }
 
   choose(id: string): void {
@@ -118,11 +120,11 @@ export class Canvas {
     this.fit();
   }
 
-  fit(): void {
-    this.cy.fit(undefined, 24);
+  fit(part = this.cy.elements()): void {
+    this.cy.fit(part, 24);
     if (this.cy.zoom() <= LARGEST_FIT) return;
     this.cy.zoom(LARGEST_FIT);
-    this.cy.center();
+    this.cy.center(part);
   }
 
   get size(): { nodes: number; edges: number } {

@@ -17,7 +17,7 @@ const ADVICE = "Narrow the query with first:, or run it with hopgraph query.";
 
 function cell(value: unknown): Child {
   if (value === undefined) return null;
-  if (!itemsOf(value).some(isObject)) return longText(itemsOf(value).map(textOf).join(", "));
+  if (!itemsOf(value).some(isObject)) return longText(itemsOf(value).map(textOf).join("\n"));
   const label = h("summary", {}, counted(itemsOf(value).length, "item"));
   const ontoggle = () => {
     if (nested.children.length === 1) nested.append(objectTable(value));
