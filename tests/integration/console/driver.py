@@ -48,6 +48,16 @@ class Console:
     def region(self, name: str) -> Locator:
         return self.page.get_by_role("region", name=name, exact=True)
 
+    def ask(self, words: str) -> None:
+        self.page.get_by_label("Keywords").fill(words)
+        self.page.get_by_label("Keywords").press("Enter")
+
+    def choose(self, region: str, text: str) -> None:
+        self.region(region).get_by_role("link", name=text).first.click()
+
+    def expect_results(self, *labels: str) -> None:
+        expect(self.region("Results").locator("li bdi")).to_have_text(labels)
+
     def expect_text(self, text: str) -> None:
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
 

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 from tests.integration.harness import Cluster, wait_until
 
+NO_BALANCER = ["--balance-every", "0"]
+
 
 def test_a_single_process(console):
     console.follow("Cluster")
@@ -15,7 +17,7 @@ def test_a_single_process(console):
 
 
 def test_replicas_lag_and_a_lost_node(launch, visit):
-    cluster = launch(Cluster, storage_options=["--replicas", "2"])
+    cluster = launch(Cluster, storage_options=["--replicas", "2", *NO_BALANCER])
     cluster.client.add("<urn:a> <urn:knows> <urn:b> . <urn:b> <urn:knows> <urn:c> .")
     cluster.admin.run("split", "urn:knows", "--at", "urn:b")
     wait_until(lambda: cluster.admin.status()["settled"], "the copies")
@@ -51,7 +53,8 @@ def test_replicas_lag_and_a_lost_node(launch, visit):
     expect_pieces(lost)
 
 
-def test_a_profile_has_a_lane_for_each_node(cluster, visit):
+def test_a_profile_has_a_lane_for_each_node(launch, visit):
+    cluster = launch(Cluster, storage_options=NO_BALANCER)
     cluster.client.add("<urn:a> <urn:near> <urn:b> . <urn:b> <urn:far> 1, 2 .")
     near, far = cluster.storage_addresses[:2]
     cluster.admin.run("move", "urn:near", "--to", near)

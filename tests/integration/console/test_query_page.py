@@ -88,7 +88,8 @@ def test_completion(console, people):
     def complete(text, typed, option):
         console.write(text)
         console.editor.press_sequentially(typed)
-        console.page.get_by_role("option", name=option, exact=True).click()
+        menu = console.page.locator(".cm-tooltip:not(.cm-tooltip-autocomplete-disabled)")
+        menu.get_by_role("option", name=option, exact=True).click()
         return console.text()
 
     DqlClient(people.client).alter("nickname: string .")

@@ -60,3 +60,15 @@ def test_in_the_schema_and_tablets(console):
 def test_an_address_cannot_add_to_a_query(console):
     console.open("node?iri=urn:a> ?p ?o } %23")
     expect(console.alert).to_contain_text("is not an absolute IRI")
+
+
+def test_in_answers_to_keywords(console):
+    console.follow("Ask")
+    console.ask("person")
+    console.choose("Facets", MARKUP)
+    console.expect_results("Alice")
+    expect(console.page.get_by_label("Undo")).to_contain_text(MARKUP)
+    console.choose("Pivots", "lives in")
+    console.expect_text("2 results")
+    console.follow(MARKUP)
+    expect(console.page.locator("aside:visible h3")).to_have_text(MARKUP)
