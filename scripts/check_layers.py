@@ -1,4 +1,6 @@
-"""Checks that each folder of src/ includes only itself and those before it in HOPGRAPH_LAYERS."""
+"""Checks that each folder of src/ includes only itself and those before it in HOPGRAPH_LAYERS, and
+that no two files define a type of one name, whose members the linker would mix up without a word.
+"""
 
 import re
 import sys
@@ -6,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+_DEFINITION = r"(?:class|struct|enum class) ([\w:]+)(?: final)? [:{]"
 
 
 def violations() -> Iterator[str]:
@@ -22,5 +25,25 @@ def violations() -> Iterator[str]:
                     yield f"{file.relative_to(ROOT)} includes from {included}/, a later layer"
 
 
+def shared_types(file: Path) -> Iterator[str]:
+    """Qualified names, outside anonymous namespaces. Relies on the layout of clang-format."""
+    scopes: list[str] = []
+    for line in file.read_text().splitlines():
+        if opened := re.match(r"namespace ?([\w:]*) \{", line):
+            scopes.append(opened[1])
+        elif line.startswith("}  // namespace"):
+            scopes.pop()
+        elif all(scopes) and (found := re.match(_DEFINITION, line)):
+            yield "::".join([*scopes, found[1]])
+
+
+def clashes() -> Iterator[str]:
+    homes: dict[str, Path] = {}
+    for file in sorted([*ROOT.glob("src/*/*.cc"), *ROOT.glob("src/*/*.h")]):
+        for name in shared_types(file):
+            if (home := homes.setdefault(name, file)) != file:
+                yield f"{name} is in both {home.relative_to(ROOT)} and {file.relative_to(ROOT)}"
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(violations()) or 0)
+    sys.exit("\n".join([*violations(), *clashes()]) or 0)

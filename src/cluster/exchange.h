@@ -43,7 +43,7 @@ class Exchange {
 
  private:
   RequestContext& context_;
-  Connection& connection_;
+  NodeConnection& connection_;
   const Clock::time_point deadline_;
   std::unique_ptr<Line> line_;
   std::optional<std::stop_callback<std::function<void()>>> on_cancel_;

@@ -9,11 +9,11 @@ namespace hopgraph {
 
 using namespace std::chrono_literals;
 
-Connection::Connection(const std::string& address) : link_(address) {}
+NodeConnection::NodeConnection(const std::string& address) : link_(address) {}
 
-Connection::~Connection() = default;
+NodeConnection::~NodeConnection() = default;
 
-Status Connection::Await(const RequestContext& context, std::chrono::milliseconds patience) {
+Status NodeConnection::Await(const RequestContext& context, std::chrono::milliseconds patience) {
   constexpr auto kStep = 100ms;
   if (connected()) return OkStatus();
   DropIdleLines();
@@ -24,9 +24,9 @@ Status Connection::Await(const RequestContext& context, std::chrono::millisecond
   return Unavailable("cannot connect");
 }
 
-void Connection::Shun() { shunned_until_ = RequestContext::Clock::now() + 1s; }
+void NodeConnection::Shun() { shunned_until_ = RequestContext::Clock::now() + 1s; }
 
-std::unique_ptr<Line> Connection::TakeLine(const Line* beside) {
+std::unique_ptr<Line> NodeConnection::TakeLine(const Line* beside) {
   if (!connected()) DropIdleLines();
   if (const std::lock_guard lock(mutex_); beside == nullptr && !idle_lines_.empty()) {
     std::unique_ptr<Line> line = std::move(idle_lines_.back());
@@ -36,7 +36,7 @@ std::unique_ptr<Line> Connection::TakeLine(const Line* beside) {
   return std::make_unique<Line>(channel(), beside);
 }
 
-void Connection::ReturnLine(std::unique_ptr<Line> line) {
+void NodeConnection::ReturnLine(std::unique_ptr<Line> line) {
   constexpr size_t kMostIdleLines = 64;
   if (line->lost()) return DropIdleLines();
   const std::lock_guard lock(mutex_);
@@ -45,7 +45,7 @@ void Connection::ReturnLine(std::unique_ptr<Line> line) {
   }
 }
 
-void Connection::DropIdleLines() {
+void NodeConnection::DropIdleLines() {
   const std::lock_guard lock(mutex_);
   idle_lines_.clear();
 }
@@ -66,7 +66,7 @@ void SetPiece(TabletId tablet, SubjectRange subjects, internode::Piece& piece) {
 
 Callee Connections::To(const Catalog& catalog, ServerId server) {
   ServerRecord record = catalog.Server(server);
-  Connection& connection = To(record.address);
+  NodeConnection& connection = To(record.address);
   return {server, record.token, std::move(record.address), &connection};
 }
 
@@ -82,7 +82,7 @@ std::vector<Callee> Connections::To(const Catalog& catalog, const ServerList& se
   return callees;
 }
 
-Connection& Connections::To(const std::string& address) {
+NodeConnection& Connections::To(const std::string& address) {
   const std::lock_guard lock(mutex_);
   return connections_.try_emplace(address, address).first->second;
 }

@@ -21,10 +21,10 @@ namespace hopgraph {
 class Line;
 
 // Thread-safe.
-class Connection {
+class NodeConnection {
  public:
-  explicit Connection(const std::string& address);
-  ~Connection();
+  explicit NodeConnection(const std::string& address);
+  ~NodeConnection();
 
   std::shared_ptr<grpc::Channel> channel() const { return link_.channel(); }
   bool connected() const { return link_.connected(); }
@@ -59,7 +59,7 @@ struct Callee {
   ServerId id = 0;     // 0 for the sequencer, which is known by its address alone.
   uint64_t token = 0;  // Likewise.
   std::string address;
-  Connection* connection = nullptr;
+  NodeConnection* connection = nullptr;
 };
 
 // Long enough to reconnect to a node that has just come back.
@@ -70,14 +70,14 @@ void SetPiece(TabletId tablet, SubjectRange subjects, internode::Piece& piece);
 // One connection for each address. Thread-safe.
 class Connections {
  public:
-  Connection& To(const std::string& address);
+  NodeConnection& To(const std::string& address);
   Callee To(const Catalog& catalog, ServerId server);
   // In an order that spreads the calls over them, with the shunned ones last.
   std::vector<Callee> To(const Catalog& catalog, const ServerList& servers);
 
  private:
   std::mutex mutex_;
-  absl::node_hash_map<std::string, Connection> connections_;
+  absl::node_hash_map<std::string, NodeConnection> connections_;
   std::atomic<size_t> turn_ = 0;
 };
 

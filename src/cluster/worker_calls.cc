@@ -55,7 +55,7 @@ analytics::CallNode NodeCaller() {
   return [connections = std::make_shared<Connections>()](
              RequestContext& context,
              const std::string& address) -> StatusOr<std::unique_ptr<analytics::NodeCall>> {
-    Connection& connection = connections->To(address);
+    NodeConnection& connection = connections->To(address);
     HG_RETURN_IF_ERROR(WithContext(connection.Await(context, kConnectPatience), address));
     return std::make_unique<WorkerCall>(context, connection.channel());
   };
