@@ -64,9 +64,9 @@ inline Moment MomentOf(Term term) {
   if (term.kind == Kind::kDate) {
     return {.seconds = value * kSecondsPerDay, .type = MomentType::kDate};
   }
-  const int64_t seconds = FloorDivide(value, kMillion);
-  return {.seconds = seconds,
-          .attoseconds = (value - seconds * kMillion) * (kAttosecondsPerSecond / kMillion),
+  const int64_t micros = (value % kMillion + kMillion) % kMillion;
+  return {.seconds = FloorDivide(value, kMillion),
+          .attoseconds = micros * (kAttosecondsPerSecond / kMillion),
           .zone = 0};
 }
 
