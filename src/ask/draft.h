@@ -11,7 +11,7 @@
 namespace hopgraph::ask {
 
 struct Draft {
-  // The vertices of a mention, which differ only for a property.
+  // The vertices of a mention, which differ only for a property or a category.
   struct Place {
     size_t subject = 0;
     size_t object = 0;

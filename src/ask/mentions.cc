@@ -18,7 +18,8 @@ constexpr size_t kLongestSearch = 4;       // In words.
 constexpr size_t kMostSearchedProperties = 3;
 constexpr uint64_t kMostScannedTexts = 5000;
 constexpr size_t kMostMentionsInPhrasing = 7;
-constexpr size_t kMostPhrasings = 64;
+constexpr size_t kMostPhrasings = 128;
+constexpr size_t kMostOfSameWords = 32;  // So that some which leave a word out are kept.
 
 // 1 for the same word, less for one that only starts alike, as "directed" and "director" do.
 double Likeness(const Word& word, const Word& name) {
@@ -272,6 +273,9 @@ std::vector<Phrasing> FindPhrasings(std::span<const Word> words,
   for (size_t at = 0;; ++at) {
     std::vector<Phrasing>& starts = ending_at[at];
     std::ranges::stable_sort(starts, std::greater(), &Phrasing::score);
+    std::map<uint32_t, size_t> kept;
+    std::erase_if(starts,
+                  [&](const Phrasing& each) { return ++kept[each.used_words] > kMostOfSameWords; });
     starts.resize(std::min(starts.size(), kMostPhrasings));
     if (at == words.size()) break;
     const double ignoring = CostOfIgnoring(words, at, mentions);
@@ -282,6 +286,7 @@ std::vector<Phrasing> FindPhrasings(std::span<const Word> words,
         if (mention.begin != at) continue;
         Phrasing& longer = ending_at[mention.end].emplace_back(start);
         longer.mentions.push_back(&mention);
+        longer.used_words |= (1U << mention.end) - (1U << mention.begin);
         longer.score *= mention.score * kCostOfMention;
       }
     }

@@ -35,6 +35,7 @@ StatusOr<std::vector<Mention>> FindMentions(GraphReader& graph, const Summary& s
 struct Phrasing {
   std::vector<const Mention*> mentions;
   double score = 1;
+  uint32_t used_words = 0;  // One bit for each.
 };
 
 // The likeliest ones. A word that is left out lowers the score.

@@ -3,7 +3,10 @@
 namespace hopgraph::ask {
 namespace {
 
-constexpr size_t kMostDrafts = 3000;
+constexpr size_t kMostDrafts = 5000;
+constexpr size_t kMostEffortOnWords = 1500;
+constexpr size_t kEffortOfQuery = 25;
+constexpr size_t kLongestQueue = 50'000;
 
 // Classes and properties make the frame, and values then find their place in it.
 std::optional<size_t> NextMention(const Draft& draft) {
@@ -19,7 +22,7 @@ std::optional<size_t> NextMention(const Draft& draft) {
 // A phrase most likely belongs to the one that it touches, or else to the nearest on either side.
 double Nearness(const Draft& draft, size_t mention, size_t vertex) {
   const std::vector<const Mention*>& mentions = draft.phrasing->mentions;
-  double nearness = 0.7;
+  double nearness = 0.47;
   for (const size_t step : {size_t{1}, ~size_t{0}}) {
     size_t other = mention + step;
     while (other < mentions.size() && !draft.places[other]) other += step;
@@ -57,12 +60,22 @@ PatternSearch::PatternSearch(const Summary& summary, std::span<const Word> words
 std::optional<PatternSearch::Found> PatternSearch::Next(double least) {
   while (!queue_.empty() && queue_.begin()->first >= least) {
     auto best = queue_.extract(queue_.begin());
-    if (auto* found = std::get_if<Found>(&best.mapped())) return std::move(*found);
-    if (++drafts_ > kMostDrafts) continue;
-    Draft draft = Apply(std::get<Joint>(best.mapped()));
+    if (auto* found = std::get_if<Found>(&best.mapped())) {
+      if (effort_[found->phrasing->used_words] > 2 * kMostEffortOnWords) continue;
+      return std::move(*found);
+    }
+    const Joint& joint = std::get<Joint>(best.mapped());
+    size_t& effort = effort_[joint.draft->phrasing->used_words];
+    if (effort > kMostEffortOnWords || ++drafts_ > kMostDrafts) continue;
+    ++effort;
+    Draft draft = Apply(joint);
     if (Narrow(summary_, draft.pattern)) Advance(std::move(draft), best.key());
   }
   return std::nullopt;
+}
+
+void PatternSearch::NoteEmpty(const Found& found) {
+  effort_[found.phrasing->used_words] += kEffortOfQuery;
 }
 
 void PatternSearch::Advance(Draft draft, double score) {
@@ -100,8 +113,7 @@ void PatternSearch::OfferJoints(const std::shared_ptr<const Draft>& draft, size_
       }
     }
   }
-  // Only so many more will be taken.
-  while (queue_.size() > 2 * kMostDrafts) queue_.erase(std::prev(queue_.end()));
+  while (queue_.size() > kLongestQueue) queue_.erase(std::prev(queue_.end()));
 }
 
 Shapes PatternSearch::ShapesOf(const Mention& mention, bool at_object) const {
@@ -147,6 +159,7 @@ Draft PatternSearch::Apply(const Joint& joint) const {
   }
   if (mention.type == Mention::Type::kCategory) {
     const size_t category = pattern.AddVertex(mention.shapes);
+    draft.places[joint.mention] = {own, category};
     pattern.AddEdge(std::exchange(own, category), {mention.via}, category);
   }
   pattern.AddCondition(own, {mention.property}, mention.condition);

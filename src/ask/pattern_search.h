@@ -26,6 +26,8 @@ class PatternSearch {
 
   // The best pattern that is left, if it scores at least `least`.
   std::optional<Found> Next(double least);
+  // After too many of these it gives up on that set of words, and tries with fewer.
+  void NoteEmpty(const Found& found);
 
  private:
   // How one more mention is to join a draft.
@@ -48,6 +50,7 @@ class PatternSearch {
   Routes routes_;
   std::multimap<double, std::variant<Joint, Found>, std::greater<>> queue_;
   size_t drafts_ = 0;
+  std::map<uint32_t, size_t> effort_;  // By the words that it was spent on, in drafts.
 };
 
 }  // namespace hopgraph::ask

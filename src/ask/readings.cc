@@ -15,17 +15,10 @@ constexpr double kLeastShare = 0.3;
 constexpr double kLeastShareOfFirstFew = 0.1;
 constexpr size_t kFirstFew = 3;
 // The queries to try: in all, and after the first that has results.
-constexpr size_t kMostTrials = 150;
+constexpr size_t kMostTrials = 240;
 constexpr size_t kMostFurtherTrials = 24;
 // In rows, for the readings after the first. Time would give other readings on a busy machine.
 constexpr double kFurtherWork = 600'000;
-
-uint32_t WordsUsedBy(const Phrasing& phrasing) {
-  uint32_t used = 0;
-  for (const Mention* mention : phrasing.mentions)
-    used |= (1U << mention->end) - (1U << mention->begin);
-  return used;
-}
 
 // Of two readings that fit the words alike, the one with more results is the usual connection.
 double Popularity(uint64_t count) { return std::pow(std::min<uint64_t>(count, 30), 0.02); }
@@ -47,7 +40,7 @@ StatusOr<std::vector<Reading>> FindReadings(GraphReader& graph, const Summary& s
     std::optional<PatternSearch::Found> found =
         search.Next(best * (readings.size() < kFirstFew ? kLeastShareOfFirstFew : kLeastShare));
     if (!found) break;
-    const uint32_t used = WordsUsedBy(*found->phrasing);
+    const uint32_t used = found->phrasing->used_words;
     if (found->score < best * kLeastShare && (readings[0].used_words & ~used) != 0) continue;
     const std::string group = GroupText(summary, found->pattern);
     if (!tried.insert(group).second) continue;
@@ -58,7 +51,10 @@ StatusOr<std::vector<Reading>> FindReadings(GraphReader& graph, const Summary& s
     }
     --trials;
     HG_ASSIGN_OR_RETURN(const uint64_t count, graph.CountDistinct("?result", group));
-    if (count == 0) continue;
+    if (count == 0) {
+      search.NoteEmpty(*found);
+      continue;
+    }
     const std::string untyped = GroupText(summary, found->pattern, /*with_types=*/false);
     if (!distinct.emplace(untyped.empty() ? group : untyped, count).second) continue;
     if (readings.empty()) {

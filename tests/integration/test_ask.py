@@ -93,6 +93,17 @@ def test_unused_words_are_reported(library):
     }
 
 
+def test_a_word_that_fits_nowhere_is_left_out(server):
+    """There are too many ways to connect it for all of them to be tried."""
+    links = " ".join(f":x :link{n} :y . :y :link{n} :x ." for n in range(12))
+    names = " ".join(
+        f":{name}{n} a :Thing ; :label '{name} {n}' ." for name in ("red", "box") for n in range(6)
+    )
+    server.client.add(f"{PREFIX} {links} {names} :x a :Thing . :y a :Thing . :box0 :weight 3 .")
+    findings = ask(server.client, "weight of red box")
+    assert (findings["ignored"], labels(findings["selection"]["results"])) == (["red"], ["3"])
+
+
 def test_facets_and_pivots_lead_where_they_say(library):
     presidents = select(library, "presidents")
     parties = named(presidents["facets"], "party")["values"]
