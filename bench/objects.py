@@ -40,7 +40,7 @@ _STREAMED = Traffic("stream", 16)
 _BATCHED = Traffic("objects", 8, 500)
 _DQL = Traffic("dql", 16)
 _TRAFFIC = {
-    "serve": [_BATCHED, _SINGLE, _STREAMED],
+    "serve": [_BATCHED, _SINGLE, _STREAMED, _STREAMED._replace(clients=64)],
     "cluster": [_BATCHED, _SINGLE, _SINGLE._replace(staleness_ms=100)],
 }
 

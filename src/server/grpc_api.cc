@@ -205,7 +205,9 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
   ~Api() override {
     listener_.reset();
     calls_.Stop();
-    if (server_) server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+    if (!server_) return;
+    server_->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+    objects_->Stop();
   }
 
   Status Listen(const Address& address, const Tls* tls) {
@@ -231,7 +233,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     LimitMemory(calls_.gate(), builder);
     builder.RegisterService(this);
     builder.RegisterService(dgraph_.get());
-    builder.RegisterService(objects_.get());
+    objects_ = ObjectsApi::Make(calls_, builder);
     builder.RegisterService(health_.get());
     builder.RegisterService(reflection_.get());
     builder.RegisterService(live_.get());
@@ -239,6 +241,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
     builder.RegisterService(knowledge_.get());
     server_ = builder.BuildAndStart();
     if (!server_) return Unavailable("cannot serve gRPC on {}", address.ToString());
+    objects_->Start();
     const auto serve = [this](int connection) {
       grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters accepted;
       accepted.fd = connection;
@@ -502,7 +505,7 @@ class Api final : public GrpcApi, private v1::Hopgraph::Service {
 
   GrpcCalls calls_;
   const std::unique_ptr<grpc::Service> dgraph_ = MakeDgraphService(calls_);
-  const std::unique_ptr<grpc::Service> objects_ = MakeObjectsService(calls_);
+  std::unique_ptr<ObjectsApi> objects_;
   const std::unique_ptr<grpc::Service> health_ = MakeHealthService(calls_, kPublicServices);
   const std::unique_ptr<grpc::Service> reflection_ = MakeReflectionService(calls_, kPublicServices);
   const std::unique_ptr<grpc::Service> live_ = MakeLiveService(calls_);

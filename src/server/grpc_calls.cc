@@ -61,7 +61,8 @@ grpc::Status GrpcCalls::Handle(grpc::ServerContext& call, Seconds timeout, Body 
 }
 
 grpc::Status GrpcCalls::Handle(grpc::ServerContext& call, Role role, Seconds timeout,
-                               absl::FunctionRef<Status(Visit&)> body) {
+                               absl::FunctionRef<Status(Visit&)> body,
+                               const std::atomic<bool>* done) {
   Visit visit(gate_);
   const bool identifies = gate_.controls_access() && role != Role::kAnyone;
   const Status entered = visit.Enter(identifies ? CredentialsOf(call) : Credentials(), role);
@@ -76,7 +77,7 @@ grpc::Status GrpcCalls::Handle(grpc::ServerContext& call, Role role, Seconds tim
   RequestContext& context = visit.Start(timeout);
   const CancellationWatch::Scope watched(watch_, context, [&] {
     CutOffIfStalled(call, visit);
-    return stopping_ || call.IsCancelled();
+    return stopping_ || (done != nullptr ? done->load() : call.IsCancelled());
   });
   std::unique_lock lock(mutex_);
   const bool outermost = running_.insert(&call).second;  // A stream may handle each message too.

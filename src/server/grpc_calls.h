@@ -29,9 +29,11 @@ class GrpcCalls {
   // Runs `body` for a user, on the backend that their rights allow, under the call's deadline, or
   // else `timeout`, and its cancellation.
   grpc::Status Handle(grpc::ServerContext& call, Seconds timeout, Body body);
-  // The same for a caller in `role`, with a visit that has started.
+  // The same for a caller in `role`, with a visit that has started. An asynchronous call may not be
+  // asked whether it is cancelled, so its owner sets `done`.
   grpc::Status Handle(grpc::ServerContext& call, Role role, Seconds timeout,
-                      absl::FunctionRef<Status(Visit&)> body);
+                      absl::FunctionRef<Status(Visit&)> body,
+                      const std::atomic<bool>* done = nullptr);
   // Cancels the running calls and all later ones.
   void Stop() { stopping_ = true; }
   // Of the clients whose calls are running.

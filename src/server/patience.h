@@ -27,11 +27,16 @@ class Patience {
   // Returns what `wait` does, and charges the time that it took.
   template <class Wait>
   auto Spend(Wait wait) {
-    waiting_since_ = Clock::now();
+    BeginWait();
     const auto result = wait();
+    EndWait();
+    return result;
+  }
+  // The same for a wait that holds no thread.
+  void BeginWait() { waiting_since_ = Clock::now(); }
+  void EndWait() {
     const Clock::duration spent = Clock::now() - waiting_since_.exchange(kNotWaiting);
     left_ = std::max(left_.load() - spent, Clock::duration::zero());
-    return result;
   }
 
   // As it was when the present wait began.

@@ -336,6 +336,28 @@ def test_a_stream_answers_each_request_at_its_own_moment(api):
     requests.put(None)
 
 
+def test_many_streams_of_small_and_large_requests_each_get_their_own_answers(api):
+    api.write(*(add(node, "likes", 100 + n, 0) for node in range(1, 25) for n in range(node)))
+
+    def converse(node):
+        sizes = [1] * 50 + [200, 1, 20, 1]
+        replies = api.stream({"reads": [count(node, "likes")] * size} for size in sizes)
+        counts = [[result.count for result in reply.results] for reply in replies]
+        assert counts == [[node] * size for size in sizes]
+
+    with ThreadPoolExecutor(24) as pool:
+        list(pool.map(converse, range(1, 25)))
+
+
+def test_an_open_stream_ends_with_its_server(launch, connect):
+    server = launch(SingleProcess)
+    with ExitStack() as stack:
+        replies = idle_stream(connect(server.grpc), stack)
+        assert server.server.terminate() == 0
+        with pytest.raises(grpc.RpcError):
+            next(replies)
+
+
 def idle_stream(api, stack):
     """One that has answered a request, and is sent no more."""
     requests = queue.SimpleQueue()

@@ -1,0 +1,1 @@
+hopgraph_test(server hopgraph::server hopgraph::proto_objects)
