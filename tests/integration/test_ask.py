@@ -260,6 +260,16 @@ def test_the_command_on_a_data_folder(tmp_path):
     assert "party: Democratic Party (3), Republican Party (2)" in text
 
 
+def test_a_negation_is_refused_unless_it_is_part_of_a_label(launch):
+    client = launch(SingleProcess).client
+    client.add(LIBRARY.read_bytes())
+    client.update("INSERT DATA { <urn:film> <urn:title> 'No Country for Old Men' }")
+    for words in ("books not by french authors", "movies without tom hanks"):
+        with pytest.raises(RequestError, match="cannot be negated"):
+            ask(client, words)
+    assert ask(client, "no country for old men")["interpretations"][0]["count"] == 1
+
+
 def test_an_anchored_server_refuses(launch):
     client = launch(SingleProcess, ["--anchored"]).client
     client.add(LIBRARY.read_bytes())
