@@ -1,7 +1,6 @@
 #include "ask/ask.h"
 
 #include <algorithm>
-#include <array>
 
 #include "ask/exploration.h"
 #include "ask/readings.h"
@@ -41,13 +40,6 @@ Status CheckQuestion(const Question& question) {
   return OkStatus();
 }
 
-// Leaving one of these out would answer the opposite question.
-bool IsNegation(std::string_view word) {
-  constexpr std::array<std::string_view, 8> kNegations = {
-      "no", "non", "nor", "not", "never", "except", "excluding", "without"};
-  return std::ranges::count(kNegations, word) > 0 || word.ends_with("n't") || word.ends_with("n’t");
-}
-
 }  // namespace
 
 StatusOr<Findings> Ask(RequestContext& context, Cluster& cluster, SummaryCache& summaries,
@@ -62,7 +54,7 @@ StatusOr<Findings> Ask(RequestContext& context, Cluster& cluster, SummaryCache& 
   Findings findings{.words = question.words};
   for (size_t at = 0; at < words.size(); ++at) {
     const bool used = !readings.empty() && (readings[0].used_words >> at & 1) != 0;
-    if (!used && !readings.empty() && IsNegation(words[at].text)) {
+    if (!used && !readings.empty() && words[at].is_negation()) {
       return InvalidArgument("a question cannot be negated, as by '{}'; SPARQL has NOT EXISTS",
                              words[at].typed);
     }

@@ -284,6 +284,7 @@ std::vector<Phrasing> FindPhrasings(std::span<const Word> words,
       if (start.mentions.size() == kMostMentionsInPhrasing) continue;
       for (const Mention& mention : mentions) {
         if (mention.begin != at) continue;
+        if (mention.end == at + 1 && words.size() > 1 && words[at].is_negation()) continue;
         Phrasing& longer = ending_at[mention.end].emplace_back(start);
         longer.mentions.push_back(&mention);
         longer.used_words |= (1U << mention.end) - (1U << mention.begin);

@@ -28,6 +28,13 @@ std::string PercentDecoded(std::string_view text) {
 
 }  // namespace
 
+bool Word::is_negation() const {
+  for (const char* word : {"except", "excluding", "never", "no", "non", "nor", "not", "without"}) {
+    if (text == word) return true;
+  }
+  return text.ends_with("n't") || text.ends_with("n’t");
+}
+
 std::vector<Word> SplitWords(std::string_view text, std::string_view language) {
   Language& rules = Language::Of(language);
   Words folded;

@@ -12,6 +12,8 @@ namespace hopgraph::ask {
 
 struct Word {
   bool is_stop() const { return stem.empty(); }
+  // In English. A reading that left it out would answer the opposite question.
+  bool is_negation() const;
 
   std::string_view typed;  // A part of the text that was split.
   std::string text;        // In lower case, and without a possessive ending.
