@@ -1,8 +1,8 @@
 """Runs clang-tidy on every C++ folder of build/, or on those whose path holds an argument.
 
-Nearly all of its time goes to library headers, so the files of a folder that share their flags are
-read as one unit. A unit that passed is skipped until its flags, its text or a header that it reads
-changes. The record of passes is in the user's cache folder, so that all clones share it.
+Nearly all of its time goes to library headers, so the files of a folder that share a target and its
+flags are read as one unit. A unit that passed is skipped until its flags, its text or a header that
+it reads changes. The record of passes is in the user's cache folder, so that all clones share it.
 """
 
 import hashlib
@@ -39,14 +39,15 @@ def _sources(compiled: Path) -> list[Path]:
 
 
 def _write_units(wanted: list[str]) -> list[Unit]:
-    groups: dict[tuple[Path, str], list[str]] = defaultdict(list)
+    groups: dict[tuple[Path, str, str], list[str]] = defaultdict(list)
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         for file in _sources(Path(entry["file"])):
             if not file.is_relative_to(BUILD) and any(part in str(file) for part in wanted):
-                groups[file.parent, entry["command"].partition(" -o ")[0]].append(str(file))
+                command, _, output = entry["command"].partition(" -o ")
+                groups[file.parent, command, output.partition(".dir/")[0]].append(str(file))
     units = []
     (BUILD / "lint").mkdir(exist_ok=True)
-    for (_, command), files in sorted(groups.items(), key=lambda group: -len(group[1])):
+    for (_, command, _), files in sorted(groups.items(), key=lambda group: -len(group[1])):
         names = sorted(Path(file).relative_to(ROOT) for file in files)
         path = BUILD / "lint" / "-".join(names[0].parts)
         path.write_text("".join(f'#include "../../{name}"  // NOLINT\n' for name in names))

@@ -130,7 +130,7 @@ class Feeder {
     if (absl::IsInvalidArgument(position.status())) {
       most_records_ = std::max<size_t>(piece.records / 2, 1);
       if (piece.records > 1) return OkStatus();
-      const Status fault =
+      Status fault =
           WithContext(position.status(), fmt::format("{}:{}", source_->path(), source_->line()));
       if (!options_.skips_bad_lines) return fault;
       piece.faults.push_back(fault);

@@ -79,7 +79,7 @@ void EntryStore::Insert(Shard& shard, uint32_t audience, EntryPtr entry) const {
   if (shard.young.bytes + bytes > generation_bytes_) shard.old = std::exchange(shard.young, {});
   shard.young.bytes += bytes;
   const EntryKey key{audience, entry->node, entry->type};
-  shard.young.entries.emplace(key, std::move(entry));
+  shard.young.entries.insert({key, std::move(entry)});
 }
 
 // In steps, since the budget has one lock for all caches.

@@ -213,7 +213,7 @@ Status Session::End(bool commits) {
     return OkStatus();
   }
   return Perform([&](RequestContext& context, Screen&) -> Status {
-    const Status committed = transaction_->Commit(context).status();
+    Status committed = transaction_->Commit(context).status();
     if (committed.ok() || transaction_->aborted()) transaction_.reset();
     if (committed.ok()) Remark("committed");
     if (absl::IsUnknown(committed)) Remark("COMMIT again to learn the outcome");
