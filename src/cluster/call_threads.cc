@@ -2,29 +2,18 @@
 
 #include <grpcpp/completion_queue.h>
 
-#include <system_error>
-#include <thread>
-
 namespace hopgraph {
 
 CallThreads::CallThreads(grpc::CompletionQueue& queue) : queue_(queue) {
   const std::lock_guard lock(mutex_);
-  AddThreadLocked();
+  HG_CHECK(AddThreadLocked().ok());
 }
 
-CallThreads::~CallThreads() {
-  queue_.Shutdown();
-  std::unique_lock lock(mutex_);
-  thread_ended_.wait(lock, [this] { return threads_ == 0; });
-}
+CallThreads::~CallThreads() { queue_.Shutdown(); }
 
 Status CallThreads::RunBlocking(absl::FunctionRef<Status()> work) {
   std::unique_lock lock(mutex_);
-  try {
-    if (blocked_ + 1 == threads_) AddThreadLocked();
-  } catch (const std::system_error& error) {
-    return Unavailable("it cannot start a thread: {}", error.what());
-  }
+  if (blocked_ + 1 == threads_) HG_RETURN_IF_ERROR(AddThreadLocked());
   ++blocked_;
   lock.unlock();
   Status status = work();
@@ -33,9 +22,10 @@ Status CallThreads::RunBlocking(absl::FunctionRef<Status()> work) {
   return status;
 }
 
-void CallThreads::AddThreadLocked() {
-  std::thread([this] { HandleEvents(); }).detach();
+Status CallThreads::AddThreadLocked() {
+  HG_RETURN_IF_ERROR(running_.Start([this] { HandleEvents(); }));
   ++threads_;
+  return OkStatus();
 }
 
 void CallThreads::HandleEvents() {
@@ -49,7 +39,6 @@ void CallThreads::HandleEvents() {
     if (open) Event (*static_cast<Event*>(tag))(ok);
   }
   --threads_;
-  std::notify_all_at_thread_exit(thread_ended_, std::move(lock));
 }
 
 }  // namespace hopgraph

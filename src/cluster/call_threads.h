@@ -3,11 +3,11 @@
 
 #include <absl/functional/function_ref.h>
 
-#include <condition_variable>
 #include <functional>
 #include <mutex>
 
 #include "base/status.h"
+#include "cluster/thread_set.h"
 
 namespace grpc {
 class CompletionQueue;
@@ -32,14 +32,14 @@ class CallThreads {
   Status RunBlocking(absl::FunctionRef<Status()> work);
 
  private:
-  void AddThreadLocked();
+  Status AddThreadLocked();
   void HandleEvents();
 
   grpc::CompletionQueue& queue_;
   std::mutex mutex_;
-  std::condition_variable thread_ended_;
   size_t threads_ = 0;
   size_t blocked_ = 0;
+  ThreadSet running_;
 };
 
 }  // namespace hopgraph

@@ -2,7 +2,6 @@
 
 #include <grpcpp/completion_queue.h>
 
-#include <system_error>
 #include <utility>
 
 namespace hopgraph {
@@ -10,15 +9,10 @@ namespace hopgraph {
 EventLoop::EventLoop(grpc::CompletionQueue& queue) : queue_(queue) {
   const std::lock_guard lock(mutex_);
   HG_CHECK(RelieveLocked().ok());
-  supervisor_ = std::thread([this] { Supervise(); });
+  HG_CHECK(threads_.Start([this] { Supervise(); }).ok());
 }
 
-EventLoop::~EventLoop() {
-  queue_.Shutdown();
-  supervisor_.join();
-  std::unique_lock lock(mutex_);
-  thread_ended_.wait(lock, [this] { return threads_ == 0; });
-}
+EventLoop::~EventLoop() { queue_.Shutdown(); }
 
 Status EventLoop::HandOver() {
   const std::lock_guard lock(mutex_);
@@ -26,14 +20,7 @@ Status EventLoop::HandOver() {
 }
 
 Status EventLoop::RelieveLocked() {
-  if (resting_ == 0) {
-    try {
-      std::thread([this] { Work(); }).detach();
-    } catch (const std::system_error& error) {
-      return Unavailable("the server cannot start a thread: {}", error.what());
-    }
-    ++threads_;
-  }
+  if (resting_ == 0) HG_RETURN_IF_ERROR(threads_.Start([this] { Work(); }));
   on_duty_ = {};
   handling_ = false;
   vacancy_.notify_one();
@@ -72,8 +59,6 @@ void EventLoop::Work() {
     Event (*static_cast<Event*>(tag))(ok);
     lock.lock();
   }
-  --threads_;
-  std::notify_all_at_thread_exit(thread_ended_, std::move(lock));
 }
 
 void EventLoop::Supervise() {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/status.h"
+#include "cluster/thread_set.h"
 
 namespace grpc {
 class CompletionQueue;
@@ -39,16 +40,14 @@ class EventLoop {
   grpc::CompletionQueue& queue_;
   std::mutex mutex_;
   std::condition_variable vacancy_;
-  std::condition_variable thread_ended_;
   std::condition_variable work_began_;
   std::thread::id on_duty_;  // Of no thread while the post is vacant.
   bool handling_ = false;    // On duty.
   uint64_t events_ = 0;
-  size_t threads_ = 0;
   size_t resting_ = 0;
   bool supervised_ = false;
   bool drained_ = false;
-  std::thread supervisor_;
+  ThreadSet threads_;
 };
 
 }  // namespace hopgraph

@@ -15,6 +15,7 @@
 #include <mutex>
 #include <thread>
 
+#include "cluster/thread_set.h"
 #include "server/http_connection.h"
 #include "server/sockets.h"
 
@@ -104,11 +105,10 @@ class Listener final : public HttpListener {
 
   // Requires mutex_.
   void AddThread() {
-    try {
-      std::thread([this] { AcceptAndServe(); }).detach();
+    if (const Status started = running_.Start([this] { AcceptAndServe(); }); started.ok()) {
       ++threads_;
-    } catch (const std::system_error& error) {
-      spdlog::warn("new HTTP connections wait, for want of a thread: {}", error.what());
+    } else {
+      spdlog::warn("new HTTP connections wait: {}", Message(started));
     }
   }
 
@@ -121,7 +121,7 @@ class Listener final : public HttpListener {
       if (socket.valid() && !stopping_) Serve(socket.get(), lock);
     }
     --threads_;
-    std::notify_all_at_thread_exit(thread_ended_, std::move(lock));
+    thread_ended_.notify_all();
   }
 
   // Releases `lock` meanwhile.
@@ -208,6 +208,7 @@ class Listener final : public HttpListener {
   uint64_t last_id_ = kStopEvent;
   size_t threads_ = 0;
   bool stopping_ = false;
+  ThreadSet running_;
 };
 
 }  // namespace
