@@ -18,14 +18,15 @@ TEST(EventLoopTest, AHandlerThatBlocksHoldsUpNoOther) {
     std::latch arrived(kEvents);
     std::atomic<int> handled = 0;
     std::array<grpc::Alarm, kEvents> alarms;
-    EventLoop::Event event;
+    std::atomic<EventLoop*> running = nullptr;
+    EventLoop::Event event = [&](bool ok) {
+      EXPECT_TRUE(ok && (!hands_over || running.load()->HandOver().ok()));
+      arrived.arrive_and_wait();
+      ++handled;
+    };
     {
       EventLoop loop(queue);
-      event = [&](bool ok) {
-        EXPECT_TRUE(ok && (!hands_over || loop.HandOver().ok()));
-        arrived.arrive_and_wait();
-        ++handled;
-      };
+      running = &loop;
       for (grpc::Alarm& alarm : alarms) alarm.Set(&queue, std::chrono::system_clock::now(), &event);
       arrived.wait();
     }
