@@ -92,8 +92,7 @@ WAYS: dict[str, Way] = {"HTTP closes": over_http, "gRPC cancels": over_grpc, "ki
 
 
 def cpu_seconds(deployment: Deployment) -> float:
-    pids = (process.pid for process in deployment.processes if process.name != "etcd")
-    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)  # As clock_getcpuclockid(3).
+    return sum(each.cpu_seconds() for each in deployment.processes if each.name != "etcd")
 
 
 def seconds_to_stop(deployment: Deployment, cancel: Callable[[], object]) -> float:

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import re
 import sys
 import tempfile
 import time
@@ -35,21 +34,16 @@ def _disk(machine: Machine) -> int:
     return size
 
 
-def _memory(machine: Machine) -> int:
-    status = Path(f"/proc/{machine.pid}/status").read_text()
-    return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) << 10
-
-
 def _sample(bed: Testbed) -> Sample:
     bed.check()
     members = json.loads(etcdctl(bed, "endpoint", "status", "--write-out=json")[1])
     sizes: dict[str, Iterable[int]] = {
         "etcd's database": (member["Status"]["dbSize"] for member in members),
         "etcd's disk": map(_disk, bed.etcd),
-        "etcd's memory": map(_memory, bed.etcd),
+        "etcd's memory": map(Machine.resident_bytes, bed.etcd),
         "a storage node's disk": map(_disk, bed.storage),
-        "a storage node's memory": map(_memory, bed.storage),
-        "a coordinator's memory": map(_memory, bed.coordinators),
+        "a storage node's memory": map(Machine.resident_bytes, bed.storage),
+        "a coordinator's memory": map(Machine.resident_bytes, bed.coordinators),
     }
     return {name: max(each) / 1e6 for name, each in sizes.items()}
 

@@ -3,7 +3,6 @@
 python -m bench.cluster_costs
 """
 
-import os
 import statistics
 import tempfile
 import time
@@ -17,18 +16,13 @@ STATEMENTS = 2_000_000
 IDLE_SECONDS = 4
 
 
-def cpu_seconds(process: Process) -> float:
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def report(name: str, roles: Mapping[str, Process], count: int, work: Callable[[], object]) -> None:
     """Prints the wall time and each role's CPU time, in microseconds for each of `count`."""
-    before = {role: cpu_seconds(process) for role, process in roles.items()}
+    before = {role: process.cpu_seconds() for role, process in roles.items()}
     start = time.monotonic()
     work()
     costs = {"wall": time.monotonic() - start}
-    costs |= {role: cpu_seconds(process) - before[role] for role, process in roles.items()}
+    costs |= {role: process.cpu_seconds() - before[role] for role, process in roles.items()}
     print(name, *(f"{role}={cost / count * 1e6:.2f}" for role, cost in costs.items()), flush=True)
 
 

@@ -5,7 +5,6 @@ import http.client
 import random
 import time
 from contextlib import closing
-from pathlib import Path
 
 from tests.integration.harness import wait_until
 
@@ -17,16 +16,15 @@ def test_a_literal_near_the_limit_crosses_the_log_and_a_hop(cluster):
     assert intact
 
 
-def storage_cpu_ticks(cluster):
-    stats = (Path(f"/proc/{node.pid}/stat").read_text().split() for node in cluster.storage)
-    return sum(int(fields[13]) + int(fields[14]) for fields in stats)
+def storage_cpu_seconds(cluster):
+    return sum(node.cpu_seconds() for node in cluster.storage)
 
 
 def test_a_hop_stops_computing_when_the_client_leaves(cluster):
     def busy():
-        before = storage_cpu_ticks(cluster)
+        before = storage_cpu_seconds(cluster)
         time.sleep(0.5)
-        return storage_cpu_ticks(cluster) - before > 10
+        return storage_cpu_seconds(cluster) - before > 0.1
 
     cluster.client.add("".join(f"<urn:n{i}> <urn:p> <urn:n{i + 1}> .\n" for i in range(300_000)))
     wait_until(lambda: not busy(), "the load to settle")

@@ -2,12 +2,10 @@
 
 import contextlib
 import gzip
-import re
 import resource
 import socket
 import threading
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import grpc
 import pytest
@@ -24,8 +22,7 @@ PRODUCT = "?a <urn:p> ?x . ?b <urn:p> ?y . ?c <urn:p> ?z"
 def peak_memory(process):
     if sanitized():
         pytest.skip("a sanitizer's own memory counts as resident")
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) << 10
+    return process.resident_bytes(peak=True)
 
 
 @contextlib.contextmanager

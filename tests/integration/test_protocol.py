@@ -6,7 +6,6 @@ import signal
 import socket
 import time
 from contextlib import ExitStack
-from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -51,11 +50,6 @@ def raw_exchange(deployment, request):
     with connect(deployment) as connection:
         connection.sendall(request)
         return read_to_end(connection)
-
-
-def cpu_seconds(process):
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()
-    return (int(fields[11]) + int(fields[12])) / 100
 
 
 def test_a_query_comes_in_three_ways(client):
@@ -246,9 +240,9 @@ def test_http_1_0_gets_a_large_reply_without_chunks(server):
 
 def test_a_client_that_leaves_cancels_its_silent_query(server):
     def is_busy():
-        before = cpu_seconds(server.server)
+        before = server.server.cpu_seconds()
         time.sleep(0.3)
-        return cpu_seconds(server.server) - before > 0.02
+        return server.server.cpu_seconds() - before > 0.02
 
     with connect(server) as connection:
         connection.sendall(f"GET {sparql(query=ENDLESS_AND_SILENT)} HTTP/1.1\r\n\r\n".encode())

@@ -1,5 +1,6 @@
 """A child process that can be killed and started again."""
 
+import re
 import signal
 import socket
 import subprocess
@@ -53,6 +54,14 @@ class Process:
     def exit_status(self) -> int | None:
         """None unless it has exited without being told to."""
         return self._child.poll() if self._child else None
+
+    def cpu_seconds(self) -> float:
+        """Used by all its threads since its start."""
+        return time.clock_gettime(~self.pid << 3 | 2)  # As clock_getcpuclockid(3) makes it.
+
+    def resident_bytes(self, peak: bool = False) -> int:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)[0]) << 10
 
     def start(self) -> None:
         """Does nothing if it is started already."""
