@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import grpc
-import pydgraph  # type: ignore[import-untyped]
+import pydgraph
 
 from .client import Client
 from .commands import run_hopgraph
