@@ -165,9 +165,9 @@ class User:
             options += ["--user", self.name, "--password-file", self.password_file]
         return options
 
-    def run(self, command: str, *arguments: str | Path) -> str:
+    def run(self, command: str, *arguments: str | Path, stdin: str = "") -> str:
         """Raises ChildProcessError if the command fails."""
-        return run_hopgraph(command, *self.options(), *arguments, timeout=60).stdout
+        return run_hopgraph(command, *self.options(), *arguments, stdin=stdin, timeout=60).stdout
 
     def access(self, *arguments: str) -> str:
         return self.run("access", *arguments)
