@@ -2,37 +2,12 @@
 
 import grpc
 import pytest
-from google.protobuf import descriptor_pool, json_format, message_factory
-from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
-    ProtoReflectionDescriptorDatabase,
-)
 
 from tests.integration.harness import Cluster, wait_until
+from tests.integration.harness.reflection import Curl
 from tests.integration.harness.secured import basic
 
 HEALTH = "grpc.health.v1.Health"
-
-
-class Curl:
-    def __init__(self, channel):
-        self.channel = channel
-        self.database = ProtoReflectionDescriptorDatabase(channel)
-        self.pool = descriptor_pool.DescriptorPool(self.database)
-
-    def call(self, name, service="hopgraph.v1.Hopgraph", /, **fields):
-        method = self.pool.FindServiceByName(service).methods_by_name[name]
-        kinds = map(message_factory.GetMessageClass, (method.input_type, method.output_type))
-        request, reply = kinds
-        stream = self.channel.unary_stream(
-            f"/{service}/{name}", request.SerializeToString, reply.FromString
-        )
-        replies = stream(json_format.ParseDict(fields, request()), timeout=60)
-        return [json_format.MessageToDict(each) for each in replies]
-
-    def refusal(self, *names, **fields):
-        with pytest.raises(grpc.RpcError) as error:
-            self.call(*names, **fields)
-        return error.value.code().name
 
 
 def plain(deployment):

@@ -1,11 +1,10 @@
 """The servers' options from arguments, the environment and a file."""
 
 import re
-import tomllib
 
 import pytest
 
-from tests.integration.harness import ROOT, Cluster, SingleProcess, run_hopgraph
+from tests.integration.harness import Cluster, SingleProcess, run_hopgraph
 from tests.integration.harness.monitoring import Metrics, events
 
 
@@ -139,9 +138,3 @@ def test_a_switch_can_be_turned_off_again(tmp_path, monkeypatch, value, options)
     monkeypatch.setenv("HOPGRAPH_INSECURE", value)
     result = run_hopgraph("serve", "--config", file, *options, check=False, timeout=20)
     assert "not a loopback address" in result.stderr
-
-
-def test_the_manuals_file_has_only_real_settings():
-    (text,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
-    options = run_hopgraph("serve", "--help").stdout
-    assert [key for key in tomllib.loads(text) if f"--{key} " not in options] == []

@@ -1,12 +1,11 @@
 """CONSTRUCT … INVOKE … PRODUCING as a part of SPARQL."""
 
 import itertools
-import re
 
 import pytest
 
 from tests.integration.analytics import EDGES, PREFIXES, add_edges, invoke
-from tests.integration.harness import ROOT, RequestError
+from tests.integration.harness import RequestError
 
 HOPS = f"{EDGES} INVOKE graph:bfs(:0) PRODUCING ?s ?hops"
 
@@ -26,25 +25,6 @@ def select(client, text):
     ]
     assert answers[0] == answers[1]
     return [row.replace("urn:v:", "") for row in answers[0]]
-
-
-def test_the_manuals_communities_among_friends_aged_40_to_50(client):
-    ages = {"Ann": 40, "Bo": 44, "Cy": 50, "Di": 41, "Ed": 45, "Flo": 49, "Gus": 39, "Hal": 51}
-    circles = [("Ann", "Bo", "Cy", "Gus"), ("Di", "Ed", "Flo", "Hal"), ("Cy", "Di")]
-    client.add(
-        "PREFIX : <http://example.org/>\n"
-        + "".join(f':{name} :name "{name}" ; :age {age} .\n' for name, age in ages.items())
-        + "".join(
-            f":{a} :friend :{b} .\n" for c in circles for a, b in itertools.permutations(c, 2)
-        )
-    )
-    manual = (ROOT / "docs/analytics.md").read_text()
-    rows = client.rows(re.search(r"```sparql\n(.*?)```", manual, re.DOTALL)[1])
-    communities = [
-        [name.strip('"') for _, name in members]
-        for _, members in itertools.groupby(rows, key=lambda row: row[0])
-    ]
-    assert communities == [["Ann", "Bo", "Cy"], ["Di", "Ed", "Flo"]]
 
 
 @pytest.mark.parametrize(

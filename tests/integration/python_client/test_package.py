@@ -1,11 +1,8 @@
-"""The package as users get it, and its manual."""
+"""The package as users get it."""
 
 import os
-import re
 import subprocess
 import sys
-
-import pytest
 
 from tests.integration.harness import ROOT
 
@@ -42,15 +39,3 @@ def test_a_wheel_built_from_the_sdist_runs_beside_pydgraph(server, people, tmp_p
         program = PROGRAM.format(first=first, second=second)
         printed = python("-c", program, server.grpc, sushi, cwd=tmp_path, path=site)
         assert printed == f"{site}/hopgraph/__init__.py Alice Erin\n"
-
-
-@pytest.mark.usefixtures("people", "db")
-def test_the_manuals_examples_print_what_it_says(server, capsys):
-    manual = (ROOT / "docs" / "python.md").read_text()
-    examples = re.findall(r"^```python\n(.*?)^```", manual, re.DOTALL | re.MULTILINE)
-    assert len(examples) > 5
-    variables = {}
-    for example in examples:
-        exec(example.replace("127.0.0.1:9080", server.grpc), variables)
-        promised = re.findall(r"^ *# → (.*)", example, re.MULTILINE)
-        assert capsys.readouterr().out.splitlines() == promised, example
