@@ -28,7 +28,7 @@ class StoredDictionary final : public Dictionary {
   StatusOr<Column> ToNames(RequestContext& context, const Column& terms) override {
     const auto fetch = [&](const Column& nodes, NameCache::Sink add) {
       return ReadPages(context, nodes, [&](NodeId id, std::string_view name) {
-        if (!name.starts_with("_:")) return add(id, name);
+        if (!name.starts_with(kBlankName)) return add(id, name);
         fmt::memory_buffer label;
         fmt::format_to(fmt::appender(label), "_:b{}", id);
         add(id, {label.data(), label.size()});
@@ -59,7 +59,8 @@ class StoredDictionary final : public Dictionary {
       HG_RETURN_IF_ERROR(
           ReadNamePage(database_, space, next / kIdsPerPage, [&](NodeId id, std::string_view name) {
             if (id != first + names.size() || names.size() == most) return;
-            names.Append(names.arena().Make(Kind::kName, name));
+            names.Append(names.arena().Make(
+                Kind::kName, name == kBlankName ? fmt::format("{}n{}", kBlankName, id) : name));
           }));
       if (first + names.size() == next) return NotFound("node {} has no name", next);
     }

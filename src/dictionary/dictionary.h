@@ -20,7 +20,8 @@ class Dictionary : public Names {
   // read once the batch is written; one batch may take several calls.
   virtual Status Bind(Namespace space, NodeId first, const Column& names, kv::Batch& batch) = 0;
 
-  // The names of up to `most` ids from `first` on, as they were bound; fewer if they are long.
+  // The names of up to `most` ids from `first` on, as they were bound; fewer if they are long. A
+  // blank node stored without a label gets one made from its id, so that all can be bound again.
   // Fails with NotFound unless they are all stored.
   virtual StatusOr<Column> ReadBound(Namespace space, NodeId first, size_t most) const = 0;
   // Adds to `batch` the removal of the page that has `id`. No other batch may be written first.

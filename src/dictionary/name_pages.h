@@ -15,6 +15,9 @@ namespace hopgraph {
 // The ids that differ only in their last byte make a page, which is read as a whole.
 inline constexpr NodeId kIdsPerPage = 256;
 
+// Starts every blank node's name, and is all that the bulk loader stores of one.
+inline constexpr std::string_view kBlankName = "_:";
+
 // Front-codes the names of consecutive ids into segments, each within one page.
 class SegmentEncoder {
  public:

@@ -18,9 +18,6 @@
 namespace hopgraph::loader {
 namespace {
 
-// No later document can name a blank node of this load, so its label is neither kept nor indexed.
-constexpr std::string_view kBlankName = "_:";
-
 // Counts single steps of one thread, and passes them on in batches.
 class StepCounter {
  public:
@@ -167,6 +164,7 @@ StatusOr<NodeId> AssignIds(const Workspace& workspace, RecordSorter nodes, Input
         blank && next_blank != 0 ? next_blank++ : UidNodeOfIri(name);
     const NodeId id = uid_node ? *uid_node : next_id++;
     PutVarint(id_bytes.erase(), id);
+    // No later document can name a blank node of this load, so its label is not kept or indexed.
     if (!uid_node) HG_RETURN_IF_ERROR(names.Add(blank ? kBlankName : name, put));
     if (!uid_node && !blank) HG_RETURN_IF_ERROR(hashes.Add(StableNameHash(name), id_bytes));
     HG_ASSIGN_OR_RETURN(const size_t uses, recorder.Record(in.rest(), id));

@@ -184,7 +184,8 @@ def test_what_the_log_does_not_have_takes_a_full_backup(launch, tmp_path):
 
 
 def test_a_folder_that_was_loaded_offline_is_backed_up_offline(tmp_path):
-    run_hopgraph("load", "--data", tmp_path / "a", "--format", "trig", "-", stdin=RDF)
+    rdf = RDF + "[] <urn:p> [] ."
+    run_hopgraph("load", "--data", tmp_path / "a", "--format", "trig", "-", stdin=rdf)
     for update in ["INSERT DATA { [] <urn:p> 1 }", "INSERT DATA { [] <urn:p> 2 }"]:
         run_hopgraph("backup", "--data", tmp_path / "a", "--to", tmp_path / "backups")
         run_hopgraph("query", "--data", tmp_path / "a", update)
@@ -193,7 +194,7 @@ def test_a_folder_that_was_loaded_offline_is_backed_up_offline(tmp_path):
     run_hopgraph("restore", "--data", tmp_path / "b", "--from", tmp_path / "backups")
     a, b = (run_hopgraph("export", "--data", tmp_path / name).stdout for name in "ab")
     assert sorted(a.splitlines()) == sorted(b.splitlines())
-    assert len(a.splitlines()) == 6
+    assert len(a.splitlines()) == 7
 
 
 def test_damage_is_refused_before_anything_is_written(launch, tmp_path):

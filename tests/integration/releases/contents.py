@@ -116,6 +116,7 @@ def bulk_file() -> str:
         + _members(range(LONG_LIST))
         + f':loaded :large "{"larger than a block " * 4000}" .\n'
         + ":loadedGraph { :loaded :string 'named' ; :member :m1 }\n"
+        + ":loaded :part [ :string 'first' ], [ :string 'second' ] .\n"
         + ":droppedGraph { :loaded :member :m2 }\n"
     )
 
