@@ -139,6 +139,7 @@ rocksdb::Options DatabaseOptions(const MemoryShares& shares) {
   options.allow_fallocate = false;
   options.info_log_level = rocksdb::WARN_LEVEL;
   options.keep_log_file_num = 2;
+  options.db_host_id.clear();  // Or every table would carry the name of the host that wrote it.
   options.max_log_file_size = 4 * kMiB;
   options.max_manifest_file_size = 16 * kMiB;
   options.stats_dump_period_sec = 0;
@@ -160,6 +161,36 @@ class SstWriter final : public TableWriter {
 
  private:
   rocksdb::SstFileWriter writer_;
+};
+
+// Syncs each write-ahead log before the next one is created, which RocksDB does not. A power cut
+// could otherwise keep the new log and lose the end of the old, and recovery would not see the gap.
+class LogsInOrder final : public rocksdb::FileSystemWrapper {
+ public:
+  LogsInOrder() : FileSystemWrapper(rocksdb::FileSystem::Default()) {}
+
+  const char* Name() const override { return "hopgraph.LogsInOrder"; }
+
+  rocksdb::IOStatus NewWritableFile(const std::string& name, const rocksdb::FileOptions& options,
+                                    std::unique_ptr<rocksdb::FSWritableFile>* file,
+                                    rocksdb::IODebugContext* debug) override {
+    if (name.ends_with(".log")) {
+      if (rocksdb::IOStatus synced = SyncLastLog(options); !synced.ok()) return synced;
+      last_log_ = name;
+    }
+    return target()->NewWritableFile(name, options, file, debug);
+  }
+
+ private:
+  rocksdb::IOStatus SyncLastLog(const rocksdb::FileOptions& options) {
+    if (last_log_.empty()) return {};
+    std::unique_ptr<rocksdb::FSWritableFile> log;
+    const rocksdb::IOStatus opened =
+        target()->ReopenWritableFile(last_log_, options, &log, nullptr);
+    return opened.ok() ? log->Sync({}, nullptr) : opened;
+  }
+
+  std::string last_log_;  // RocksDB creates one at a time, and holds back all writes meanwhile.
 };
 
 using TableSink = std::function<Status(std::string_view)>;
@@ -252,6 +283,18 @@ struct PutCollector final : rocksdb::WriteBatch::Handler {
   std::map<std::string_view, std::string_view> values;
 };
 
+// RocksDB takes a folder without this file for a new one, and deletes the tables that it finds.
+Status CheckCurrentFile(const std::filesystem::path& folder) {
+  std::error_code error;
+  if (exists(folder / "CURRENT", error) || error) return OkStatus();
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (entry.path().extension() == ".sst" || entry.path().extension() == ".log") {
+      return DataLoss("the store is damaged: {} is missing", (folder / "CURRENT").string());
+    }
+  }
+  return OkStatus();
+}
+
 // Stamps an empty database with our version, and refuses one that we cannot read.
 Status CheckFormat(Database& database) {
   const std::string key(1, static_cast<char>(Area::kFormat));
@@ -311,9 +354,6 @@ void Batch::Append(std::string_view key, std::string_view bytes) {
   impl_->Note(impl_->changes.Merge(key, bytes));
 }
 void Batch::Delete(std::string_view key) { impl_->Note(impl_->changes.Delete(key)); }
-void Batch::DeletePrefix(std::string_view prefix) {
-  impl_->Note(impl_->changes.DeleteRange(prefix, EndOfPrefix(prefix)));
-}
 size_t Batch::bytes() const { return impl_->changes.GetDataSize(); }
 
 class Snapshot {
@@ -361,6 +401,9 @@ struct Database::Impl {
     const std::string end = EndOfPrefix(prefix);
     const rocksdb::Slice upper_bound(end);
     reading.iterate_upper_bound = &upper_bound;
+    // No batch deletes a range. While it looks out for those, RocksDB before 8.5.2 drops an error
+    // at the start of a table, and with it the rest of that level.
+    reading.ignore_range_deletions = true;
     const std::unique_ptr<rocksdb::Iterator> cursor(source.NewIterator(reading));
     for (cursor->Seek(prefix); cursor->Valid(); cursor->Next()) {
       HG_RETURN_IF_ERROR(visit(cursor->key().ToStringView(), cursor->value().ToStringView()));
@@ -371,6 +414,7 @@ struct Database::Impl {
   FolderLock lock;
   Reservation memory;
   rocksdb::Options options;
+  std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(std::make_shared<LogsInOrder>());
   std::unique_ptr<rocksdb::DB> db;
   std::shared_mutex writing;  // Shared by the writes under way.
   std::mutex mutex;           // Guards what follows.
@@ -381,9 +425,11 @@ struct Database::Impl {
 StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::path& folder,
                                                    MemoryBudget& budget) {
   HG_ASSIGN_OR_RETURN(FolderLock lock, FolderLock::Acquire(folder));
+  HG_RETURN_IF_ERROR(CheckCurrentFile(folder));
   const MemoryShares shares(budget.limit());
   auto impl = std::make_unique<Impl>(std::move(lock), Reservation(budget), DatabaseOptions(shares));
   HG_RETURN_IF_ERROR(impl->memory.Resize(shares.total()));
+  impl->options.env = impl->env.get();
   rocksdb::DB* db = nullptr;
   HG_RETURN_IF_ERROR(
       WithContext(ToStatus(rocksdb::DB::Open(impl->options, folder, &db)), folder.string()));
@@ -479,7 +525,7 @@ StatusOr<std::unique_ptr<TableWriter>> Database::NewTable(const std::filesystem:
 Status Database::WriteTable(const Batch& batch, const std::filesystem::path& file) const {
   HG_RETURN_IF_ERROR(batch.impl_->status);
   const rocksdb::WriteBatch& changes = batch.impl_->changes;
-  if (changes.HasDelete() || changes.HasDeleteRange() || changes.HasMerge()) {
+  if (changes.HasDelete() || changes.HasMerge()) {
     return Internal("a table can hold only puts");
   }
   PutCollector puts;

@@ -44,7 +44,6 @@ class Batch {
   // Adds `bytes` to the end of the key's value, if it has one, without reading it.
   void Append(std::string_view key, std::string_view bytes);
   void Delete(std::string_view key);
-  void DeletePrefix(std::string_view prefix);
   size_t bytes() const;
 
  private:

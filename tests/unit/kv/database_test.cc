@@ -1,11 +1,38 @@
 #include "kv/database.h"
 
+#include <fcntl.h>
 #include <gmock/gmock.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <fstream>
 
 #include "status_matchers.h"
 #include "temporary_folder.h"
+
+namespace {
+
+// How much of one file a power cut would leave.
+std::atomic<ino_t> watched_inode = 0;
+std::atomic<off_t> synced_bytes = 0;
+
+struct stat StatOf(int file) {
+  struct stat status {};
+  fstat(file, &status);
+  return status;
+}
+
+}  // namespace
+
+// Takes the place of the C library's, for RocksDB too.
+extern "C" [[gnu::visibility("default")]] int fdatasync(int file) {
+  if (const auto status = StatOf(file); status.st_ino == watched_inode) {
+    synced_bytes = status.st_size;
+  }
+  return static_cast<int>(syscall(SYS_fdatasync, file));
+}
 
 namespace hopgraph::kv {
 namespace {
@@ -34,6 +61,23 @@ class DatabaseTest : public testing::Test {
     EXPECT_OK(database_->Write(batch));
   }
 
+  // Returns the table's file in the store.
+  std::filesystem::path Ingest(std::string_view key) {
+    Batch batch;
+    batch.Put(key, "1");
+    EXPECT_OK(database_->WriteTable(batch, folder_.path() / "table"));
+    EXPECT_OK(database_->Ingest({folder_.path() / "table"}));
+    return Newest(".sst");
+  }
+
+  std::filesystem::path Newest(std::string_view extension) const {
+    std::filesystem::path newest;
+    for (const auto& entry : std::filesystem::directory_iterator(folder_.path() / "a/store")) {
+      if (entry.path().extension() == extension) newest = std::max(newest, entry.path());
+    }
+    return newest;
+  }
+
   TemporaryFolder folder_;
   MemoryBudget budget_{64 << 20};
   std::unique_ptr<Database> database_ = Unwrap(Open());
@@ -44,7 +88,8 @@ TEST_F(DatabaseTest, PrefixesEndWhereTheyShould) {
   EXPECT_EQ(Dump("ka\xff"), "ka\xff=1 ka\xff\xff=1 ");
   const auto before = database_->TakeSnapshot();
   Batch batch;
-  batch.DeletePrefix("ka\xff");
+  batch.Delete("ka\xff");
+  batch.Delete("ka\xff\xff");
   ASSERT_OK(database_->Write(batch));
   EXPECT_EQ(Dump("k"), "ka=1 kb=1 ");
   EXPECT_EQ(Dump("k", before.get()), "ka=1 ka\xff=1 ka\xff\xff=1 kb=1 ");
@@ -89,6 +134,39 @@ TEST_F(DatabaseTest, IngestsAllTablesOrNone) {
   EXPECT_EQ(Dump("k"), "");
   ASSERT_OK(database_->Ingest({good}));
   EXPECT_EQ(Dump("k"), "ka=1 kb=2 ");
+}
+
+TEST_F(DatabaseTest, AScanFailsAtADamagedStartOfALaterTable) {
+  Ingest("ka");
+  const std::filesystem::path second = Ingest("kb");
+  Ingest("kc");
+  std::fstream(second, std::ios::in | std::ios::out) << "damage";
+  const Status status =
+      database_->Scan("k", [](std::string_view, std::string_view) { return OkStatus(); });
+  EXPECT_EQ(status.code(), absl::StatusCode::kDataLoss);
+  EXPECT_EQ(database_->damage(), status);
+}
+
+TEST_F(DatabaseTest, AWriteAheadLogIsDurableBeforeTheNextBegins) {
+  const std::filesystem::path first = Newest(".log");
+  const int file = open(first.c_str(), O_RDONLY | O_CLOEXEC);
+  watched_inode = StatOf(file).st_ino;
+  while (Newest(".log") == first) Put({"k"}, std::string(100'000, 'x'));
+  EXPECT_EQ(synced_bytes, StatOf(file).st_size);
+  close(file);
+}
+
+TEST_F(DatabaseTest, KeepsTheTablesOfAStoreThatLacksItsCurrentFile) {
+  Ingest("k");
+  const std::filesystem::path current = database_->folder() / "CURRENT";
+  database_.reset();
+  rename(current, folder_.path() / "kept");
+  for (int start = 0; start < 2; ++start) {
+    EXPECT_EQ(Open().status().code(), absl::StatusCode::kDataLoss);
+  }
+  rename(folder_.path() / "kept", current);
+  database_ = Unwrap(Open());
+  EXPECT_EQ(Dump("k"), "k=1 ");
 }
 
 TEST_F(DatabaseTest, RefusesASecondUser) {
