@@ -242,6 +242,12 @@ void StorageNode::SetSequencer(std::shared_ptr<Sequencer> sequencer) {
 
 Status StorageNode::KeepHouse() {
   Pause(stop_.get_token(), kTick);
+  const bool tidy = Clock::now() >= tidied_ + kTidyEvery;
+  // This comes first, because a full etcd refuses all the rest, and joining too.
+  if (tidy) {
+    tidied_ = Clock::now();
+    HG_RETURN_IF_ERROR(etcd_->ClearSpaceAlarm());
+  }
   const LogPosition applied = replica().progress().position;
   if (const std::lock_guard lock(mutex_); !log_ || applied.incarnation == 0) return OkStatus();
   const Clock::time_point asked = Clock::now();
@@ -253,12 +259,7 @@ Status StorageNode::KeepHouse() {
   }
   NoteSurvey(survey, *log_);
   HG_RETURN_IF_ERROR(tail_.Trim(std::min(survey.trimmed.index, applied.index)));
-  // This comes first, because a full etcd refuses all the rest.
-  if (Clock::now() >= tidied_ + kTidyEvery) {
-    tidied_ = Clock::now();
-    HG_RETURN_IF_ERROR(etcd_->ClearSpaceAlarm(survey.revision));
-    HG_RETURN_IF_ERROR(etcd_->Compact(survey.revision));
-  }
+  if (tidy) HG_RETURN_IF_ERROR(etcd_->Compact(survey.revision));
   HG_RETURN_IF_ERROR(Report(survey));
   return Trim(survey);
 }

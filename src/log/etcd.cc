@@ -92,12 +92,12 @@ class EtcdClient final : public Etcd {
 
   Status Compact(int64_t revision) override { return Compact(revision, false); }
 
-  Status ClearSpaceAlarm(int64_t revision) override {
+  Status ClearSpaceAlarm() override {
     HG_ASSIGN_OR_RETURN(const pb::AlarmReply raised, Alarm({}));
     bool shrunk = false;
     for (const pb::AlarmReply::Raised& alarm : raised.alarms()) {
       if (alarm.kind() != pb::NO_SPACE) continue;
-      if (!std::exchange(shrunk, true)) HG_RETURN_IF_ERROR(Shrink(revision));
+      if (!std::exchange(shrunk, true)) HG_RETURN_IF_ERROR(Shrink());
       pb::AlarmRequest clear;
       clear.set_action(pb::AlarmRequest::CLEAR);
       clear.set_member(alarm.member());
@@ -149,8 +149,14 @@ class EtcdClient final : public Etcd {
   }
 
   // A member that does not shrink raises the alarm again, and so gets another try.
-  Status Shrink(int64_t revision) {
-    HG_RETURN_IF_ERROR(Compact(revision, true));
+  Status Shrink() {
+    pb::Keys any;
+    any.set_key("any");
+    pb::RangeReply now;
+    HG_RETURN_IF_ERROR(CallAny([&](const Channel& channel, grpc::ClientContext* context) {
+      return pb::KV::Stub(channel).Range(context, any, &now);
+    }));
+    HG_RETURN_IF_ERROR(Compact(now.header().revision(), true));
     for (const Link& member : members_) {
       pb::Ignored nothing;
       const auto defragment = [&](const Channel& channel, grpc::ClientContext* context) {

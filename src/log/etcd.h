@@ -78,8 +78,9 @@ class Etcd {
   virtual StatusOr<EtcdResult> Run(const EtcdTxn& txn) = 0;
   // Drops the history before `revision`, so that etcd can reuse the space of deleted keys.
   virtual Status Compact(int64_t revision) = 0;
-  // If etcd has run out of space: compacts, shrinks each member's file and clears the alarm.
-  virtual Status ClearSpaceAlarm(int64_t revision) = 0;
+  // If etcd has run out of space: compacts, shrinks each member's file and clears the alarm. Until
+  // then it may refuse every transaction, even one that only reads.
+  virtual Status ClearSpaceAlarm() = 0;
   // Calls `changed` when `key` may have changed, until `stop`. It may miss changes.
   virtual void Watch(const std::string& key, const std::stop_token& stop,
                      const std::function<void()>& changed) = 0;

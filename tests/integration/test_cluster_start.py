@@ -1,10 +1,9 @@
 """A cluster's processes start in any order, come back, and join late."""
 
 import shutil
-import socket
 import subprocess
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing
 
 import pytest
 
@@ -14,6 +13,7 @@ from tests.integration.harness import (
     Cluster,
     RequestError,
     free_address,
+    free_port_run,
     run_hopgraph,
     wait_until,
 )
@@ -132,6 +132,21 @@ def test_an_emptied_etcd_stops_the_nodes_and_harms_nothing(launch):
     assert cluster.client.values(WALK) == ["urn:d"]
 
 
+def test_a_node_shrinks_an_etcd_that_is_too_full_even_to_be_read(launch):
+    cluster = launch(Cluster, nodes=1)
+    cluster.client.update(CHAIN)
+    assert cluster.storage[0].terminate() == 0
+    put = ["etcdctl", "--endpoints", cluster.etcd_address, "put", "ballast"]
+    for _ in range(8):
+        subprocess.run(put, input=b"x" * (1 << 20), check=True, capture_output=True)
+    cluster.kill()
+    # A burst of writes can take the file past the quota too, but not every time.
+    cluster.etcd.command.append(f"--quota-backend-bytes={4 << 20}")
+    cluster.start()
+    cluster.client.update("INSERT DATA { <urn:c> <urn:r> <urn:e> }")
+    assert sorted(cluster.client.values(WALK)) == ["urn:d", "urn:e"]
+
+
 def test_neither_role_takes_the_others_folder(launch, tmp_path):
     cluster = launch(Cluster, nodes=1)
     cluster.storage[0].kill()
@@ -151,16 +166,6 @@ def test_neither_role_takes_the_others_folder(launch, tmp_path):
     assert result.returncode != 0
     assert "holds a standalone store" in result.stderr
     assert "urn:b" in run_hopgraph("query", "--data", alone, "SELECT * { ?s ?p ?o }").stdout
-
-
-def free_port_run(length):
-    """The first of `length` consecutive free ports."""
-    while True:
-        first = int(free_address().split(":")[1])
-        with suppress(OSError), ExitStack() as held:
-            for port in range(first, first + length):
-                held.enter_context(socket.socket()).bind(("127.0.0.1", port))
-            return first
 
 
 def test_local_cluster_script(tmp_path):

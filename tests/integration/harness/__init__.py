@@ -4,7 +4,7 @@ from .client import Client, Reply, RequestError, Row, parse_rows
 from .commands import ROOT, Admin, binary, run_hopgraph
 from .deployment import Cluster, Deployment, SingleProcess
 from .dql import DqlClient, DqlError
-from .process import Process, free_address, wait_until
+from .process import Process, free_address, free_port_run, wait_until
 
 __all__ = [
     "ROOT",
@@ -21,6 +21,7 @@ __all__ = [
     "SingleProcess",
     "binary",
     "free_address",
+    "free_port_run",
     "parse_rows",
     "run_hopgraph",
     "wait_until",

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 _given_ports: set[int] = set()
@@ -20,6 +21,16 @@ def free_address() -> str:
         if port not in _given_ports:
             _given_ports.add(port)
             return f"127.0.0.1:{port}"
+
+
+def free_port_run(length: int) -> int:
+    """The first of `length` consecutive free ports."""
+    while True:
+        first = int(free_address().split(":")[1])
+        with suppress(OSError), ExitStack() as held:
+            for port in range(first, first + length):
+                held.enter_context(socket.socket()).bind(("127.0.0.1", port))
+            return first
 
 
 def wait_until(

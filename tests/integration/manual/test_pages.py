@@ -23,6 +23,7 @@ from tests.integration.harness import (
     DqlClient,
     RequestError,
     binary,
+    free_port_run,
     objects,
     wait_until,
 )
@@ -31,7 +32,6 @@ from tests.integration.harness.reflection import Curl
 from tests.integration.harness.secured import Authority, basic
 from tests.integration.harness.streams import open_channel
 from tests.integration.harness.terminal import Terminal
-from tests.integration.test_cluster_start import free_port_run
 
 from .reader import replaced
 from .shown import check_synopsis, excerpt, shape, shows

@@ -35,7 +35,7 @@ class Intercepted final : public Etcd {
     return intercept ? intercept(txn) : etcd_.Run(txn);
   }
   Status Compact(int64_t revision) override { return etcd_.Compact(revision); }
-  Status ClearSpaceAlarm(int64_t revision) override { return etcd_.ClearSpaceAlarm(revision); }
+  Status ClearSpaceAlarm() override { return etcd_.ClearSpaceAlarm(); }
   void Watch(const std::string& key, const std::stop_token& stop,
              const std::function<void()>& changed) override {
     etcd_.Watch(key, stop, changed);
@@ -249,8 +249,7 @@ TEST(EtcdTest, ClearsTheSpaceAlarm) {
   Etcd& etcd = process.client();
   const EtcdTxn overwrite{.then = {EtcdTxn::Put("key", Noise(200'000))}};
   ASSERT_TRUE(Eventually([&] { return !etcd.Run(overwrite).ok(); }));
-  const int64_t revision = Unwrap(etcd.Run({.then = {EtcdTxn::Get("none")}})).revision;
-  ASSERT_OK(etcd.ClearSpaceAlarm(revision));
+  ASSERT_OK(etcd.ClearSpaceAlarm());
   EXPECT_OK(etcd.Run(overwrite));
 }
 
