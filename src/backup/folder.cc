@@ -58,6 +58,14 @@ StatusOr<std::vector<BackupFile>> ListBackups(const std::filesystem::path& folde
   return files;
 }
 
+bool EndsInWholeChain(const std::vector<BackupFile>& files) {
+  for (size_t i = files.size(); i-- > 0;) {
+    if (files[i].full) return true;
+    if (i > 0 && files[i - 1].number + 1 != files[i].number) break;
+  }
+  return false;
+}
+
 StatusOr<BackupChain> BackupChain::Check(const std::filesystem::path& folder,
                                          std::optional<uint64_t> commit, MemoryBudget& budget) {
   HG_ASSIGN_OR_RETURN(const std::vector<BackupFile> all, ListBackups(folder));

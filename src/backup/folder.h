@@ -21,6 +21,9 @@ struct BackupFile {
 // Oldest first. Other files are ignored.
 StatusOr<std::vector<BackupFile>> ListBackups(const std::filesystem::path& folder);
 
+// Whether the newest of `files` is full, or follows a full one with no number left out.
+bool EndsInWholeChain(const std::vector<BackupFile>& files);
+
 // The backups that lead to one commit, each of them read and found whole.
 class BackupChain {
  public:

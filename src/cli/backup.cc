@@ -57,7 +57,7 @@ Status BackUp(const BackupCommand& command, const BackupSource& source, MemoryBu
   HG_ASSIGN_OR_RETURN(const kv::FolderLock lock, kv::FolderLock::Acquire(command.folder));
   HG_ASSIGN_OR_RETURN(const std::vector<BackupFile> files, ListBackups(command.folder));
   const BackupFile last = files.empty() ? BackupFile() : files.back();
-  const bool full = command.full || std::ranges::none_of(files, &BackupFile::full);
+  const bool full = command.full || !EndsInWholeChain(files);
   StatusOr<BackupFile> added = AddBackup(command.folder, last, full, source, budget);
   if (absl::IsOutOfRange(added.status())) {
     PrintNote(fmt::format("making a full backup, as {}", Message(added.status())));

@@ -197,6 +197,19 @@ def test_a_folder_that_was_loaded_offline_is_backed_up_offline(tmp_path):
     assert len(a.splitlines()) == 7
 
 
+@pytest.mark.parametrize("deleted", [1, 2], ids=["full", "changes"])
+def test_a_backup_never_builds_on_a_deleted_one(server, tmp_path, deleted):
+    for n in range(4):
+        server.client.update(f"INSERT DATA {{ <urn:s> <urn:p> {n} }}")
+        back_up(server, tmp_path, *(["--full"] if n == 1 else []))
+    sorted(tmp_path.glob("*.zst"))[deleted].unlink()
+    commit, said = back_up(server, tmp_path)
+    assert "-full-" in said
+    assert (
+        f"commit {commit} can be" in run_hopgraph("restore", "--check", "--from", tmp_path).stdout
+    )
+
+
 def test_damage_is_refused_before_anything_is_written(launch, tmp_path):
     source, target = launch(SingleProcess), launch(SingleProcess)
     sound = tmp_path / "sound"
