@@ -79,7 +79,7 @@ class OutlineReader {
  public:
   OutlineReader(GeometryType type, Outlines& outlines) : type_(type), outlines_(outlines) {
     outlines.positions.clear();
-    outlines.ring_ends.clear();
+    outlines.rings.clear();
   }
 
   Status Read(JsonElement json, int depth) {
@@ -87,14 +87,12 @@ class OutlineReader {
     if (json.get(array) != simdjson::SUCCESS || array.size() == 0) return WrongDepth();
     if (depth == 1) return ReadPosition(array);
     const size_t start = outlines_.positions.size();
-    const size_t rings = outlines_.ring_ends.size();
+    const size_t rings = outlines_.rings.size();
     for (const JsonElement part : array) HG_RETURN_IF_ERROR(Read(part, depth - 1));
     if (!type_.has_rings) return OkStatus();
-    if (depth == 2) return CloseRing(start);
-    if (depth == 3) {  // Drops the holes.
-      outlines_.ring_ends.resize(rings + 1);
-      outlines_.positions.resize(outlines_.ring_ends.back());
-    }
+    if (depth == 2) HG_RETURN_IF_ERROR(CloseRing(start));
+    // The first ring of a polygon is its outer one, and so is a bare ring.
+    if (depth == 3 || type_.depth == 2) outlines_.rings[rings].is_hole = false;
     return OkStatus();
   }
 
@@ -124,7 +122,7 @@ class OutlineReader {
     if (positions[start] != positions.back()) {
       return InvalidArgument("a polygon's ring must end at its first position");
     }
-    outlines_.ring_ends.push_back(positions.size());
+    outlines_.rings.push_back({positions.size()});
     return OkStatus();
   }
 

@@ -15,18 +15,22 @@ namespace hopgraph {
 // Takes every type but GeometryCollection. Fails with InvalidArgument.
 StatusOr<std::string> NormalizeGeoJson(std::string_view text);
 
-// What search sees of a geometry: a point, or the outer ring of each polygon.
+// What search sees of a geometry: a point, or the rings of its polygons.
 struct Outlines {
   struct Position {
     double longitude = 0;
     double latitude = 0;
     friend bool operator==(Position, Position) = default;
   };
+  struct Ring {
+    size_t end = 0;       // In `positions`.
+    bool is_hole = true;  // In the last ring before it that is none.
+  };
 
-  bool is_point() const { return ring_ends.empty() && positions.size() == 1; }
+  bool is_point() const { return rings.empty() && positions.size() == 1; }
 
   std::vector<Position> positions;  // A ring ends with its first.
-  std::vector<size_t> ring_ends;
+  std::vector<Ring> rings;
 };
 
 // Reads a Point, Polygon or MultiPolygon, as GeoJSON or as its bare coordinates, or a bare ring.

@@ -39,6 +39,34 @@ bool RingReaches(const S2Loop& ring, const S2Point& point, double metres) {
          ring.GetDistanceToBoundary(point) <= reach;
 }
 
+struct Polygon {
+  bool Reaches(const S2Point& point, double metres) const {
+    const auto isolates = [&](const auto& hole) {
+      return hole->Contains(point) &&
+             hole->GetDistanceToBoundary(point) > AngleOfMetres(metres + kBoundaryMetres);
+    };
+    return RingReaches(*outer, point, metres) && std::ranges::none_of(holes, isolates);
+  }
+
+  bool HasHoleAround(const S2Loop& ring) const {
+    return std::ranges::any_of(holes, [&](const auto& hole) { return hole->Contains(ring); });
+  }
+
+  bool Contains(const Polygon& other) const {
+    return outer->Contains(*other.outer) && std::ranges::all_of(holes, [&](const auto& hole) {
+             return !hole->Intersects(*other.outer) || other.HasHoleAround(*hole);
+           });
+  }
+
+  bool Intersects(const Polygon& other) const {
+    return outer->Intersects(*other.outer) && !HasHoleAround(*other.outer) &&
+           !other.HasHoleAround(*outer);
+  }
+
+  std::unique_ptr<S2Loop> outer;
+  std::vector<std::unique_ptr<S2Loop>> holes;
+};
+
 void AppendCovering(const S2Region& region, int cells, std::vector<S2CellId>& covering) {
   S2RegionCoverer::Options options;
   options.set_max_cells(cells);
@@ -53,14 +81,14 @@ int64_t TokenOfCell(S2CellId cell) { return static_cast<int64_t>(cell.id() ^ Ter
 
 struct Region::State {
   bool Reaches(const S2Point& other, double metres) const {
-    if (rings.empty()) return S1Angle(point, other) <= AngleOfMetres(metres + kBoundaryMetres);
-    return std::ranges::any_of(rings,
-                               [&](const auto& ring) { return RingReaches(*ring, other, metres); });
+    if (polygons.empty()) return S1Angle(point, other) <= AngleOfMetres(metres + kBoundaryMetres);
+    return std::ranges::any_of(
+        polygons, [&](const Polygon& polygon) { return polygon.Reaches(other, metres); });
   }
 
   Outlines outlines;
-  S2Point point;  // If there are no rings.
-  std::vector<std::unique_ptr<S2Loop>> rings;
+  S2Point point;  // If there are no polygons.
+  std::vector<Polygon> polygons;
 };
 
 Region::Region() : state_(std::make_unique<State>()) {}
@@ -68,19 +96,25 @@ Region::~Region() = default;
 
 Status Region::Assign(std::string_view text) {
   const Outlines& outlines = state_->outlines;
-  state_->rings.clear();
+  state_->polygons.clear();
   HG_RETURN_IF_ERROR(ParseOutlines(text, state_->outlines));
   state_->point = PointAt(outlines.positions[0]);
   size_t at = 0;
-  for (const size_t end : outlines.ring_ends) {
+  for (const auto [end, is_hole] : outlines.rings) {
     std::vector<S2Point> vertices;
     for (; at < end; ++at) vertices.push_back(PointAt(outlines.positions[at]));
     vertices.erase(std::unique(vertices.begin(), vertices.end()), vertices.end());
     vertices.pop_back();
+    if (vertices.size() < 3 && is_hole) continue;  // It has no area.
     if (vertices.size() < 3) return InvalidArgument("a polygon's ring needs 3 distinct positions");
-    state_->rings.push_back(std::make_unique<S2Loop>(vertices, S2Debug::DISABLE));
+    auto ring = std::make_unique<S2Loop>(vertices, S2Debug::DISABLE);
     // By area, since S2's own test fails for a ring that crosses itself.
-    if (state_->rings.back()->GetArea() > 2 * M_PI) state_->rings.back()->Invert();
+    if (ring->GetArea() > 2 * M_PI) ring->Invert();
+    if (is_hole) {
+      state_->polygons.back().holes.push_back(std::move(ring));
+    } else {
+      state_->polygons.push_back({std::move(ring)});
+    }
   }
   return OkStatus();
 }
@@ -89,23 +123,23 @@ bool Region::AssignValue(Term value) {
   return value.is_literal() && HasText(value.kind) && Assign(value.text().value()).ok();
 }
 
-bool Region::is_point() const { return state_->rings.empty(); }
+bool Region::is_point() const { return state_->polygons.empty(); }
 
 bool Region::Contains(const Region& other) const {
   if (is_point()) return false;
   if (other.is_point()) return state_->Reaches(other.state_->point, 0);
-  return std::ranges::all_of(other.state_->rings, [&](const auto& inner) {
-    return std::ranges::any_of(state_->rings,
-                               [&](const auto& outer) { return outer->Contains(*inner); });
+  return std::ranges::all_of(other.state_->polygons, [&](const Polygon& inner) {
+    return std::ranges::any_of(state_->polygons,
+                               [&](const Polygon& outer) { return outer.Contains(inner); });
   });
 }
 
 bool Region::Intersects(const Region& other) const {
   if (is_point()) return other.IsNear(*this, 0);
   if (other.is_point()) return IsNear(other, 0);
-  return std::ranges::any_of(other.state_->rings, [&](const auto& theirs) {
-    return std::ranges::any_of(state_->rings,
-                               [&](const auto& ours) { return ours->Intersects(*theirs); });
+  return std::ranges::any_of(other.state_->polygons, [&](const Polygon& theirs) {
+    return std::ranges::any_of(state_->polygons,
+                               [&](const Polygon& ours) { return ours.Intersects(theirs); });
   });
 }
 
@@ -116,7 +150,7 @@ bool Region::IsNear(const Region& point, double metres) const {
 std::vector<int64_t> Region::Cells() const {
   std::vector<S2CellId> covering;
   if (is_point()) covering.emplace_back(state_->point);
-  for (const auto& ring : state_->rings) AppendCovering(*ring, kCellsOfRing, covering);
+  for (const Polygon& each : state_->polygons) AppendCovering(*each.outer, kCellsOfRing, covering);
   std::vector<int64_t> cells(covering.size());
   std::ranges::transform(covering, cells.begin(), TokenOfCell);
   return cells;
@@ -128,7 +162,8 @@ std::vector<Region::CellRange> Region::CellsAround(double metres) const {
     const S2Cap cap(state_->point, AngleOfMetres(metres + 2 * kBoundaryMetres));
     AppendCovering(cap, kCellsOfSearch, covering);
   }
-  for (const auto& ring : state_->rings) AppendCovering(*ring, kCellsOfSearch, covering);
+  for (const Polygon& each : state_->polygons)
+    AppendCovering(*each.outer, kCellsOfSearch, covering);
   // Two cells meet only if one is the other's ancestor.
   std::vector<CellRange> ranges;
   for (const S2CellId cell : S2CellUnion(std::move(covering))) {

@@ -11,8 +11,9 @@
 
 namespace hopgraph {
 
-// An area is the union of rings with great-circle edges. Each stands for the smaller part of the
-// sphere, whichever way it winds, and includes its boundary. Reusing a Region saves allocations.
+// An area is the union of polygons with great-circle edges, each an outer ring less its holes, and
+// includes its boundary. A ring stands for the smaller part of the sphere, whichever way it winds.
+// Reusing a Region saves allocations.
 class Region {
  public:
   // Both ends count.
@@ -30,7 +31,7 @@ class Region {
   bool AssignValue(Term value);
 
   bool is_point() const;
-  // Each ring of `other`, or its point, must lie within one ring. A point contains nothing.
+  // Each polygon of `other`, or its point, must lie within one polygon. A point contains nothing.
   bool Contains(const Region& other) const;
   bool Intersects(const Region& other) const;
   // Whether any of this lies within `metres` of `point`.

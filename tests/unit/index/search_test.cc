@@ -57,6 +57,14 @@ TEST(SearchTest, FuzzyMatchAgreesWithTheDefinition) {
 TEST(SearchTest, RelatesGeometries) {
   constexpr const char* kSquare = "[[[0,0],[4,0],[4,4],[0,4],[0,0]],[[2,2],[3,2],[3,3],[2,2]]]";
   constexpr const char* kClockwise = "[[[1,1],[1,2],[2,2],[2,1],[1,1]]]";
+  constexpr const char* kInHole = "[[2.6,2.1],[2.9,2.1],[2.9,2.4],[2.6,2.1]]";
+  constexpr const char* kAroundHole = "[[[1,1],[3.5,1],[3.5,3.5],[1,3.5],[1,1]]]";
+  constexpr const char* kFrame =
+      "[[[1,1],[3.5,1],[3.5,3.5],[1,3.5],[1,1]],[[1.5,1.5],[3.2,1.5],[3.2,3.4],[1.5,3.4],[1.5,1.5]]"
+      "]";
+  constexpr const char* kIslandInLake =
+      "[[[[0,0],[4,0],[4,4],[0,4],[0,0]],[[2,2],[3,2],[3,3],[2,2]]],"
+      "[[[2.6,2.1],[2.9,2.1],[2.9,2.4],[2.6,2.1]]]]";
   constexpr const char* kAcrossDateLine = "[[[179,0],[-179,0],[-179,1],[179,1],[179,0]]]";
   const struct {
     const char* value;
@@ -69,7 +77,18 @@ TEST(SearchTest, RelatesGeometries) {
       {"[0,0]", GeoRelation::kNear, "[0,1]", 111'194, false},
       {kSquare, GeoRelation::kNear, "[2,-1]", 111'195, true},
       {kSquare, GeoRelation::kNear, "[2,-1]", 111'194, false},
-      {kSquare, GeoRelation::kContains, "[2.8,2.2]", 0, true},
+      {kSquare, GeoRelation::kContains, "[2.8,2.2]", 0, false},
+      {kSquare, GeoRelation::kContains, "[3,3]", 0, true},
+      {kIslandInLake, GeoRelation::kContains, "[2.8,2.2]", 0, true},
+      {kSquare, GeoRelation::kNear, "[2.9,2.5]", 11'000, false},
+      {kSquare, GeoRelation::kNear, "[2.9,2.5]", 11'200, true},
+      {kInHole, GeoRelation::kWithin, kSquare, 0, false},
+      {kInHole, GeoRelation::kIntersects, kSquare, 0, false},
+      {kSquare, GeoRelation::kIntersects, kInHole, 0, false},
+      {kAroundHole, GeoRelation::kIntersects, kSquare, 0, true},
+      {kAroundHole, GeoRelation::kWithin, kSquare, 0, false},
+      {kFrame, GeoRelation::kWithin, kSquare, 0, true},
+      {kSquare, GeoRelation::kWithin, kSquare, 0, true},
       {kSquare, GeoRelation::kContains, "[4,4]", 0, true},
       {kSquare, GeoRelation::kContains, kClockwise, 0, true},
       {kClockwise, GeoRelation::kContains, "[3,3]", 0, false},
