@@ -9,6 +9,7 @@
 
 #include "cluster/hedged_call.h"
 #include "cluster/line.h"
+#include "log/message_size.h"
 
 namespace hopgraph {
 namespace {
@@ -45,6 +46,11 @@ class StreamedHop final : public HopCall {
 
   bool Write(std::string message, bool last) override {
     outgoing_.mutable_hop()->set_payload(std::move(message));
+    refusal_.Update(CheckMessageSize("a batch of rows for a node", outgoing_.ByteSizeLong()));
+    if (!refusal_.ok()) {
+      Cancel();
+      return false;
+    }
     grpc::WriteOptions options;
     if (last) options.set_last_message();
     const bool written = stream_->Write(outgoing_, options);
@@ -60,6 +66,7 @@ class StreamedHop final : public HopCall {
   Status Finish() override {
     finished_ = true;
     const grpc::Status ending = stream_->Finish();
+    HG_RETURN_IF_ERROR(refusal_);
     if (outcome_) return callee_.Blame(*outcome_);
     if (cancelled_) return Cancelled("the hop was cancelled");
     return callee_.Blame(BrokenCall(context_, ending.error_message()));
@@ -76,6 +83,7 @@ class StreamedHop final : public HopCall {
   internode::Request outgoing_;
   internode::Reply incoming_;
   std::optional<Status> outcome_;
+  Status refusal_;  // Of input that was too large to send.
   bool finished_ = false;
 };
 

@@ -2,6 +2,9 @@
 
 #include <grpcpp/channel.h>
 
+#include "cluster/rpc.h"
+#include "log/message_size.h"
+
 namespace hopgraph {
 namespace {
 
@@ -35,6 +38,12 @@ Line::~Line() {
 void Line::Send(const internode::Request& request) {
   answered_ = false;
   replies_.clear();
+  if (const Status fits = CheckMessageSize("a call to a node", request.ByteSizeLong());
+      !fits.ok()) {
+    SetOutcome(fits, *replies_.emplace_back().mutable_outcome());
+    answered_ = spent_ = true;
+    return;
+  }
   writing_ = true;
   stream_->Write(request, &written_);
   StartRead();

@@ -12,6 +12,8 @@
 
 #include "base/child_context.h"
 #include "cluster/call_threads.h"
+#include "cluster/rpc.h"
+#include "log/message_size.h"
 #include "proto/internode.grpc.pb.h"
 
 namespace hopgraph {
@@ -37,10 +39,15 @@ class HopPayloads final : public MessageStream {
   }
 
   bool Write(std::string message, bool last) override {
+    refusal_.Update(CheckMessageSize("a batch of rows from a node", message.size()));
+    if (!refusal_.ok()) return false;
     internode::Reply reply;
     (last ? last_reply_ : reply).set_hop(std::move(message));
     return last || Await([&](Event* event) { stream_.Write(reply, event); });
   }
+
+  // Why Write has failed, if the line is not the cause.
+  const Status& refusal() const { return refusal_; }
 
  private:
   bool Await(absl::FunctionRef<void(Event*)> start) {
@@ -59,6 +66,7 @@ class HopPayloads final : public MessageStream {
   internode::Request& first_;
   internode::Reply& last_reply_;
   bool begun_ = false;
+  Status refusal_;
 };
 
 RequestContext::Clock::time_point DeadlineOf(const internode::Request& request) {
@@ -145,11 +153,16 @@ class GrpcLineService final : public LineService {
                            request.header().space());
       internode::Reply reply;
       HopPayloads payloads(context, context_, stream_, request, reply);
-      const Status status = owner_.threads_->RunBlocking(
+      Status status = owner_.threads_->RunBlocking(
           [&] { return owner_.handler_.Answer(context, request, payloads, reply); });
+      Status refusal = payloads.refusal();
+      refusal.Update(CheckMessageSize("a node's answer", reply.ByteSizeLong()));
+      if (!refusal.ok()) {
+        reply.Clear();
+        status = refusal;
+      }
       internode::Outcome& outcome = *reply.mutable_outcome();
-      outcome.set_code(static_cast<uint32_t>(status.code()));
-      outcome.set_message(std::string(Message(status)));
+      SetOutcome(status, outcome);
       outcome.set_calls(context.total_calls());
       outcome.set_hangs_up(request.hop().continues() || owner_.hanging_up_);
       return reply;

@@ -96,6 +96,11 @@ void AddressTo(const Callee& callee, RequestContext::Clock::time_point deadline,
   request.set_microseconds_left(std::max(left, 0us).count());
 }
 
+void SetOutcome(const Status& status, internode::Outcome& outcome) {
+  outcome.set_code(static_cast<uint32_t>(status.code()));
+  outcome.set_message(std::string(Message(status)));
+}
+
 Status ReadOutcome(RequestContext& context, const internode::Outcome& outcome) {
   context.CountCalls(outcome.calls());
   return {static_cast<absl::StatusCode>(outcome.code()), outcome.message()};

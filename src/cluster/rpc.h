@@ -84,6 +84,7 @@ class Connections {
 // Gives `request` its callee and its deadline.
 void AddressTo(const Callee& callee, RequestContext::Clock::time_point deadline,
                internode::Request& request);
+void SetOutcome(const Status& status, internode::Outcome& outcome);
 // Also counts the calls that the callee made.
 Status ReadOutcome(RequestContext& context, const internode::Outcome& outcome);
 // The result of a call that ended without an outcome: Unavailable, unless the request has ended.

@@ -56,9 +56,7 @@ Status TryAlter(RequestContext& context, Cluster& cluster, SchemaChange change, 
   return cluster.Alter(context, change, writes, reads, snapshot->timestamp()).status();
 }
 
-}  // namespace
-
-Status AwaitIndexes(RequestContext& context, Cluster& cluster, const SchemaChange& change) {
+Status PollIndexes(RequestContext& context, Cluster& cluster, const SchemaChange& change) {
   constexpr std::chrono::microseconds kLongestPause{50'000};
   for (std::chrono::microseconds pause{250};; pause = std::min(2 * pause, kLongestPause)) {
     HG_ASSIGN_OR_RETURN(const auto snapshot, cluster.TakeSnapshot(context));
@@ -70,6 +68,14 @@ Status AwaitIndexes(RequestContext& context, Cluster& cluster, const SchemaChang
     HG_RETURN_IF_ERROR(context.Check());
     std::this_thread::sleep_for(pause);
   }
+}
+
+}  // namespace
+
+Status AwaitIndexes(RequestContext& context, Cluster& cluster, const SchemaChange& change) {
+  const Status built = PollIndexes(context, cluster, change);
+  // The change has been committed, and any other code would tell the client that it has not.
+  return built.ok() ? built : UnknownOutcome("{}", Message(built));
 }
 
 Status DqlService::Alter(RequestContext& context, const DqlAlteration& alteration) {

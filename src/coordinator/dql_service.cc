@@ -8,6 +8,7 @@
 #include "dql/parser.h"
 #include "dql_write/expansion.h"
 #include "dql_write/stored_rules.h"
+#include "log/message_size.h"
 
 namespace hopgraph {
 namespace {
@@ -58,6 +59,7 @@ class DqlAttempt final : private MutationBasis {
       HG_ASSIGN_OR_RETURN(answer,
                           dql::Evaluate(*engine_, request_.query, options_.answer, outcome_memory));
     }
+    if (options_.one_message) HG_RETURN_IF_ERROR(CheckMessageSize("the reply", answer.body.size()));
     DqlOutcome outcome{.answer = std::move(answer.body), .touched = std::move(answer.touched)};
     if (writes_) {
       HG_ASSIGN_OR_RETURN(TranslatedMutations translated, Translate(answer.variables));

@@ -28,6 +28,7 @@ struct DqlOptions {
   // Mutations do not.
   Explain explain = Explain::kNo;
   bool optimize = true;
+  bool one_message = false;  // An answer that is too large for gRPC fails, before any write.
 };
 
 struct DqlOutcome {

@@ -30,7 +30,8 @@ template <class RequestMessage>
 DqlOptions OptionsOf(const grpc::ServerContext& call, const RequestMessage& message) {
   const bool rdf = message.resp_format() == api::Request::RDF;
   return {.read_only = message.read_only() || message.best_effort(),
-          .answer = {rdf ? dql::ReplyFormat::kRdf : dql::ReplyFormat::kJson, AsksForDebug(call)}};
+          .answer = {rdf ? dql::ReplyFormat::kRdf : dql::ReplyFormat::kJson, AsksForDebug(call)},
+          .one_message = true};
 }
 
 Status ReadEdges(const std::string& json, const std::string& rdf,
@@ -228,6 +229,11 @@ class DgraphService final : public api::Dgraph::Service {
       HG_ASSIGN_OR_RETURN(const dql::Request request, parse(visit));
       latency.EndParsing();
       HG_ASSIGN_OR_RETURN(DqlOutcome outcome, DqlOf(visit).Run(context, request, options, memory));
+      // Clients take commit_now to end the transaction, with or without a mutation.
+      if (options.commit && options.transaction != 0 && request.mutations.empty()) {
+        HG_ASSIGN_OR_RETURN(outcome.committed_at,
+                            DqlOf(visit).Commit(context, options.transaction));
+      }
       response.mutable_txn()->set_hash(visit.TicketFor(outcome.transaction));
       FillResponse(std::move(outcome), options.answer.format, response);
       api::Latency& reported = *response.mutable_latency();

@@ -11,6 +11,7 @@
 #include "backup/writer.h"
 #include "base/parallel.h"
 #include "log/dial_tls.h"
+#include "log/message_size.h"
 #include "proto/hopgraph.grpc.pb.h"
 #include "server/access_call.h"
 #include "server/arrays.h"
@@ -129,6 +130,7 @@ class ResultStream final : public ResultSink {
     return Send(result);
   }
   Status Send(const v1::Result& result) {
+    HG_RETURN_IF_ERROR(CheckMessageSize("a row of the result", result.ByteSizeLong()));
     const std::lock_guard lock(mutex_);
     return WriteTo(visit_, writer_, result) ? OkStatus() : Cancelled("the client has left");
   }

@@ -51,8 +51,11 @@ grpc::Status Verdict(grpc::ServerContext& call, const Status& status) {
   constexpr size_t kStatusMessageBytes = 2000;
   if (status.ok()) return grpc::Status::OK;
   call.AddTrailingMetadata(kVerdictTrailer, "server");
-  return {static_cast<grpc::StatusCode>(status.code()),
-          std::string(Message(status).substr(0, kStatusMessageBytes))};
+  // gRPC asks for UTF-8, and its clients garble or reject a message that is cut within a character.
+  const std::string_view message = Message(status);
+  size_t size = std::min(message.size(), kStatusMessageBytes);
+  while (size > 0 && size < message.size() && (message[size] & 0xc0) == 0x80) --size;
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(message.substr(0, size))};
 }
 
 grpc::Status GrpcCalls::Handle(grpc::ServerContext& call, Seconds timeout, Body body) {

@@ -12,7 +12,7 @@ import pydgraph
 import pytest
 from pydgraph.proto import api_pb2 as api
 
-from tests.integration.harness import Cluster
+from tests.integration.harness import Cluster, SingleProcess, wait_until
 
 SCHEMA = """
 email: string @index(exact) @upsert .
@@ -95,6 +95,14 @@ def test_the_second_writer_of_a_value_is_aborted_whole(dgraph):
         second.commit()
     assert answer(dgraph.txn(), "{ q(func: has(email)) { balance } }") == [{"balance": 2}]
     assert answer(dgraph.txn(), '{ q(func: eq(email, "bob")) { uid } }') == []
+
+
+def test_commit_now_commits_without_a_mutation_of_its_own(dgraph):
+    txn = dgraph.txn()
+    txn.mutate(set_obj={"email": "ann", "balance": 1})
+    reply = txn.do_request(txn.create_request("{ q(func: has(email)) { uid } }", commit_now=True))
+    assert reply.txn.commit_ts > reply.txn.start_ts
+    assert balances(dgraph.txn()) == [1]
 
 
 def test_a_discarded_transaction_leaves_nothing(dgraph):
@@ -246,6 +254,45 @@ def test_the_other_calls_with_gzipped_requests(server, connect):
         dgraph.login("groot", "password")
     with pytest.raises(grpc.RpcError, match="no users or namespaces"):
         dgraph.create_namespace()
+
+
+def test_an_alter_that_has_taken_effect_never_says_that_it_has_not(launch, connect):
+    cluster = launch(Cluster, ["--drain-time", "0"], nodes=2)
+    dgraph = prepared(connect(cluster.grpc))
+    add_ann(dgraph)
+    (follower,) = (node["id"] for node in cluster.admin.status()["nodes"] if not node["sequencer"])
+    cluster.admin.run("move", "email", "--to", str(follower))
+    cluster.node_process(follower).kill()  # So the index is never built.
+    schema = "email: string @index(exact, term) @upsert .\nadded: int ."
+    altering = dgraph.async_alter(pydgraph.Operation(schema=schema))
+    added = "schema(pred: [added]) { type }"
+    wait_until(lambda: b"added" in dgraph.txn().query(added).json, "the new schema")
+    cluster.server.terminate()
+    assert altering.code() == grpc.StatusCode.UNKNOWN
+    assert "the schema has changed" in altering.details()
+
+
+def test_a_reply_too_large_for_one_message_is_refused_before_its_mutation(launch, connect):
+    dgraph = prepared(connect(launch(SingleProcess, ["--memory", "8G"]).grpc))
+    uid = (
+        dgraph.txn().mutate(set_obj={"uid": "_:a", "text": "x" * 2**20}, commit_now=True).uids["a"]
+    )
+    fields = " ".join(f"copy{n}: text" for n in range(1540))
+    txn = dgraph.txn()
+    mutation = txn.create_mutation(set_obj={"email": "ann", "balance": 1})
+    query = f"{{ q(func: uid({uid})) {{ {fields} }} }}"
+    with pytest.raises(grpc.RpcError, match="one gRPC message may have 1536 MiB"):
+        txn.do_request(txn.create_request(query, mutations=[mutation], commit_now=True))
+    assert balances(dgraph.txn()) == []
+
+
+@pytest.mark.parametrize("name", ["é" * 1500, "x" + "é" * 1500], ids=["even", "odd"])
+def test_a_long_error_is_cut_between_characters(server, connect, name):
+    dgraph = prepared(connect(server.grpc))
+    dgraph.alter(pydgraph.Operation(schema=f"<{name}>: string ."))
+    with pytest.raises(grpc.RpcError) as refusal:
+        dgraph.txn().query(f'{{ q(func: eq(<{name}>, "a")) {{ uid }} }}')
+    assert refusal.value.details().endswith("é" * 900)
 
 
 def test_dgraph_js(deployment):
