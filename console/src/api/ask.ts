@@ -27,6 +27,8 @@ export interface Selection {
   facets: { label: string; values: Choice[] }[];
   sorts: { label: string; sort: string }[];
   pivots: Choice[];
+  /** Whether `explore=all` would count further facets and pivots. */
+  more: boolean;
 }
 
 export interface Readings {

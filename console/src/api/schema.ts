@@ -20,9 +20,14 @@ export interface Schema {
   types: { name: string; fields: { name: string }[] }[];
 }
 
+export async function readSchema(signal?: AbortSignal): Promise<Schema> {
+  const data = dataOf(await execute(classify("schema {}"), { signal }));
+  return { predicates: data.schema ?? [], types: data.types ?? [] } as Schema;
+}
+
 let known: Promise<Schema> | undefined;
 
-/** The schema as last read. If it cannot be read it is empty, for callers that can do without. */
+/** For suggestions only: it may be out of date, and is empty if it cannot be read. */
 export function knownSchema(): Promise<Schema> {
   known ??= readSchema().catch(() => {
     forgetSchema();
@@ -33,13 +38,6 @@ export function knownSchema(): Promise<Schema> {
 
 export function forgetSchema(): void {
   known = undefined;
-}
-
-export async function readSchema(signal?: AbortSignal): Promise<Schema> {
-  const data = dataOf(await execute(classify("schema {}"), { signal }));
-  const schema = { predicates: data.schema ?? [], types: data.types ?? [] } as Schema;
-  known = Promise.resolve(schema);
-  return schema;
 }
 
 /** Whether it looks like one that SPARQL created, which may hold both nodes and values. */

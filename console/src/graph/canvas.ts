@@ -68,11 +68,13 @@ function freePlace(centre: Position, taken: Position[]): Position {
 export class Canvas {
   private readonly cy: cytoscape.Core;
   private readonly restyle = () => this.cy.style(style());
+  /** A hidden canvas has no room to arrange anything in. */
+  private awaitsRoom = false;
 
   constructor(container: HTMLElement, onclick: (id: string) => void) {
     this.cy = cytoscape({ container, style: style(), minZoom: 0.05, maxZoom: 4 });
     this.cy.on("tap", "node", ({ target }) => onclick((target as cytoscape.NodeSingular).id()));
-    this.cy.on("resize", () => this.fit());
+    this.cy.on("resize", () => (this.awaitsRoom ? this.arrange() : this.fit()));
     addEventListener("themechange", this.restyle);
   }
 
@@ -114,6 +116,8 @@ export class Canvas {
   }
 
   arrange(): void {
+    this.awaitsRoom = this.cy.container()?.clientWidth === 0;
+    if (this.awaitsRoom) return;
     const forces = { idealEdgeLength: () => SPACING, nodeRepulsion: () => 40_000, numIter: 400 };
     const name = this.cy.edges().empty() ? "grid" : "cose";
     this.cy.layout({ name, animate: false, nodeDimensionsIncludeLabels: true, ...forces }).run();

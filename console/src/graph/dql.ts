@@ -1,7 +1,7 @@
 // Graphs whose nodes are uids.
 import { isObject, itemsOf, textOf, type JsonObject } from "../api/json";
 import { dataOf, execute } from "../api/queries";
-import { isOpen, knownSchema, type Predicate } from "../api/schema";
+import { isOpen, readSchema, type Predicate } from "../api/schema";
 import { classify } from "../statement";
 import { isLabel } from "../terms";
 import { firstPart, MOST_NEIGHBOURS } from "./model";
@@ -54,7 +54,8 @@ function fieldsOf(predicates: Predicate[]): string {
 
 export const expandUid: Expand = async (id, signal) => {
   if (!/^0x[\da-f]+$/.test(id)) throw new Error(`'${id}' is not a uid`);
-  const predicates = (await knownSchema()).predicates.filter(({ type }) => type !== "password");
+  const schema = await readSchema(signal);
+  const predicates = schema.predicates.filter(({ type }) => type !== "password");
   const text = `{ q(func: uid(${id})) { uid ${fieldsOf(predicates.slice(0, MOST_PREDICATES))} } }`;
   const [node = {}] = itemsOf(dataOf(await execute(classify(text), { signal })).q).filter(isObject);
   const cut = predicates.length > MOST_PREDICATES;

@@ -1,6 +1,6 @@
 // Graphs whose nodes are IRIs and blank nodes.
 import { select, type Row } from "../api/queries";
-import { knownSchema } from "../api/schema";
+import { readSchema } from "../api/schema";
 import { bracketed, iriOfPredicate, isAbsoluteIri, isLabel, localName } from "../terms";
 import type { Term, Triple } from "../terms";
 import { firstPart, MOST_EDGES, MOST_NEIGHBOURS } from "./model";
@@ -13,8 +13,8 @@ const inAnyGraph = (pattern: string) => `{ ${pattern} } UNION { GRAPH ?g { ${pat
 const among = (variable: string, ids: Iterable<string>) =>
   `VALUES ?${variable} { ${[...ids].filter(isAbsoluteIri).map(bracketed).join(" ")} }`;
 
-async function predicateIris(): Promise<string[]> {
-  return (await knownSchema()).predicates.map(({ predicate }) => iriOfPredicate(predicate));
+async function predicateIris(signal: AbortSignal): Promise<string[]> {
+  return (await readSchema(signal)).predicates.map(({ predicate }) => iriOfPredicate(predicate));
 }
 
 function graphOf(triples: Triple[], lone: Term[] = []): Subgraph {
@@ -29,7 +29,7 @@ function graphOf(triples: Triple[], lone: Term[] = []): Subgraph {
 
 /** Gives the nodes their stored labels, in the browser's language if there is a choice. */
 async function labelled(graph: Subgraph, signal: AbortSignal): Promise<Subgraph> {
-  const predicates = (await predicateIris()).filter(isLabel);
+  const predicates = (await predicateIris(signal)).filter(isLabel);
   const pattern = `${among("s", graph.nodes.keys())} ${among("p", predicates)} ?s ?p ?o`;
   const labels = await select<"s" | "o">(
     `SELECT ?s ?o { ${inAnyGraph(pattern)} FILTER(isLiteral(?o)) }`,
@@ -48,7 +48,7 @@ export function graphOfTriples(triples: Triple[], signal: AbortSignal): Promise<
 
 /** The IRIs of the rows, apart from predicates, and the stored edges between them. */
 export async function graphOfRows(rows: Row[], signal: AbortSignal): Promise<Subgraph> {
-  const predicates = new Set(await predicateIris());
+  const predicates = new Set(await predicateIris(signal));
   const terms = rows
     .flatMap((row) => Object.values(row))
     .filter((term): term is Term => term?.type === "uri" && !predicates.has(term.value));

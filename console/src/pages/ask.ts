@@ -114,6 +114,12 @@ function exploration(readings: Readings, parameters: URLSearchParams): Child[] {
   const pivots = selection.pivots.map((pivot) => stepTo(pivot, UNSORTED));
   return [
     ignored.length > 0 && notice("warning", `The best reading leaves out: ${ignored.join(", ")}`),
+    selection.more &&
+      notice(
+        "info",
+        "Facets and pivots that take long to count are left out. ",
+        h("a", { href: link({ explore: "all", offset: parameters.get("offset") }) }, "Count them"),
+      ),
     h(
       "div.exploration",
       {},

@@ -62,6 +62,7 @@ function placement({ nodes, tablets }: ClusterStatus, matches: (name: string) =>
 
 export function clusterPage(): Page {
   const summary = h("div");
+  const overdue = notice("warning", "The server is slow to answer, so this may be out of date.");
   const nodes = h("div.nodes");
   const pieces = h("div");
   let status: ClusterStatus | undefined;
@@ -93,6 +94,7 @@ export function clusterPage(): Page {
   async function refresh(): Promise<void> {
     if (reading || element.hidden || document.hidden) return;
     reading = true;
+    const patience = setTimeout(() => element.prepend(overdue), REFRESH_MILLISECONDS);
     try {
       draw(await readCluster());
       body.hidden = false;
@@ -100,6 +102,8 @@ export function clusterPage(): Page {
       fill(summary, notice("error", messageOf(error)));
       body.hidden = true;
     }
+    clearTimeout(patience);
+    overdue.remove();
     reading = false;
   }
 

@@ -26,7 +26,6 @@ async function outcome(statement: Statement, profile: boolean, signal: AbortSign
   const began = performance.now();
   const reply = await execute(statement, { signal, mostBytes }, parameters);
   const time = `${formatCount(Math.round(performance.now() - began))} ms`;
-  if (kind !== "query") forgetSchema();
 
   let answer: Answer;
   if (profile) answer = planAnswer(statement, reply.text);
@@ -76,6 +75,7 @@ export function queryPage(): Page {
       }
     });
     cancelButton.disabled = !output.busy;
+    forgetSchema();
   }
 
   function cancel(): void {
@@ -118,6 +118,7 @@ export function queryPage(): Page {
         history.replaceState(null, "", "#query");
       }
       editor.focus();
+      forgetSchema();
       void knownSchema();
     },
   };

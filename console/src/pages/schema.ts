@@ -133,6 +133,7 @@ export function schemaPage(): Page {
   async function readStatistics(signal: AbortSignal): Promise<Child[]> {
     const named = `SELECT ?g { GRAPH ?g {} FILTER(isIRI(?g)) } LIMIT ${MOST_LISTED}`;
     graphs = (await select<"g">(named, signal)).map(({ g }) => g);
+    draw();
     classes = await select(
       `SELECT ?type (COUNT(*) AS ?n) { ?s a ?type } GROUP BY ?type HAVING(isIRI(?type))
        ORDER BY DESC(?n) ?type LIMIT ${MOST_LISTED}`,
@@ -149,6 +150,7 @@ export function schemaPage(): Page {
     open() {
       void main.show(async (signal) => {
         schema = await readSchema(signal);
+        [classes, graphs] = [[], []];
         draw();
         void statistics.show(readStatistics);
         return [lists];

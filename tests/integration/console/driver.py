@@ -1,9 +1,10 @@
 """Drives the console in a browser, as a user would."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
-from playwright.sync_api import ConsoleMessage, Locator, Page, expect
+from playwright.sync_api import ConsoleMessage, Locator, Page, Route, expect
 
 
 class Console:
@@ -69,6 +70,35 @@ class Console:
         size = f"^{len(labels)} nodes?, {edges} edges?$"
         expect(self.page.locator(".explorer:visible .size")).to_have_text(re.compile(size))
         assert set(self._drawn()) == labels
+
+    def expect_nodes_apart(self) -> None:
+        self.page.wait_for_function(
+            """() => {
+                 const nodes = document.querySelector(".canvas")._cyreg.cy.nodes();
+                 const places = nodes.map(n => JSON.stringify(n.renderedPosition()));
+                 return new Set(places).size === nodes.length;
+               }"""
+        )
+
+    def hold(self, pattern: str) -> Callable[[], None]:
+        """Keeps requests from the server until the result is called."""
+        held: list[Route] = []
+        released = False
+
+        def intercept(route: Route) -> None:
+            if released:
+                route.continue_()
+            else:
+                held.append(route)
+
+        def release() -> None:
+            nonlocal released
+            released = True
+            for route in held:
+                route.continue_()
+
+        self.page.route(pattern, intercept)
+        return release
 
     def click_node(self, label: str) -> None:
         self.page.get_by_role("img", name="Graph").click(position=self._drawn()[label])

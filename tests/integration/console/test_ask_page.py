@@ -66,6 +66,17 @@ def test_pages_of_results(console, library):
     console.expect_results(*(f"C{n}" for n in range(20)))
 
 
+def test_pivots_that_were_left_out_can_be_counted(console, library):
+    edges = " ; ".join(f":orbit{n} :planet{n}" for n in range(120))
+    library.client.add(f"@prefix : <http://example.org/> . :halley a :Comet ; {edges} .")
+    console.ask("comets")
+    notice = console.page.get_by_text("that take long to count are left out")
+    expect(notice).to_be_visible()
+    console.follow("Count them")
+    expect(notice).to_be_hidden()
+    expect(console.region("Pivots")).to_be_visible()
+
+
 def test_words_that_lead_nowhere(console):
     console.ask("xyzzy")
     console.expect_text("Nothing in the graph matches these words.")

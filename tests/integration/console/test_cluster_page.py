@@ -16,6 +16,16 @@ def test_a_single_process(console):
     console.expect_rows(["http://example.org/knows", "all", "copy"])
 
 
+def test_an_overdue_report_is_not_shown_as_current(console):
+    console.follow("Cluster")
+    console.expect_text("1 node")
+    release = console.hold("**/cluster")
+    warning = console.page.get_by_text("this may be out of date")
+    expect(warning).to_be_visible()
+    release()
+    expect(warning).to_be_hidden()
+
+
 def test_replicas_lag_and_a_lost_node(launch, visit):
     cluster = launch(Cluster, storage_options=["--replicas", "2", *NO_BALANCER])
     cluster.client.add("<urn:a> <urn:knows> <urn:b> . <urn:b> <urn:knows> <urn:c> .")

@@ -76,6 +76,48 @@ def test_nodes_expand_on_click(console):
     expect(console.page.locator(".size")).to_have_text("8 nodes, 7 edges")
 
 
+def test_graphs_know_of_predicates_that_others_have_added(console, people):
+    console.run(PREFIX + "SELECT ?who { ?who :age 34 }")
+    console.view("Graph")
+    console.expect_graph({"Alice"}, edges=0)
+    people.client.add('<urn:rex> <urn:title> "Rex" ; <urn:guards> <http://example.org/alice> .')
+    console.click_node("Alice")
+    console.expect_graph({*ALICE_AND_NEIGHBOURS, "Rex"}, edges=8)
+
+    console.run("{ q(func: has(<urn:guards>)) { <urn:title> } }")
+    console.expect_graph({"Rex"}, edges=0)
+    people.client.add("<urn:rex> <urn:tricks> 7 .")
+    console.click_node("Rex")
+    expect(console.page.locator("aside dl")).to_contain_text("tricks7")
+
+
+def test_a_graph_says_when_it_cannot_read_the_schema(console):
+    console.page.route(
+        "**/query?*",
+        lambda route: (
+            route.abort() if route.request.post_data == "schema {}" else route.continue_()
+        ),
+    )
+    console.page.reload()
+    console.run("{ q(func: eq(<http://example.org/age>, 34)) { <http://example.org/name> } }")
+    console.view("Graph")
+    console.expect_graph({"Alice"}, edges=0)
+    console.click_node("Alice")
+    expect(console.alert).to_have_text("The server does not answer.")
+
+
+def test_a_graph_that_arrives_out_of_sight_is_arranged_when_shown(console):
+    console.run(PREFIX + "SELECT DISTINCT ?food { ?who :eats ?food }")
+    expect(console.rows.first).to_be_visible()
+    release = console.hold("**/sparql*")
+    console.view("Graph")
+    console.view("Table")
+    release()
+    expect(console.page.locator(".size")).to_contain_text("nodes, 0 edges")
+    console.view("Graph")
+    console.expect_nodes_apart()
+
+
 def test_an_iri_leads_to_its_node(console):
     console.run(PREFIX + "SELECT ?who { ?who :age 34 }")
     console.follow(":alice")
@@ -105,6 +147,11 @@ def test_completion(console, people):
     assert complete("{ q(func: ", "anyoft", "anyofterms") == "{ q(func: anyofterms"
     assert complete("{ q(func: uid(1)) { ", "nick", "nicknamestring").endswith("{ nickname")
 
+    DqlClient(people.client).alter("surname: string .")
+    console.run("ASK {}")
+    console.expect_text("1 answer")
+    assert complete("{ q(func: uid(1)) { ", "surn", "surnamestring").endswith("{ surname")
+
 
 def test_errors_are_marked_in_place(console):
     mark = console.page.locator(".cm-lintRange-error")
@@ -132,6 +179,8 @@ def test_a_large_result_is_cut_with_a_notice(console, people):
     console.expect_text("so it is cut after 104 triples")
     console.run("{ q(func: has(<urn:text>)) { <urn:text> } }")
     console.expect_text("The answer passes 4 MiB, so it is cut there")
+    console.run("SELECT (GROUP_CONCAT(?o) AS ?all) { ?s <urn:text> ?o }")
+    console.expect_text("so it is cut after 0 rows")
     console.run("SELECT ?s { ?s <urn:text> ?o }")
     console.view("Graph")
     console.expect_text("The graph is cut to at most 150 nodes")

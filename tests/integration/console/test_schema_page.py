@@ -30,3 +30,18 @@ def test_lists_filters_and_samples(console, people):
     console.expect_text("1 statement")
     console.follow("Open in the editor")
     expect(console.editor).to_contain_text("?subject <urn:hopgraph:predicate:pet> ?object")
+
+
+def test_classes_that_cannot_be_counted_again_are_not_listed(console, people):
+    people.client.add("<urn:pets> { <urn:a> <urn:b> 1 }")
+    console.follow("Schema")
+    expect(console.region("RDF classes")).to_be_visible()
+    console.follow("Query")
+    console.page.route(
+        "**/sparql*",
+        lambda route: route.abort() if "?type" in route.request.post_data else route.continue_(),
+    )
+    console.follow("Schema")
+    expect(console.alert).to_have_text("The server does not answer.")
+    expect(console.region("Named graphs")).to_contain_text("urn:pets")
+    expect(console.region("RDF classes")).to_have_count(0)
