@@ -4,6 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 scripts/build.sh
+install_packages demo
 store=$(mktemp -d)
 trap 'rm -rf "$store"' EXIT
 
