@@ -11,17 +11,19 @@ namespace {
 
 class PathCounter {
  public:
-  PathCounter(const Lists<VertexId>& edges, size_t count, std::pmr::memory_resource* memory)
-      : edges_(edges),
-        depths_(count, kUnreached, memory),
-        paths_(count, memory),
-        reached_(memory) {}
+  PathCounter(Worker& worker, const Lists<VertexId>& edges)
+      : worker_(worker),
+        edges_(edges),
+        depths_(worker.graph().vertex_count(), kUnreached, worker.memory()),
+        paths_(depths_.size(), worker.memory()),
+        reached_(worker.memory()) {}
 
   // Adds to each vertex's score its part in the shortest paths from `source`.
   void AddScores(VertexId source, Vector<double>& scores) {
     CountPaths(source);
     // From the far end, each count gives way to what one path into the vertex is worth.
     for (const VertexId vertex : reached_ | std::views::drop(1) | std::views::reverse) {
+      CountVisit();
       long double beyond = 0;
       for (const VertexId next : edges_[vertex]) {
         if (depths_[next] == depths_[vertex] + 1) beyond += paths_[next];
@@ -39,6 +41,7 @@ class PathCounter {
     depths_[source] = 0;
     paths_[source] = 1;
     for (size_t at = 0; at < reached_.size(); ++at) {
+      CountVisit();
       const VertexId vertex = reached_[at];
       const uint32_t depth = depths_[vertex] + 1;
       for (const VertexId next : edges_[vertex]) {
@@ -53,6 +56,13 @@ class PathCounter {
     }
   }
 
+  void CountVisit() {
+    constexpr uint32_t kVisitsPerCheck = 1 << 13;
+    if (++visits_ % kVisitsPerCheck == 0) worker_.Check();
+  }
+
+  const Worker& worker_;
+  uint32_t visits_ = 0;
   const Lists<VertexId>& edges_;
   Vector<uint32_t> depths_;
   Vector<long double> paths_;  // A grid of 600 by 600 has more than a double can hold.
@@ -77,8 +87,7 @@ void Betweenness(Worker& worker) {
   const VertexId count = worker.graph().vertex_count();
   const Vector<VertexId> sources = SampleSources(worker);
   const Lists<VertexId> edges = AllLists<VertexId>(worker, worker.graph().out());
-  std::vector counters =
-      Worker::Several<PathCounter>(worker.lanes(), edges, count, worker.memory());
+  std::vector counters = Worker::Several<PathCounter>(worker.lanes(), worker, edges);
   Vector<Vector<double>> lanes = ZerosByLane<double>(worker);
   // In rounds only to report progress.
   const size_t round = 64 * worker.lanes();

@@ -36,7 +36,7 @@ Status OrderByName(RequestContext& context, Names& names, const Column& vertices
   for (size_t row = 0; row < vertices.size(); ++row) {
     if (vertices[row].is_literal()) literals.Append(vertices[row]);
   }
-  const Buffer<uint64_t> literal_ranks = OrderRanks(literals);
+  HG_ASSIGN_OR_RETURN(const Buffer<uint64_t> literal_ranks, OrderRanks(context, literals));
   const uint64_t* literal_rank = literal_ranks.begin();
 
   Lists<char> keys(0, order.get_allocator().resource());
@@ -59,9 +59,9 @@ Status OrderByName(RequestContext& context, Names& names, const Column& vertices
   }
   order.resize(vertices.size());
   std::iota(order.begin(), order.end(), 0);
-  SortByText(order,
-             [&](uint32_t row) { return std::string_view(keys[row].data(), keys.size(row)); });
-  return OkStatus();
+  return SortByText(context, order, [&](uint32_t row) {
+    return std::string_view(keys[row].data(), keys.size(row));
+  });
 }
 
 }  // namespace hopgraph::analytics

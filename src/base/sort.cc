@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/interruptible_sort.h"
 
 namespace hopgraph {
 namespace {
@@ -38,6 +39,59 @@ const hwy::Sorter& Sorter() {
   return sorter;
 }
 
+__uint128_t NumberOf(WideKey key) { return __uint128_t{key.high} << 64 | key.low; }
+
+// Keys whose texts agree in their first `depth` bytes, and are not yet in order.
+struct TextGroup {
+  std::span<WideKey> keys;
+  size_t depth;
+};
+
+// Gives the keys the first bytes in which their texts differ, and moves `depth` past those.
+Status LoadNextBytes(TextGroup& group, TextOfItem text_of, Pace& pace) {
+  const auto rest_of = [&](WideKey key) { return text_of(ItemOf(key)).substr(group.depth); };
+  std::string_view shared = rest_of(group.keys[0]);
+  for (size_t i = 1; i < group.keys.size() && !shared.empty(); ++i) {
+    HG_RETURN_IF_ERROR(pace.Step());
+    shared = shared.substr(0, SharedPrefix(shared, rest_of(group.keys[i])));
+  }
+  group.depth += shared.size();
+  for (WideKey& key : group.keys) {
+    HG_RETURN_IF_ERROR(pace.Step());
+    key = KeyOf(rest_of(key), ItemOf(key));
+  }
+  group.depth += kKeyBytes;
+  return OkStatus();
+}
+
+// Fails only if there is a request.
+Status SortTexts(const RequestContext* request, std::span<uint32_t> items, TextOfItem text_of) {
+  if (items.size() < 2) return OkStatus();
+  Buffer<WideKey> keys(items.size());
+  std::ranges::transform(items, keys.begin(), [](uint32_t item) { return WideKey{item, 0}; });
+
+  Pace pace(request);
+  std::vector<TextGroup> groups = {{keys, 0}};
+  while (!groups.empty()) {
+    TextGroup group = groups.back();
+    groups.pop_back();
+    HG_RETURN_IF_ERROR(LoadNextBytes(group, text_of, pace));
+    if (request == nullptr) {
+      SortWideKeys(group.keys);
+    } else {
+      HG_RETURN_IF_ERROR(SortWideKeys(*request, group.keys));
+    }
+    for (auto tie = group.keys.begin(); tie != group.keys.end();) {
+      const auto end = std::find_if(tie + 1, group.keys.end(),
+                                    [&](WideKey key) { return !SameText(key, *tie); });
+      if (end - tie > 1 && GoesOn(*tie)) groups.push_back({{tie, end}, group.depth});
+      tie = end;
+    }
+  }
+  std::ranges::transform(keys, items.begin(), ItemOf);
+  return OkStatus();
+}
+
 }  // namespace
 
 void SortNumbers(std::span<uint32_t> numbers) {
@@ -48,44 +102,25 @@ void SortNumbers(std::span<uint32_t> numbers) {
 void SortWideKeys(std::span<WideKey> keys) {
   static_assert(sizeof(WideKey) == sizeof(hwy::uint128_t));
   if (keys.size() < kFewestForVectors) {
-    std::ranges::sort(keys, {}, [](WideKey key) { return __uint128_t{key.high} << 64 | key.low; });
+    std::ranges::sort(keys, {}, NumberOf);
     return;
   }
   Sorter()(reinterpret_cast<hwy::uint128_t*>(keys.data()), keys.size(), hwy::SortAscending());
 }
 
-void SortByText(std::span<uint32_t> items, absl::FunctionRef<std::string_view(uint32_t)> text_of) {
-  if (items.size() < 2) return;
-  Buffer<WideKey> keys(items.size());
-  std::ranges::transform(items, keys.begin(), [](uint32_t item) { return WideKey{item, 0}; });
+Status SortWideKeys(const RequestContext& request, std::span<WideKey> keys) {
+  constexpr size_t kKeysPerPiece = 1 << 18;
+  return SortInPieces(
+      request, keys, kKeysPerPiece, [](WideKey a, WideKey b) { return NumberOf(a) < NumberOf(b); },
+      [](std::span<WideKey> piece) { SortWideKeys(piece); });
+}
 
-  // Keys whose texts agree in their first `depth` bytes, and are not yet in order.
-  struct Group {
-    std::span<WideKey> keys;
-    size_t depth;
-  };
-  std::vector<Group> groups = {{keys, 0}};
-  while (!groups.empty()) {
-    const Group group = groups.back();
-    groups.pop_back();
-    const auto rest_of = [&](WideKey key) { return text_of(ItemOf(key)).substr(group.depth); };
-    std::string_view shared = rest_of(group.keys[0]);
-    for (size_t i = 1; i < group.keys.size() && !shared.empty(); ++i) {
-      shared = shared.substr(0, SharedPrefix(shared, rest_of(group.keys[i])));
-    }
-    for (WideKey& key : group.keys) key = KeyOf(rest_of(key).substr(shared.size()), ItemOf(key));
-    SortWideKeys(group.keys);
+void SortByText(std::span<uint32_t> items, TextOfItem text_of) {
+  SortTexts(nullptr, items, text_of).IgnoreError();
+}
 
-    for (auto tie = group.keys.begin(); tie != group.keys.end();) {
-      const auto end = std::find_if(tie + 1, group.keys.end(),
-                                    [&](WideKey key) { return !SameText(key, *tie); });
-      if (end - tie > 1 && GoesOn(*tie)) {
-        groups.push_back({{tie, end}, group.depth + shared.size() + kKeyBytes});
-      }
-      tie = end;
-    }
-  }
-  std::ranges::transform(keys, items.begin(), ItemOf);
+Status SortByText(const RequestContext& request, std::span<uint32_t> items, TextOfItem text_of) {
+  return SortTexts(&request, items, text_of);
 }
 
 }  // namespace hopgraph

@@ -18,7 +18,7 @@ CancellationWatch::Scope::~Scope() {
 
 CancellationWatch::CancellationWatch()
     : thread_([this](const std::stop_token& stop) {
-        while (Pause(stop, std::chrono::milliseconds(20))) {
+        while (Pause(stop, std::chrono::milliseconds(10))) {
           const std::lock_guard lock(mutex_);
           for (const Watched& watched : watched_) {
             if (watched.caller_left()) watched.request->Cancel();

@@ -26,7 +26,7 @@ class CachedNames final : public Names {
       for (size_t i = 0; i < nodes.size(); ++i) add(nodes[i].payload, names[i].text().value());
       return OkStatus();
     };
-    return names_.Resolve(context.space(), terms, fetch);
+    return names_.Resolve(context, terms, fetch);
   }
 
  private:

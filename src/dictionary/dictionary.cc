@@ -34,7 +34,7 @@ class StoredDictionary final : public Dictionary {
         add(id, {label.data(), label.size()});
       });
     };
-    return shown_names_.Resolve(context.space(), terms, fetch);
+    return shown_names_.Resolve(context, terms, fetch);
   }
 
   Status Bind(Namespace space, NodeId first, const Column& names, kv::Batch& batch) override {
@@ -107,8 +107,7 @@ class StoredDictionary final : public Dictionary {
     const auto fetch = [&](const Column& nodes, NameCache::Sink add) {
       return ReadPages(context, nodes, add);
     };
-    HG_ASSIGN_OR_RETURN(const Column blanks,
-                        bound_names_.Resolve(context.space(), for_blanks, fetch));
+    HG_ASSIGN_OR_RETURN(const Column blanks, bound_names_.Resolve(context, for_blanks, fetch));
     Column result = names;
     for (size_t i = 0; i < candidates.size(); ++i) {
       const auto [row, id] = candidates[i];

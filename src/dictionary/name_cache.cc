@@ -94,8 +94,8 @@ CacheCell& NameCache::CellOf(ShelfKey key) {
   return cells_.try_emplace(key, budget_).first->second;
 }
 
-Selection NameCache::FindCached(Namespace space, const Column& terms, uint64_t* texts,
-                                Column& result) {
+Buffer<WideKey> NameCache::FindCached(Namespace space, const Column& terms, uint64_t* texts,
+                                      Column& result) {
   // The shelves that `result` retains, direct-mapped by number.
   struct Pin {
     uint64_t number = kNoShelf;
@@ -105,7 +105,7 @@ Selection NameCache::FindCached(Namespace space, const Column& terms, uint64_t* 
   const size_t mask = pins.size() - 1;
   const std::span<const uint64_t> ids = terms.payloads();
 
-  Selection missing;
+  Buffer<WideKey> missing;
   const std::shared_lock lock(mutex_);
   for (size_t row = 0; row < ids.size(); ++row) {
     if (terms.kind(row) != Kind::kNode) continue;
@@ -121,39 +121,41 @@ Selection NameCache::FindCached(Namespace space, const Column& terms, uint64_t* 
                      ? 0
                      : pin.shelf->texts[ids[row] % kShelfIds].load(std::memory_order_acquire);
     if (texts[row] == 0) [[unlikely]] {
-      missing.push_back(static_cast<uint32_t>(row));
+      missing.push_back({.low = row, .high = ids[row]});
     }
   }
   return missing;
 }
 
-StatusOr<Column> NameCache::Resolve(Namespace space, const Column& terms, Fetch fetch) {
+StatusOr<Column> NameCache::Resolve(const RequestContext& context, const Column& terms,
+                                    Fetch fetch) {
+  const Namespace space = context.space();
   const KindSet kinds = terms.kinds();
   if ((kinds & KindBit(Kind::kNode)) == 0) return terms;
-  if (HasUidNodes(terms)) return Resolve(space, NameUidNodes(terms), fetch);
+  if (HasUidNodes(terms)) return Resolve(context, NameUidNodes(terms), fetch);
   const std::span<const uint64_t> ids = terms.payloads();
   const bool only_nodes = kinds == KindBit(Kind::kNode);
   Column result = only_nodes ? Column() : terms;
   Buffer<uint64_t> mixed_texts(only_nodes ? 0 : ids.size());
   uint64_t* texts = only_nodes ? result.Extend(Kind::kName, ids.size()) : mixed_texts.data();
 
-  Selection missing = FindCached(space, terms, texts, result);
+  Buffer<WideKey> missing = FindCached(space, terms, texts, result);
   if (!missing.empty()) {
-    std::ranges::sort(missing, {}, [&](uint32_t row) { return ids[row]; });
+    HG_RETURN_IF_ERROR(SortWideKeys(context, missing));
     Buffer<NodeId> wanted;
-    for (const uint32_t row : missing) {
-      if (wanted.empty() || wanted.back() != ids[row]) wanted.push_back(ids[row]);
+    for (const auto [row, id] : missing) {
+      if (wanted.empty() || wanted.back() != id) wanted.push_back(id);
     }
     Filler filler(*this, space);
-    const uint32_t* next = missing.begin();
+    const WideKey* next = missing.begin();
     const auto add = [&](NodeId id, std::string_view name) {
       const Term cached = filler.Add(id, name);
-      if (next == missing.end() || ids[*next] != id) return;
+      if (next == missing.end() || next->high != id) return;
       const Term copy = result.arena().Copy(cached);
-      for (; next != missing.end() && ids[*next] == id; ++next) texts[*next] = copy.payload;
+      for (; next != missing.end() && next->high == id; ++next) texts[next->low] = copy.payload;
     };
     HG_RETURN_IF_ERROR(fetch(Column(Kind::kNode, std::move(wanted)), add));
-    if (next != missing.end()) return NotFound("node {} has no name", ids[*next]);
+    if (next != missing.end()) return NotFound("node {} has no name", next->high);
   }
 
   for (size_t row = 0; row < mixed_texts.size(); ++row) {

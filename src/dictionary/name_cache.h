@@ -9,6 +9,8 @@
 
 #include "base/ids.h"
 #include "base/memory_budget.h"
+#include "base/request_context.h"
+#include "base/sort.h"
 #include "base/status.h"
 #include "term/column.h"
 
@@ -27,7 +29,7 @@ class NameCache {
 
   // Replaces each kNode with a kName, calling `fetch` at most once. Fails with NotFound for an id
   // that has no name.
-  StatusOr<Column> Resolve(Namespace space, const Column& terms, Fetch fetch);
+  StatusOr<Column> Resolve(const RequestContext& context, const Column& terms, Fetch fetch);
 
  private:
   struct Shelf;
@@ -35,8 +37,8 @@ class NameCache {
   using ShelfKey = std::pair<Namespace, uint64_t>;
 
   // Sets texts[row] for each kNode row that is cached, and makes `result` retain it. Returns the
-  // other kNode rows.
-  Selection FindCached(Namespace space, const Column& terms, uint64_t* texts, Column& result);
+  // other kNode rows, each with its id as `high`.
+  Buffer<WideKey> FindCached(Namespace space, const Column& terms, uint64_t* texts, Column& result);
   CacheCell& CellOf(ShelfKey key);
 
   MemoryBudget& budget_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/interruptible_sort.h"
 #include "base/sort.h"
 #include "exec/batch_ops.h"
 #include "exec/key_table.h"
@@ -22,10 +23,11 @@ Status Rank(const EvaluationContext& evaluation, const Batch& batch, const SortK
     for (const RankedRow& entry : tie) rows.push_back(static_cast<uint32_t>(entry.low));
   }
   Column values = batch.column(key.variable)->Gather(rows);
+  HG_RETURN_IF_ERROR(evaluation.request.Check());
   if ((values.kinds() & KindBit(Kind::kNode)) != 0) {
     HG_ASSIGN_OR_RETURN(values, evaluation.names.ToNames(evaluation.request, values));
   }
-  const Buffer<uint64_t> ranks = OrderRanks(values);
+  HG_ASSIGN_OR_RETURN(const Buffer<uint64_t> ranks, OrderRanks(evaluation.request, values));
   const uint64_t* rank = ranks.data();
   for (const Tie tie : ties) {
     for (RankedRow& entry : tie) entry.high = key.descending ? ~*rank++ : *rank++;
@@ -102,10 +104,11 @@ StatusOr<Selection> OrderRows(const EvaluationContext& evaluation, const Batch& 
       ties = {ranked};
     }
     std::vector<Tie> still_tied;
+    Pace pace(&evaluation.request);
     for (Tie tie : ties) {
-      if (tie.size() >= kBatchRows) HG_RETURN_IF_ERROR(evaluation.request.Check());
+      HG_RETURN_IF_ERROR(pace.Step(tie.size()));
       tie = SelectFirst(tie, limit - (tie.data() - ranked.data()));
-      SortWideKeys(tie);
+      HG_RETURN_IF_ERROR(SortWideKeys(evaluation.request, tie));
       if (key + 1 < sort.keys.size()) FindTies(tie, still_tied);
     }
     ties = std::move(still_tied);

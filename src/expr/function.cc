@@ -10,7 +10,7 @@ namespace {
 
 // Text is charged to the budget in steps of this size.
 constexpr size_t kChargeBytes = size_t{256} << 10;
-constexpr size_t kRowsPerCheck = 64;
+constexpr size_t kRowsPerCheck = 16;
 
 class FunctionNode final : public Node {
  public:

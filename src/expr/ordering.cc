@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "base/interruptible_sort.h"
 #include "base/sort.h"
 #include "expr/value.h"
 #include "storage/index_key.h"
@@ -72,17 +73,66 @@ OwnedTerm First(Kind kind) { return {kind, ""}; }
 OwnedTerm Last(Kind kind) { return {kind, "\xff"}; }  // No UTF-8 text has this byte.
 
 // For a column of plain strings or of names, among which blank nodes come first.
-Buffer<uint64_t> RanksOfTexts(const Column& texts) {
+StatusOr<Buffer<uint64_t>> RanksOfTexts(const RequestContext& request, const Column& texts) {
   Selection rows(texts.size());
   std::iota(rows.begin(), rows.end(), 0);
-  SortByText(rows, [&](uint32_t row) { return texts[row].text().value(); });
+  HG_RETURN_IF_ERROR(
+      SortByText(request, rows, [&](uint32_t row) { return texts[row].text().value(); }));
   Buffer<uint64_t> ranks(texts.size());
   uint64_t rank = 0;
+  Pace pace(&request);
   for (size_t i = 0; i < rows.size(); ++i) {
+    HG_RETURN_IF_ERROR(pace.Step());
     const Term text = texts[rows[i]];
     if (i > 0 && text != texts[rows[i - 1]]) ++rank;
     ranks[rows[i]] = text.is_blank_name() ? rank : rank + rows.size();
   }
+  return ranks;
+}
+
+StatusOr<Buffer<uint64_t>> RanksOfMixedTerms(const RequestContext& request, const Column& values) {
+  constexpr size_t kTermsPerPiece = 1 << 13;
+  Pace pace(&request);
+  absl::flat_hash_map<Term, uint32_t, TermHash> numbers;
+  std::vector<Term> distinct;
+  Buffer<uint64_t> ranks(values.size());
+  for (size_t row = 0; row < values.size(); ++row) {
+    HG_RETURN_IF_ERROR(pace.Step());
+    const auto [entry, added] = numbers.try_emplace(values[row], distinct.size());
+    if (added) distinct.push_back(values[row]);
+    ranks[row] = entry->second;
+  }
+  numbers = {};
+
+  // Literals that need parsing are parsed once, not at every comparison.
+  std::vector<Value> parsed;
+  if ((values.kinds() & KindBit(Kind::kTyped)) != 0) {
+    parsed.reserve(distinct.size());
+    for (const Term term : distinct) {
+      HG_RETURN_IF_ERROR(pace.Step());
+      parsed.emplace_back(term);
+    }
+  }
+  const auto compare = [&](uint32_t a, uint32_t b) {
+    return parsed.empty() ? CompareForOrder(distinct[a], distinct[b]) : Order(parsed[a], parsed[b]);
+  };
+  const auto less = [&](uint32_t a, uint32_t b) {
+    const std::weak_ordering order = compare(a, b);
+    return order == 0 ? a < b : order < 0;
+  };
+  Buffer<uint32_t> sorted(distinct.size());
+  std::iota(sorted.begin(), sorted.end(), 0);
+  HG_RETURN_IF_ERROR(
+      SortInPieces(request, std::span<uint32_t>(sorted), kTermsPerPiece, less,
+                   [&](std::span<uint32_t> piece) { std::ranges::sort(piece, less); }));
+  Buffer<uint32_t> rank_of(distinct.size());
+  uint32_t rank = 0;
+  for (size_t i = 0; i < sorted.size(); ++i) {
+    HG_RETURN_IF_ERROR(pace.Step());
+    if (i > 0 && compare(sorted[i - 1], sorted[i]) < 0) ++rank;
+    rank_of[sorted[i]] = rank;
+  }
+  for (uint64_t& number : ranks) number = rank_of[number];
   return ranks;
 }
 
@@ -94,7 +144,7 @@ std::weak_ordering CompareForOrder(Term a, Term b) {
   return Order(Value(a), Value(b));
 }
 
-Buffer<uint64_t> OrderRanks(const Column& values) {
+StatusOr<Buffer<uint64_t>> OrderRanks(const RequestContext& request, const Column& values) {
   Buffer<uint64_t> ranks;
   if (values.empty()) return ranks;
   if (values.uniform() && !HasText(values.kind(0))) {
@@ -104,38 +154,8 @@ Buffer<uint64_t> OrderRanks(const Column& values) {
     }
     return ranks;
   }
-  if (values.Is(Kind::kString) || values.Is(Kind::kName)) return RanksOfTexts(values);
-
-  absl::flat_hash_map<Term, uint32_t, TermHash> numbers;
-  std::vector<Term> distinct;
-  ranks.resize(values.size());
-  for (size_t row = 0; row < values.size(); ++row) {
-    const auto [entry, added] = numbers.try_emplace(values[row], distinct.size());
-    if (added) distinct.push_back(values[row]);
-    ranks[row] = entry->second;
-  }
-  numbers = {};
-
-  // Literals that need parsing are parsed once, not at every comparison.
-  std::vector<Value> parsed;
-  if ((values.kinds() & KindBit(Kind::kTyped)) != 0) {
-    parsed = std::vector<Value>(distinct.begin(), distinct.end());
-  }
-  const auto less = [&](uint32_t a, uint32_t b) {
-    return (parsed.empty() ? CompareForOrder(distinct[a], distinct[b])
-                           : Order(parsed[a], parsed[b])) < 0;
-  };
-  Buffer<uint32_t> sorted(distinct.size());
-  std::iota(sorted.begin(), sorted.end(), 0);
-  std::sort(sorted.begin(), sorted.end(), less);
-  Buffer<uint32_t> rank_of(distinct.size());
-  uint32_t rank = 0;
-  for (size_t i = 0; i < sorted.size(); ++i) {
-    if (i > 0 && less(sorted[i - 1], sorted[i])) ++rank;
-    rank_of[sorted[i]] = rank;
-  }
-  for (uint64_t& number : ranks) number = rank_of[number];
-  return ranks;
+  if (values.Is(Kind::kString) || values.Is(Kind::kName)) return RanksOfTexts(request, values);
+  return RanksOfMixedTerms(request, values);
 }
 
 Op Mirrored(Op comparison) {

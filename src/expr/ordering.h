@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/request_context.h"
 #include "plan/expression.h"
 #include "term/column.h"
 
@@ -16,7 +17,7 @@ std::weak_ordering CompareForOrder(Term a, Term b);
 
 // For each row, a number such that rows compare as their numbers do. Nodes must be kName terms.
 // Costs a copy for typed columns without text, and a sort of the distinct values otherwise.
-Buffer<uint64_t> OrderRanks(const Column& values);
+StatusOr<Buffer<uint64_t>> OrderRanks(const RequestContext& request, const Column& values);
 
 // The comparison that gives the same results with its sides swapped.
 Op Mirrored(Op comparison);

@@ -22,9 +22,10 @@ TEST(OrderingTest, PutsUnboundThenBlankNodesThenIrisThenLiterals) {
 
 // An order that agrees with a numbering is a strict weak order.
 TEST(OrderingTest, AgreesWithRanksAndWithLess) {
+  MemoryBudget budget(1 << 20);
   for (const Column& terms : {AwkwardTerms(), ParseColumn("0e0 -0e0 'NaN'^^double -1e0 2e0"),
                               ParseColumn("'b' 'a' 'b' 'é'"), ParseColumn("2 1.5 2e0 <a:b> _:x")}) {
-    const Buffer<uint64_t> ranks = OrderRanks(terms);
+    const Buffer<uint64_t> ranks = Unwrap(OrderRanks(RequestContext(budget), terms));
     for (size_t i = 0; i < terms.size(); ++i) {
       for (size_t j = 0; j < terms.size(); ++j) {
         const auto order = CompareForOrder(terms[i], terms[j]);
