@@ -4,14 +4,11 @@
 COMMANDS = {
     r"scripts/(build|demo|package)\.sh|cmake --build build ": "Builds, and installs packages",
     r"scripts/(test|fuzz)\.sh|ctest |\.venv/bin/pytest |(sudo )?\.venv/bin/python -m tests\.": (
-        "Runs tests, of which this is one"
+        "Runs tests, of which this is one, or adds their fixtures to the checkout"
     ),
     r"build-asan/tests/fuzz/": "Needs a fuzzer's finding",
     r"scripts/bench\.sh|(\S+ )?\.venv/bin/python -m bench\.": "A benchmark, which takes minutes",
     r"\.venv/bin/python clients/python/hatch_build\.py": "The client's tests call its function",
-    r"(?s)unshare .* -m tests\.integration\.releases": (
-        "Adds files to the checkout; test_releases.py runs its writer elsewhere"
-    ),
     r"sudo apt install ": "Changes the machine; deploy/test_package.py unpacks the package",
     r"pip install ": "Needs a registry; python_client/test_package.py installs without one",
     r"docker ": "Needs Docker",
