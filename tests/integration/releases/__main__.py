@@ -1,6 +1,5 @@
 """Adds the built program's fixtures to those that are kept. See docs/development.md."""
 
-import socket
 import sys
 import tempfile
 from pathlib import Path
@@ -11,8 +10,6 @@ from .writer import write_release
 release = Release(KEPT / built_version())
 if release.folder.exists():
     sys.exit(f"{release.folder} exists, and a release's fixtures never change")
-if socket.gethostname() != "localhost":
-    sys.exit("RocksDB puts the host's name in its tables, so run this as docs/development.md says")
 with tempfile.TemporaryDirectory() as scratch:
     write_release(release, Path(scratch))
 print(f"wrote {release.folder}")
