@@ -2,8 +2,8 @@
 
 python -m bench.cancellation
 
-Each query is cancelled at several points of its run. The time runs from then until the last few
-milliseconds in which hopgraph's processes together used half a core. The machine must be quiet.
+Each query is cancelled at several points of its run. The time runs from then until the last
+10 ms in which hopgraph's processes together used half a core. The machine must be quiet.
 """
 
 import random
@@ -23,7 +23,7 @@ NODES = 200_000
 DEGREE = 5
 LONGEST_RUN = 0.8  # Seconds of a query among which it is cancelled.
 POINTS = (0.25, 0.55, 0.85)
-SAMPLE_SECONDS = 0.004
+SAMPLE_SECONDS = 0.01  # The nodes' reports to etcd fill half of a shorter one.
 QUIET_SECONDS = 0.12
 TARGET_SECONDS = 0.1
 
@@ -159,6 +159,7 @@ def main() -> None:
             deployment = kind(folder / kind.__name__)
             with deployment, grpc.insecure_channel(deployment.grpc) as channel:
                 deployment.load(folder / "graph.ttl")
+                seconds_to_stop(deployment, lambda: time.sleep(2))  # Waits out the load's work.
                 print(f"{kind.__name__ + ', ms':<20}", *(f"{way:>13}" for way in WAYS))
                 for work, query in QUERIES.items():
                     times = measure(deployment, channel, query)
