@@ -17,8 +17,8 @@ class GeoSearch final : public ValueSearch {
       if (std::isnan(metres_) || metres_ < 0) {
         return InvalidArgument("the distance must be 0 or more metres, not {}", metres_);
       }
-    } else if (relation_ != GeoRelation::kContains && query_.is_point()) {
-      return InvalidArgument("the geometry must be a polygon or several, not a point");
+    } else if (relation_ != GeoRelation::kContains && !query_.is_area()) {
+      return InvalidArgument("the geometry must be a polygon or several, not a point or a line");
     }
     return OkStatus();
   }

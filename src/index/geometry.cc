@@ -12,20 +12,22 @@ namespace {
 using JsonArray = simdjson::dom::array;
 using JsonElement = simdjson::dom::element;
 
+enum class Shape : uint8_t { kPoints, kLines, kRings };
+
 struct GeometryType {
   std::string_view name;
   int depth;  // Of the arrays around a number.
-  bool has_rings;
+  Shape shape;
 };
 
 // Bare coordinates are of the first type with their depth.
 constexpr auto kGeometryTypes = std::to_array<GeometryType>({
-    {"Point", 1, false},
-    {"Polygon", 3, true},
-    {"MultiPolygon", 4, true},
-    {"MultiPoint", 2, false},
-    {"LineString", 2, false},
-    {"MultiLineString", 3, false},
+    {"Point", 1, Shape::kPoints},
+    {"Polygon", 3, Shape::kRings},
+    {"MultiPolygon", 4, Shape::kRings},
+    {"MultiPoint", 2, Shape::kPoints},
+    {"LineString", 2, Shape::kLines},
+    {"MultiLineString", 3, Shape::kLines},
 });
 
 struct Coordinates {
@@ -66,7 +68,7 @@ StatusOr<Coordinates> BareCoordinates(JsonElement root) {
   for (JsonElement inner = root; inner.is_array() && inner.at(0).get(inner) == simdjson::SUCCESS;) {
     ++depth;
   }
-  if (depth == 2) return Coordinates{{"ring", 2, true}, root};
+  if (depth == 2) return Coordinates{{"ring", 2, Shape::kRings}, root};
   const auto* type = std::ranges::find(kGeometryTypes, depth, &GeometryType::depth);
   if (type == kGeometryTypes.end()) {
     return InvalidArgument("coordinates must be those of a point, a polygon or several polygons");
@@ -80,6 +82,7 @@ class OutlineReader {
   OutlineReader(GeometryType type, Outlines& outlines) : type_(type), outlines_(outlines) {
     outlines.positions.clear();
     outlines.rings.clear();
+    outlines.line_ends.clear();
   }
 
   Status Read(JsonElement json, int depth) {
@@ -89,7 +92,8 @@ class OutlineReader {
     const size_t start = outlines_.positions.size();
     const size_t rings = outlines_.rings.size();
     for (const JsonElement part : array) HG_RETURN_IF_ERROR(Read(part, depth - 1));
-    if (!type_.has_rings) return OkStatus();
+    if (depth == 2 && type_.shape == Shape::kLines) EndLine();
+    if (type_.shape != Shape::kRings) return OkStatus();
     if (depth == 2) HG_RETURN_IF_ERROR(CloseRing(start));
     // The first ring of a polygon is its outer one, and so is a bare ring.
     if (depth == 3 || type_.depth == 2) outlines_.rings[rings].is_hole = false;
@@ -111,8 +115,11 @@ class OutlineReader {
       if (number.get(numbers[count++]) != simdjson::SUCCESS) return WrongDepth();
     }
     outlines_.positions.push_back({numbers[0], numbers[1]});
+    if (type_.shape == Shape::kPoints) EndLine();
     return OkStatus();
   }
+
+  void EndLine() { outlines_.line_ends.push_back(outlines_.positions.size()); }
 
   Status CloseRing(size_t start) {
     const auto& positions = outlines_.positions;
@@ -164,9 +171,6 @@ Status ParseOutlines(std::string_view text, Outlines& outlines) {
   HG_ASSIGN_OR_RETURN(const Coordinates coordinates,
                       root.is_array() ? BareCoordinates(root) : CoordinatesOfObject(root));
   const GeometryType type = coordinates.type;
-  if (type.depth > 1 && !type.has_rings) {
-    return InvalidArgument("search takes a Point, Polygon or MultiPolygon, not a {}", type.name);
-  }
   return OutlineReader(type, outlines).Read(coordinates.json, type.depth);
 }
 

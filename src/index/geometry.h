@@ -15,7 +15,7 @@ namespace hopgraph {
 // Takes every type but GeometryCollection. Fails with InvalidArgument.
 StatusOr<std::string> NormalizeGeoJson(std::string_view text);
 
-// What search sees of a geometry: a point, or the rings of its polygons.
+// What search sees of a geometry: its points, its lines or the rings of its polygons.
 struct Outlines {
   struct Position {
     double longitude = 0;
@@ -27,13 +27,12 @@ struct Outlines {
     bool is_hole = true;  // In the last ring before it that is none.
   };
 
-  bool is_point() const { return rings.empty() && positions.size() == 1; }
-
   std::vector<Position> positions;  // A ring ends with its first.
   std::vector<Ring> rings;
+  std::vector<size_t> line_ends;  // If there are no rings. A point is a line of one position.
 };
 
-// Reads a Point, Polygon or MultiPolygon, as GeoJSON or as its bare coordinates, or a bare ring.
+// Reads GeoJSON, or the bare coordinates of a Point, a ring, a Polygon or a MultiPolygon.
 Status ParseOutlines(std::string_view text, Outlines& outlines);
 
 }  // namespace hopgraph

@@ -1,12 +1,18 @@
 #include "index/region.h"
 
+#include <s2/mutable_s2shape_index.h>
 #include <s2/s2cap.h>
 #include <s2/s2cell_union.h>
+#include <s2/s2crossing_edge_query.h>
+#include <s2/s2edge_distances.h>
 #include <s2/s2latlng.h>
 #include <s2/s2loop.h>
+#include <s2/s2polyline.h>
 #include <s2/s2region_coverer.h>
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "index/geometry.h"
 
@@ -39,6 +45,17 @@ bool RingReaches(const S2Loop& ring, const S2Point& point, double metres) {
          ring.GetDistanceToBoundary(point) <= reach;
 }
 
+// Distinct neighbours, or a single point.
+using Line = std::span<const S2Point>;
+
+bool LineReaches(Line line, const S2Point& point, double metres) {
+  const S1Angle reach = AngleOfMetres(metres + kBoundaryMetres);
+  for (size_t i = 1; i < line.size(); ++i) {
+    if (S2::GetDistance(point, line[i - 1], line[i]) <= reach) return true;
+  }
+  return S1Angle(point, line[0]) <= reach;
+}
+
 struct Polygon {
   bool Reaches(const S2Point& point, double metres) const {
     const auto isolates = [&](const auto& hole) {
@@ -63,8 +80,35 @@ struct Polygon {
            !other.HasHoleAround(*outer);
   }
 
+  bool IsCrossedBy(Line line) const {
+    if (line.size() == 1) return false;
+    S2CrossingEdgeQuery query(edges.get());
+    for (size_t i = 1; i < line.size(); ++i) {
+      if (!query.GetCrossingEdges(line[i - 1], line[i], s2shapeutil::CrossingType::INTERIOR)
+               .empty())
+        return true;
+    }
+    return false;
+  }
+
+  bool Contains(Line line) const {
+    // An edge between two corners crosses nothing, and yet may lie outside.
+    for (size_t i = 1; i < line.size(); ++i) {
+      if (!Reaches((line[i - 1] + line[i]).Normalize(), 0)) return false;
+    }
+    return std::ranges::all_of(line, [&](const S2Point& point) { return Reaches(point, 0); }) &&
+           !IsCrossedBy(line);
+  }
+
+  bool Intersects(Line line) const {
+    return std::ranges::any_of(line, [&](const S2Point& point) { return Reaches(point, 0); }) ||
+           IsCrossedBy(line);
+  }
+
   std::unique_ptr<S2Loop> outer;
   std::vector<std::unique_ptr<S2Loop>> holes;
+  // Of all these rings. S2 builds it when it is first asked.
+  std::unique_ptr<MutableS2ShapeIndex> edges = std::make_unique<MutableS2ShapeIndex>();
 };
 
 void AppendCovering(const S2Region& region, int cells, std::vector<S2CellId>& covering) {
@@ -80,14 +124,45 @@ int64_t TokenOfCell(S2CellId cell) { return static_cast<int64_t>(cell.id() ^ Ter
 }  // namespace
 
 struct Region::State {
-  bool Reaches(const S2Point& other, double metres) const {
-    if (polygons.empty()) return S1Angle(point, other) <= AngleOfMetres(metres + kBoundaryMetres);
-    return std::ranges::any_of(
-        polygons, [&](const Polygon& polygon) { return polygon.Reaches(other, metres); });
+  // Appends the positions from `begin` to `end`, without those that repeat the one before.
+  Line AddVertices(size_t begin, size_t end) {
+    const size_t first = vertices.size();
+    for (size_t at = begin; at < end; ++at) {
+      const S2Point vertex = PointAt(outlines.positions[at]);
+      if (at == begin || vertex != vertices.back()) vertices.push_back(vertex);
+    }
+    return Line(vertices).subspan(first);
+  }
+
+  // Whether one polygon of this has each of `parts`, which are lines or polygons.
+  bool ContainsAll(const auto& parts) const {
+    return std::ranges::all_of(parts, [&](const auto& part) {
+      return std::ranges::any_of(polygons,
+                                 [&](const Polygon& each) { return each.Contains(part); });
+    });
+  }
+
+  bool IntersectsAny(const auto& parts) const {
+    return std::ranges::any_of(parts, [&](const auto& part) {
+      return std::ranges::any_of(polygons,
+                                 [&](const Polygon& each) { return each.Intersects(part); });
+    });
+  }
+
+  void Cover(int cells, std::vector<S2CellId>& covering) const {
+    for (const Line line : lines) {
+      if (line.size() == 1) {
+        covering.emplace_back(line[0]);
+      } else {
+        AppendCovering(S2Polyline({line.data(), line.size()}, S2Debug::DISABLE), cells, covering);
+      }
+    }
+    for (const Polygon& each : polygons) AppendCovering(*each.outer, cells, covering);
   }
 
   Outlines outlines;
-  S2Point point;  // If there are no polygons.
+  std::vector<S2Point> vertices;  // Has room for all positions, since `lines` point into it.
+  std::vector<Line> lines;
   std::vector<Polygon> polygons;
 };
 
@@ -96,25 +171,26 @@ Region::~Region() = default;
 
 Status Region::Assign(std::string_view text) {
   const Outlines& outlines = state_->outlines;
+  state_->vertices.clear();
+  state_->lines.clear();
   state_->polygons.clear();
   HG_RETURN_IF_ERROR(ParseOutlines(text, state_->outlines));
-  state_->point = PointAt(outlines.positions[0]);
+  state_->vertices.reserve(outlines.positions.size());
   size_t at = 0;
+  for (const size_t end : outlines.line_ends) {
+    state_->lines.push_back(state_->AddVertices(std::exchange(at, end), end));
+  }
   for (const auto [end, is_hole] : outlines.rings) {
-    std::vector<S2Point> vertices;
-    for (; at < end; ++at) vertices.push_back(PointAt(outlines.positions[at]));
-    vertices.erase(std::unique(vertices.begin(), vertices.end()), vertices.end());
-    vertices.pop_back();
-    if (vertices.size() < 3 && is_hole) continue;  // It has no area.
-    if (vertices.size() < 3) return InvalidArgument("a polygon's ring needs 3 distinct positions");
-    auto ring = std::make_unique<S2Loop>(vertices, S2Debug::DISABLE);
+    const Line closed = state_->AddVertices(std::exchange(at, end), end);
+    const absl::Span<const S2Point> corners(closed.data(), closed.size() - 1);
+    if (corners.size() < 3 && is_hole) continue;  // It has no area.
+    if (corners.size() < 3) return InvalidArgument("a polygon's ring needs 3 distinct positions");
+    auto ring = std::make_unique<S2Loop>(corners, S2Debug::DISABLE);
     // By area, since S2's own test fails for a ring that crosses itself.
     if (ring->GetArea() > 2 * M_PI) ring->Invert();
-    if (is_hole) {
-      state_->polygons.back().holes.push_back(std::move(ring));
-    } else {
-      state_->polygons.push_back({std::move(ring)});
-    }
+    Polygon& polygon = is_hole ? state_->polygons.back() : state_->polygons.emplace_back();
+    polygon.edges->Add(std::make_unique<S2Loop::Shape>(ring.get()));
+    (is_hole ? polygon.holes.emplace_back() : polygon.outer) = std::move(ring);
   }
   return OkStatus();
 }
@@ -123,34 +199,28 @@ bool Region::AssignValue(Term value) {
   return value.is_literal() && HasText(value.kind) && Assign(value.text().value()).ok();
 }
 
-bool Region::is_point() const { return state_->polygons.empty(); }
+bool Region::is_point() const { return state_->vertices.size() == 1; }
+bool Region::is_area() const { return !state_->polygons.empty(); }
 
 bool Region::Contains(const Region& other) const {
-  if (is_point()) return false;
-  if (other.is_point()) return state_->Reaches(other.state_->point, 0);
-  return std::ranges::all_of(other.state_->polygons, [&](const Polygon& inner) {
-    return std::ranges::any_of(state_->polygons,
-                               [&](const Polygon& outer) { return outer.Contains(inner); });
-  });
+  return state_->ContainsAll(other.state_->lines) && state_->ContainsAll(other.state_->polygons);
 }
 
-bool Region::Intersects(const Region& other) const {
-  if (is_point()) return other.IsNear(*this, 0);
-  if (other.is_point()) return IsNear(other, 0);
-  return std::ranges::any_of(other.state_->polygons, [&](const Polygon& theirs) {
-    return std::ranges::any_of(state_->polygons,
-                               [&](const Polygon& ours) { return ours.Intersects(theirs); });
-  });
+bool Region::Intersects(const Region& area) const {
+  return area.state_->IntersectsAny(state_->lines) || area.state_->IntersectsAny(state_->polygons);
 }
 
 bool Region::IsNear(const Region& point, double metres) const {
-  return state_->Reaches(point.state_->point, metres);
+  const S2Point& centre = point.state_->vertices[0];
+  return std::ranges::any_of(state_->lines,
+                             [&](Line line) { return LineReaches(line, centre, metres); }) ||
+         std::ranges::any_of(state_->polygons,
+                             [&](const Polygon& each) { return each.Reaches(centre, metres); });
 }
 
 std::vector<int64_t> Region::Cells() const {
   std::vector<S2CellId> covering;
-  if (is_point()) covering.emplace_back(state_->point);
-  for (const Polygon& each : state_->polygons) AppendCovering(*each.outer, kCellsOfRing, covering);
+  state_->Cover(kCellsOfRing, covering);
   std::vector<int64_t> cells(covering.size());
   std::ranges::transform(covering, cells.begin(), TokenOfCell);
   return cells;
@@ -159,11 +229,11 @@ std::vector<int64_t> Region::Cells() const {
 std::vector<Region::CellRange> Region::CellsAround(double metres) const {
   std::vector<S2CellId> covering;
   if (is_point()) {
-    const S2Cap cap(state_->point, AngleOfMetres(metres + 2 * kBoundaryMetres));
+    const S2Cap cap(state_->vertices[0], AngleOfMetres(metres + 2 * kBoundaryMetres));
     AppendCovering(cap, kCellsOfSearch, covering);
+  } else {
+    state_->Cover(kCellsOfSearch, covering);
   }
-  for (const Polygon& each : state_->polygons)
-    AppendCovering(*each.outer, kCellsOfSearch, covering);
   // Two cells meet only if one is the other's ancestor.
   std::vector<CellRange> ranges;
   for (const S2CellId cell : S2CellUnion(std::move(covering))) {

@@ -31,9 +31,11 @@ class Region {
   bool AssignValue(Term value);
 
   bool is_point() const;
-  // Each polygon of `other`, or its point, must lie within one polygon. A point contains nothing.
+  bool is_area() const;
+  // Each point, line or polygon of `other` must lie within one polygon. Only areas contain
+  // anything.
   bool Contains(const Region& other) const;
-  bool Intersects(const Region& other) const;
+  bool Intersects(const Region& area) const;
   // Whether any of this lies within `metres` of `point`.
   bool IsNear(const Region& point, double metres) const;
 

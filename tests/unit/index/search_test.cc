@@ -65,6 +65,12 @@ TEST(SearchTest, RelatesGeometries) {
   constexpr const char* kIslandInLake =
       "[[[[0,0],[4,0],[4,4],[0,4],[0,0]],[[2,2],[3,2],[3,3],[2,2]]],"
       "[[[2.6,2.1],[2.9,2.1],[2.9,2.4],[2.6,2.1]]]]";
+  constexpr const char* kPoints = R"({"type":"MultiPoint","coordinates":[[1,1],[9,9]]})";
+  constexpr const char* kThrough = R"({"type":"LineString","coordinates":[[-1,0],[-1,1],[5,1]]})";
+  constexpr const char* kOverHole =
+      R"({"type":"LineString","coordinates":[[1,2.1],[1,2.1],[3.5,2.1]]})";
+  constexpr const char* kInside =
+      R"({"type":"MultiLineString","coordinates":[[[0,0],[1,3]],[[1,1],[3,1]]]})";
   constexpr const char* kAcrossDateLine = "[[[179,0],[-179,0],[-179,1],[179,1],[179,0]]]";
   const struct {
     const char* value;
@@ -87,6 +93,18 @@ TEST(SearchTest, RelatesGeometries) {
       {kSquare, GeoRelation::kIntersects, kInHole, 0, false},
       {kAroundHole, GeoRelation::kIntersects, kSquare, 0, true},
       {kAroundHole, GeoRelation::kWithin, kSquare, 0, false},
+      {kPoints, GeoRelation::kNear, "[9,9]", 0, true},
+      {kPoints, GeoRelation::kNear, "[5,5]", 100'000, false},
+      {kPoints, GeoRelation::kIntersects, kSquare, 0, true},
+      {kPoints, GeoRelation::kWithin, kSquare, 0, false},
+      {kThrough, GeoRelation::kNear, "[0,0.9]", 12'000, true},
+      {kThrough, GeoRelation::kNear, "[0,0.9]", 11'000, false},
+      {kThrough, GeoRelation::kIntersects, kSquare, 0, true},
+      {kThrough, GeoRelation::kIntersects, kInHole, 0, false},
+      {kThrough, GeoRelation::kWithin, kSquare, 0, false},
+      {kOverHole, GeoRelation::kWithin, kSquare, 0, false},
+      {kInside, GeoRelation::kWithin, kSquare, 0, true},
+      {kSquare, GeoRelation::kContains, kInside, 0, true},
       {kFrame, GeoRelation::kWithin, kSquare, 0, true},
       {kSquare, GeoRelation::kWithin, kSquare, 0, true},
       {kSquare, GeoRelation::kContains, "[4,4]", 0, true},

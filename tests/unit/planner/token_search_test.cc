@@ -176,8 +176,9 @@ TEST_F(TokenSearchTest, FindsValuesOfAnEarlierType) {
 TEST_F(TokenSearchTest, MalformedConstantFailsEvenWithoutRows) {
   Commit({});
   const auto answer = Run({Pattern(), Filter{Call(Op::kCall, function::kWithin, {Shape(true)})}});
-  EXPECT_EQ(answer.status(),
-            InvalidArgument("within: the geometry must be a polygon or several, not a point"));
+  EXPECT_EQ(
+      answer.status(),
+      InvalidArgument("within: the geometry must be a polygon or several, not a point or a line"));
 }
 
 }  // namespace
