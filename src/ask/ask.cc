@@ -1,5 +1,8 @@
 #include "ask/ask.h"
 
+#include <absl/strings/ascii.h>
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "ask/exploration.h"
@@ -17,6 +20,27 @@ constexpr size_t kMostSteps = 16;
 constexpr uint64_t kLargestPage = 1000;
 constexpr uint64_t kLargestOffset = uint64_t{1} << 40;
 
+Status CannotCompare(std::string_view how) {
+  return InvalidArgument("a question cannot compare values, as by '{}'; SPARQL has FILTER", how);
+}
+
+// Fails if leaving out the first of these words, the rest of a question, changes what is asked.
+Status CheckDispensable(std::span<const Word> rest) {
+  const Word& word = rest[0];
+  if (word.is_negation()) {
+    return InvalidArgument("a question cannot be negated, as by '{}'; SPARQL has NOT EXISTS",
+                           word.typed);
+  }
+  if (word.is_alternative()) {
+    return InvalidArgument("a question cannot have alternatives, as by '{}'; SPARQL has UNION",
+                           word.typed);
+  }
+  const auto is_number = [](const Word& each) { return absl::ascii_isdigit(each.text[0]); };
+  if (word.is_comparison() && std::ranges::any_of(rest, is_number))
+    return CannotCompare(word.typed);
+  return OkStatus();
+}
+
 Status CheckQuestion(const Question& question) {
   if (question.words.size() > kMostQuestionBytes) {
     return InvalidArgument("a question may have at most {} bytes", kMostQuestionBytes);
@@ -30,6 +54,9 @@ Status CheckQuestion(const Question& question) {
     return InvalidArgument("a question may have at most {} words, and this has {}",
                            kMostQuestionWords, words);
   }
+  static const RE2 kSignBeforeNumber(R"(([<>≤≥]=?)\s*-?\d)");
+  if (std::string sign; RE2::PartialMatch(question.words, kSignBeforeNumber, &sign))
+    return CannotCompare(sign);
   if (question.steps.size() > kMostSteps) {
     return InvalidArgument("a question may take at most {} steps", kMostSteps);
   }
@@ -54,10 +81,8 @@ StatusOr<Findings> Ask(RequestContext& context, Cluster& cluster, SummaryCache& 
   Findings findings{.words = question.words};
   for (size_t at = 0; at < words.size(); ++at) {
     const bool used = !readings.empty() && (readings[0].used_words >> at & 1) != 0;
-    if (!used && !readings.empty() && words[at].is_negation()) {
-      return InvalidArgument("a question cannot be negated, as by '{}'; SPARQL has NOT EXISTS",
-                             words[at].typed);
-    }
+    if (!used && !readings.empty())
+      HG_RETURN_IF_ERROR(CheckDispensable(std::span(words).subspan(at)));
     if (!used && !words[at].is_stop()) findings.ignored.emplace_back(words[at].typed);
   }
   for (const Reading& reading : readings) findings.interpretations.push_back(reading.shown);

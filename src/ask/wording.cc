@@ -1,7 +1,9 @@
 #include "ask/wording.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 
+#include <array>
 #include <charconv>
 
 #include "formats/lexical.h"
@@ -29,10 +31,15 @@ std::string PercentDecoded(std::string_view text) {
 }  // namespace
 
 bool Word::is_negation() const {
-  for (const char* word : {"except", "excluding", "never", "no", "non", "nor", "not", "without"}) {
-    if (text == word) return true;
-  }
-  return text.ends_with("n't") || text.ends_with("n’t");
+  constexpr std::array kWords = {"except", "excluding", "never", "no",
+                                 "non",    "nor",       "not",   "without"};
+  return absl::c_linear_search(kWords, text) || text.ends_with("n't") || text.ends_with("n’t");
+}
+
+bool Word::is_comparison() const {
+  constexpr std::array kWords = {"above", "after", "before", "below", "between", "least",
+                                 "most",  "over",  "since",  "than",  "under",   "until"};
+  return absl::c_linear_search(kWords, text);
 }
 
 std::vector<Word> SplitWords(std::string_view text, std::string_view language) {

@@ -12,8 +12,10 @@ namespace hopgraph::ask {
 
 struct Word {
   bool is_stop() const { return stem.empty(); }
-  // In English. A reading that left it out would answer the opposite question.
+  // In English. A reading that left one of these out would answer another question.
   bool is_negation() const;
+  bool is_alternative() const { return text == "or"; }
+  bool is_comparison() const;
 
   std::string_view typed;  // A part of the text that was split.
   std::string text;        // In lower case, and without a possessive ending.

@@ -270,6 +270,19 @@ def test_a_negation_is_refused_unless_it_is_part_of_a_label(launch):
     assert ask(client, "no country for old men")["interpretations"][0]["count"] == 1
 
 
+def test_an_alternative_or_a_comparison_is_refused_unless_it_is_part_of_a_label(launch):
+    client = launch(SingleProcess).client
+    client.add(LIBRARY.read_bytes())
+    client.update("INSERT DATA { <urn:film> <urn:title> 'Dead or Alive', 'Before 1994' }")
+    for words in ("movies after 1994", "movies > 1994", "movies older than 1994"):
+        with pytest.raises(RequestError, match="cannot compare"):
+            ask(client, words)
+    with pytest.raises(RequestError, match="cannot have alternatives"):
+        ask(client, "comedy or drama movies")
+    for title in ("dead or alive", "before 1994"):
+        assert ask(client, title)["interpretations"][0]["count"] == 1
+
+
 def test_an_anchored_server_refuses(launch):
     client = launch(SingleProcess, ["--anchored"]).client
     client.add(LIBRARY.read_bytes())
