@@ -11,7 +11,8 @@
 
 namespace hopgraph {
 
-// Checks a request once in many steps of a loop. Without a request it never fails.
+// Checks a request once in many steps of a loop, which even one that only fills new memory needs.
+// Without a request it never fails.
 class Pace {
  public:
   explicit Pace(const RequestContext* request) : request_(request) {}

@@ -68,9 +68,12 @@ Status LoadNextBytes(TextGroup& group, TextOfItem text_of, Pace& pace) {
 Status SortTexts(const RequestContext* request, std::span<uint32_t> items, TextOfItem text_of) {
   if (items.size() < 2) return OkStatus();
   Buffer<WideKey> keys(items.size());
-  std::ranges::transform(items, keys.begin(), [](uint32_t item) { return WideKey{item, 0}; });
-
   Pace pace(request);
+  for (size_t i = 0; i < items.size(); ++i) {
+    HG_RETURN_IF_ERROR(pace.Step());
+    keys[i] = {.low = items[i], .high = 0};
+  }
+
   std::vector<TextGroup> groups = {{keys, 0}};
   while (!groups.empty()) {
     TextGroup group = groups.back();

@@ -16,14 +16,27 @@ namespace {
 using RankedRow = WideKey;
 using Tie = std::span<RankedRow>;
 
+StatusOr<Column> ValuesOf(const RequestContext& request, const Column& column,
+                          std::span<const Tie> ties) {
+  size_t count = 0;
+  for (const Tie tie : ties) count += tie.size();
+  Column values;
+  values.Reserve(count);
+  values.RetainOwnersOf(column);
+  Pace pace(&request);
+  for (const Tie tie : ties) {
+    for (const RankedRow& entry : tie) {
+      HG_RETURN_IF_ERROR(pace.Step());
+      values.Append(column[entry.low]);
+    }
+  }
+  return values;
+}
+
 Status Rank(const EvaluationContext& evaluation, const Batch& batch, const SortKey& key,
             std::span<const Tie> ties) {
-  Selection rows;
-  for (const Tie tie : ties) {
-    for (const RankedRow& entry : tie) rows.push_back(static_cast<uint32_t>(entry.low));
-  }
-  Column values = batch.column(key.variable)->Gather(rows);
-  HG_RETURN_IF_ERROR(evaluation.request.Check());
+  HG_ASSIGN_OR_RETURN(Column values,
+                      ValuesOf(evaluation.request, *batch.column(key.variable), ties));
   if ((values.kinds() & KindBit(Kind::kNode)) != 0) {
     HG_ASSIGN_OR_RETURN(values, evaluation.names.ToNames(evaluation.request, values));
   }
@@ -93,7 +106,11 @@ StatusOr<Selection> OrderRows(const EvaluationContext& evaluation, const Batch& 
   const bool partitioned = !sort.partition.empty();
   const uint64_t limit = partitioned ? UINT64_MAX : sort.limit.value_or(UINT64_MAX);
   Buffer<RankedRow> ranked(rows.rows);
-  for (uint32_t row = 0; row < ranked.size(); ++row) ranked[row] = {.low = row, .high = 0};
+  Pace pace(&evaluation.request);
+  for (uint32_t row = 0; row < ranked.size(); ++row) {
+    HG_RETURN_IF_ERROR(pace.Step());
+    ranked[row] = {.low = row, .high = 0};
+  }
   std::vector<Tie> ties;
   if (ranked.size() > 1 && limit > 0) ties.emplace_back(ranked);
 
@@ -104,7 +121,6 @@ StatusOr<Selection> OrderRows(const EvaluationContext& evaluation, const Batch& 
       ties = {ranked};
     }
     std::vector<Tie> still_tied;
-    Pace pace(&evaluation.request);
     for (Tie tie : ties) {
       HG_RETURN_IF_ERROR(pace.Step(tie.size()));
       tie = SelectFirst(tie, limit - (tie.data() - ranked.data()));
