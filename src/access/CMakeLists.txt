@@ -3,4 +3,4 @@ pkg_check_modules(JWT REQUIRED IMPORTED_TARGET libjwt)
 
 hopgraph_library(access
   PUBLIC hopgraph::cluster
-  PRIVATE absl::strings OpenSSL::Crypto PkgConfig::JWT)
+  PRIVATE hopgraph::planner absl::strings OpenSSL::Crypto PkgConfig::JWT)

@@ -77,6 +77,7 @@ class GuardedSnapshot final : public Snapshot {
   Names& names() override { return snapshot_->names(); }
   NodeId id_limit() const override { return snapshot_->id_limit(); }
   uint64_t UidCount() const override { return snapshot_->UidCount(); }
+  bool ListsEmptyGraphs() const override { return false; }
   std::vector<ServerId> Servers() const override { return snapshot_->Servers(); }
   std::string ServerName(ServerId server) const override { return snapshot_->ServerName(server); }
   void HidePasswords() override { snapshot_->HidePasswords(); }
@@ -117,7 +118,7 @@ class GuardedSnapshot final : public Snapshot {
   }
 
  private:
-  // Every user sees which named graphs there are.
+  // Updates ask the registry about the graphs that they name.
   bool Shows(NodeId predicate) const {
     return predicate == kGraphRegistry || rights_.Allow(kReadRight, predicate);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "access/guarded_snapshot.h"
+#include "access/known_nodes.h"
 #include "base/bytes.h"
 #include "cluster/archive.h"
 #include "term/uid.h"
@@ -239,6 +240,10 @@ StatusOr<Column> Session::Bind(RequestContext& context, const Column& terms) {
 StatusOr<NodeId> Session::AllocateNodes(RequestContext& context, uint64_t count,
                                         std::span<const NodeId> chosen) {
   HG_RETURN_IF_ERROR(CheckWriter(context));
+  if (!rights().Allow(kReadRight, kEveryPredicate) && !std::ranges::all_of(chosen, IsUidNode)) {
+    HG_ASSIGN_OR_RETURN(const auto snapshot, TakeSnapshot(context));
+    HG_RETURN_IF_ERROR(CheckNamedNodesAreShown(context, *snapshot, chosen));
+  }
   return cluster_.AllocateNodes(context, count, chosen);
 }
 

@@ -71,7 +71,10 @@ void ForEachRead(const Relation& relation, VisitRead visit) {
       if (MayMatchAnyNode(*pattern)) visit({});
       ForEachLink(pattern->path, visit);
     } else if (const auto* graphs = std::get_if<NamedGraphs>(&clause)) {
-      visit({Term::Node(kGraphRegistry), ConstantOf(graphs->graph.name)});
+      const Term graph = ConstantOf(graphs->graph.name);
+      visit({Term::Node(kGraphRegistry), graph});
+      // Under access control, which graphs a variable matches depends on their statements.
+      if (!graph.bound()) visit({});
     } else if (const auto* values = std::get_if<Values>(&clause)) {
       tables.push_back(values);
     } else if (IsModifier(clause)) {

@@ -52,7 +52,7 @@ void Builder::AddRepetition(const PathPattern& pattern, const VarSet& needed, Fr
     }
     sources.clauses.push_back(DistinctTerms(std::move(starts), *subject, closure.graph));
   } else {
-    if (scope.type == GraphScope::Type::kNamed) LowerNamedGraphs(scope, sources.clauses);
+    if (scope.type == GraphScope::Type::kNamed) LowerNamedGraphs(scope, context_, sources.clauses);
     if (subject != nullptr && object != nullptr && closure.reflexive &&
         !(in_default &&
           (frame.in_default_graph.Has(*subject) || frame.in_default_graph.Has(*object)))) {

@@ -19,6 +19,7 @@ struct PlanningContext {
   absl::flat_hash_map<NodeId, TabletInfo> tablets;    // Of its constant predicates.
   std::vector<ServerId> servers;
   double node_count = 1;
+  bool lists_empty_graphs = true;
   bool anchored = false;  // See anchors.h.
   VarSet given_literals;  // Only if anchored.
 

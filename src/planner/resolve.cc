@@ -91,6 +91,7 @@ Status Resolve(RequestContext& request, DataSource& data, TabletMap& tablets, Re
     context.tablets.try_emplace(predicates[i], std::move(described[i]));
   }
   context.servers = tablets.Servers();
+  context.lists_empty_graphs = tablets.ListsEmptyGraphs();
   context.node_count = static_cast<double>(data.id_limit() + tablets.UidCount());
   return OkStatus();
 }

@@ -81,7 +81,7 @@ Clauses Lower(Clauses clauses, PlanningContext& context) {
         out.emplace_back(std::move(pattern));
       },
       [&](PathPattern& pattern) { LowerPath(pattern, context, out); },
-      [&](NamedGraphs& graphs) { LowerNamedGraphs(graphs.graph, out); },
+      [&](NamedGraphs& graphs) { LowerNamedGraphs(graphs.graph, context, out); },
       [&](Join& join) { AppendJoin(std::move(join.right), context, out); },
       [&](Union& alternatives) {
         for (Relation& branch : alternatives.branches) Rewrite(branch, context);
@@ -217,7 +217,14 @@ void LowerPath(const PathPattern& pattern, PlanningContext& context, std::vector
   }
 }
 
-void LowerNamedGraphs(const GraphScope& scope, std::vector<Clause>& out) {
+void LowerNamedGraphs(const GraphScope& scope, PlanningContext& context, std::vector<Clause>& out) {
+  if (const Var* graph = std::get_if<Var>(&scope.name);
+      graph != nullptr && !context.lists_empty_graphs) {
+    const TriplePattern any{context.NewVariable(), context.NewVariable(), context.NewVariable(),
+                            scope};
+    out.emplace_back(Join{{{any, Project{{*graph}}, Distinct{}}}});
+    return;
+  }
   out.emplace_back(TriplePattern{scope.name, OwnedTerm(Term::Node(kGraphRegistry)),
                                  OwnedTerm(Term::Boolean(true))});
   if (scope.among) out.emplace_back(Filter{IsAmong(scope.name, *scope.among)});

@@ -15,6 +15,6 @@ void Rewrite(Relation& relation, PlanningContext& context);
 void LowerPath(const PathPattern& pattern, PlanningContext& context, std::vector<Clause>& out);
 
 // Appends lowered clauses that match the named graphs that a kNamed scope allows.
-void LowerNamedGraphs(const GraphScope& scope, std::vector<Clause>& out);
+void LowerNamedGraphs(const GraphScope& scope, PlanningContext& context, std::vector<Clause>& out);
 
 }  // namespace hopgraph

@@ -40,6 +40,8 @@ class TabletMap {
   virtual std::vector<ServerId> Servers() const = 0;
   // Roughly how many uid nodes there are, which the dictionary does not count.
   virtual uint64_t UidCount() const { return 0; }
+  // If not, a variable matches only the named graphs that show a statement.
+  virtual bool ListsEmptyGraphs() const { return true; }
   // For plans: an address, or "local".
   virtual std::string ServerName(ServerId server) const = 0;
 };

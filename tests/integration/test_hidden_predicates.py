@@ -31,11 +31,19 @@ HIDDEN_EDGES = [
     "<0x4> <boss> <0x8>",
 ]
 STATEMENTS = ":a :open :b . :c :open :d . :g { :a :open 1 } "
-HIDDEN_STATEMENTS = ":b :closed :c, 7 . :e :closed :f . :g { :a :closed 2 . :b :closed :c }"
+HIDDEN_STATEMENTS = (
+    ":b :closed :c, 7 . :e :closed :f . :g { :a :closed 2 . :b :closed :c } "
+    "GRAPH :h { :a :closed 3 }"
+)
 
 SPARQL = [
     "SELECT * { ?s ?p ?o }",
     "SELECT * { GRAPH ?g { ?s ?p ?o } }",
+    "SELECT * { GRAPH ?g {} }",
+    "SELECT * FROM NAMED :g FROM NAMED :h { GRAPH ?g {} }",
+    "SELECT * { GRAPH ?g { OPTIONAL { ?s :open ?o } } }",
+    "SELECT * { GRAPH ?g { :a :open* ?o } }",
+    "SELECT * { GRAPH ?g { SELECT (COUNT(*) AS ?n) { ?s :open ?o } } }",
     "SELECT * FROM :g { ?s ?p ?o }",
     "SELECT * { :b ?p ?o }",
     "SELECT * { ?s ?p :c }",
@@ -166,6 +174,27 @@ def test_an_update_cannot_copy_or_delete_what_is_hidden(site, reader):
     with pytest.raises(RequestError, match="may not write <dgraph.type>"):
         copier.dql.delete("<0x1> * *")
     assert rows(site.root, "SELECT * { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }") == before
+
+
+@pytest.mark.parametrize("padding", [0, 100_000], ids=["small", "large"])
+def test_a_writer_cannot_learn_iris_by_their_uids(site, reader, padding):
+    guesser = site.add_user(f"guesser{padding}", "read urn:x:open", "write tag")
+    site.root.dql.alter("tag: string .")
+    (hidden,) = site.root.dql.query("{ q(func: has(<urn:x:closed>), first: -1) { uid } }")["q"]
+    shown = guesser.dql.query("{ q(func: has(<urn:x:open>)) { <urn:x:open> { uid } } }")["q"][0]
+    edges = "".join(f'_:n{n} <tag> "x" .\n' for n in range(padding))
+
+    def load(node):
+        file = site.file_of(f'{edges}<{node["uid"]}> <tag> "guess" .')
+        guesser.run("load", "--format", "dgraph-rdf", file)
+
+    with pytest.raises(DqlError, match="give the IRI instead"):
+        guesser.dql.set(f'<0x1> <tag> "a" .\n<{hidden["uid"]}> <tag> "guess"')
+    with pytest.raises(ChildProcessError, match="give the IRI instead"):
+        load(hidden)
+    load(shown["urn:x:open"][0])
+    assert guesser.http.values(PREFIXES + "SELECT ?s { ?s p:tag 'guess' }") == ["urn:x:b"]
+    site.root.dql.alter({"drop_attr": "tag"})
 
 
 def test_an_algorithm_reads_and_writes_with_its_users_rights(site, reader, oracle):
