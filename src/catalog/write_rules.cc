@@ -48,10 +48,7 @@ StatusOr<SubjectClears> ReplacedBy(const PredicateSchema& predicate, const State
     }
     std::sort(languages.begin(), languages.end());
     if (std::adjacent_find(languages.begin(), languages.end()) != languages.end()) {
-      return InvalidArgument(
-          "the predicate <{}> takes one value for each subject{}, and this write gives a subject "
-          "several; declare it as a list to keep them all",
-          predicate.name, predicate.language ? " and language" : "");
+      return SeveralValues(predicate);
     }
     for (const Term language : languages) {
       clears.subjects.Append(subject);
@@ -89,6 +86,13 @@ Term ReplacedLanguage(const PredicateSchema& predicate, Term value, TextArena& a
   std::string tag(value.kind == Kind::kLangString ? value.text().annotation() : "");
   absl::AsciiStrToLower(&tag);
   return arena.Make(Kind::kString, tag);
+}
+
+Status SeveralValues(const PredicateSchema& predicate) {
+  return InvalidArgument(
+      "the predicate <{}> takes one value for each subject{}, and this write gives a subject "
+      "several; declare it as a list to keep them all",
+      predicate.name, predicate.language ? " and language" : "");
 }
 
 Status ConformWrites(const SchemaView& schema, WriteSet& writes) {

@@ -14,6 +14,9 @@ StatusOr<Term> ConformValue(const PredicateSchema& predicate, Term value, TextAr
 // What inserting `value` into a predicate that is no list replaces, as a language of SubjectClears.
 Term ReplacedLanguage(const PredicateSchema& predicate, Term value, TextArena& arena);
 
+// The refusal of a write that gives a subject two values of a predicate that is no list.
+Status SeveralValues(const PredicateSchema& predicate);
+
 // Applies both rules to writes that only erase and insert, as WriteSet::Of makes them. Those have
 // no order, so two values for one place are refused. @unique needs a read, and is the caller's.
 Status ConformWrites(const SchemaView& schema, WriteSet& writes);

@@ -1,14 +1,16 @@
 #include "coordinator/load.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <mutex>
+#include <optional>
 #include <utility>
 
-#include <spdlog/spdlog.h>
-#include <optional>
 #include "catalog/write_rules.h"
 #include "coordinator/graph_queries.h"
 #include "coordinator/node_columns.h"
+#include "coordinator/single_values.h"
 #include "coordinator/statement_check.h"
 #include "coordinator/template_filler.h"
 #include "coordinator/transaction.h"
@@ -69,6 +71,7 @@ class LoadStage {
         cluster_(cluster),
         options_(options),
         part_(context.budget()),
+        single_values_(context),
         unique_(context.budget()) {}
 
   Status Begin() {
@@ -109,6 +112,7 @@ class LoadStage {
       HG_RETURN_IF_ERROR(part_.Add(RegistryEntry(options_.graph.get())));
     }
     HG_RETURN_IF_ERROR(Stage(part_.quads()));
+    HG_RETURN_IF_ERROR(single_values_.Finish(*schema_));
     // The update that holds the others back may be waiting for a frozen tablet.
     if (bulk_ == nullptr) HG_RETURN_IF_ERROR(turns.Admit(context_));
     HG_RETURN_IF_ERROR(StageUniqueValues());
@@ -121,6 +125,7 @@ class LoadStage {
     if (quads.empty()) return OkStatus();
     HG_ASSIGN_OR_RETURN(WriteSet writes, Insertion(context_, cluster_, quads));
     HG_RETURN_IF_ERROR(ConformWrites(*schema_, writes));
+    HG_RETURN_IF_ERROR(single_values_.Note(*schema_, writes));
     HG_RETURN_IF_ERROR(unique_.Hold(*schema_, writes));
     return staged_->Add(writes);
   }
@@ -166,6 +171,7 @@ class LoadStage {
 
   std::mutex mutex_;
   Part part_;
+  SingleValueCheck single_values_;
   HeldUniqueValues unique_;
 };
 

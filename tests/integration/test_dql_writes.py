@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.integration.harness import DqlClient, DqlError, wait_until
+from tests.integration.harness import DqlClient, DqlError, RequestError, wait_until
 
 EX = "http://example.org/dql/"
 NODE, PREDICATE = "urn:hopgraph:node:", "urn:hopgraph:predicate:"
@@ -100,6 +100,18 @@ def test_a_single_value_is_replaced_within_its_language(dql):
     assert node(dql, "name@*") == {"name": "a", "name@en": "x"}
     dql.mutate('{ set { <1> <name> "z" . } delete { <1> <name> * . } }')
     assert node(dql, "name@*") == {"name": "z"}
+
+
+def test_a_large_load_cannot_give_a_single_value_twice(dql, client):
+    dql.alter("<urn:size>: int .\n<urn:label>: string @lang .")
+    many = "".join(f"<urn:s{n}> <urn:size> {n} .\n" for n in range(130_000))
+    first = '<urn:a> <urn:size> 1 ; <urn:label> "one"@en .\n'
+    for last in ("<urn:a> <urn:size> 2 .", '<urn:a> <urn:label> "uno"@EN .'):
+        with pytest.raises(RequestError, match="takes one value for each subject"):
+            client.add(first + many + last)
+    assert client.count("?s <urn:size> ?o") == 0
+    client.add(first + many + '<urn:a> <urn:size> "1" ; <urn:label> "uno"@es .')
+    assert client.count("<urn:a> ?p ?o") == 3
 
 
 def test_setting_an_edge_replaces_its_facets(local):
