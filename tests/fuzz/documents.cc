@@ -2,6 +2,7 @@
 #include "formats/documents.h"
 
 #include "driver.h"
+#include "formats/growing_document.h"
 #include "formats/input.h"
 #include "formats/lexical.h"
 #include "formats/result_reader.h"
@@ -39,6 +40,13 @@ void CheckTerms(const Column& column) {
   }
 }
 
+void CheckStatementTerms(const std::vector<Quads>& batches) {
+  for (const Quads& quads : batches) {
+    for (const Column* column : {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs})
+      CheckTerms(*column);
+  }
+}
+
 void CheckWrittenAndReadBack(const std::vector<Quads>& batches, Format format) {
   std::string text;
   const auto writer = MakeResultWriter(format, AppendTo(text));
@@ -61,10 +69,7 @@ bool CheckDocument(std::string_view text, ReadOptions options) {
   Require(AcceptedText(pieces.status(), text) == accepted, "the chunks' size changed the outcome");
   if (!accepted || !pieces.ok()) return false;
   RequireEqual(Describe(*pieces), Describe(*whole));
-  for (const Quads& quads : *whole) {
-    for (const Column* column : {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs})
-      CheckTerms(*column);
-  }
+  CheckStatementTerms(*whole);
   CheckWrittenAndReadBack(*whole, std::array{kNQuads, kTriG, kRdfXml}[text.size() % 3]);
   return true;
 }
@@ -81,6 +86,50 @@ ReadOptions SkippingBadLines(ReadOptions options) {
     return OkStatus();
   };
   return options;
+}
+
+// The statements, faults and last place of `text` from `place` on, as it grows by `step` bytes.
+std::string Follow(GrowingDocument& document, std::string_view text, GrowingDocument::Place place,
+                   size_t step, size_t most_records) {
+  std::vector<Quads> statements;
+  std::string faults;
+  for (size_t size = place.offset;;) {
+    const bool final = size == text.size();
+    GrowingDocument::Piece piece = document.Parse(text.substr(place.offset, size - place.offset),
+                                                  place, final, most_records, "_:f");
+    Require(piece.records <= most_records && piece.bytes <= size - place.offset);
+    for (const Status& fault : piece.faults) {
+      Require(!AcceptedText(fault, text));
+      faults += fmt::format("{}\n", Message(fault));
+    }
+    std::ranges::move(piece.statements, std::back_inserter(statements));
+    place = {place.offset + piece.bytes, place.line + piece.lines};
+    if (piece.records > 0) continue;
+    if (final) break;
+    size = std::min(size + step, text.size());
+  }
+  Require(place.offset == text.size());
+  CheckStatementTerms(statements);
+  return fmt::format("{}{}line {}", Describe(statements), faults, place.line);
+}
+
+bool CheckGrowing(std::string_view text, const ReadOptions& options) {
+  const size_t step = 1 + text.size() % 61;
+  GrowingDocument document(options, true);
+  Accepted(document.Open(text.substr(0, step), false).status(), absl::StatusCode::kInvalidArgument);
+  const auto opened = document.Open(text, true);
+  if (!Accepted(opened.status(), absl::StatusCode::kInvalidArgument)) return false;
+  const std::optional<GrowingDocument::Opening>& opening = *opened;
+  if (!opening) return false;
+  Require(opening->records.offset < opening->bytes && opening->bytes <= text.size());
+  RequireEqual(Follow(document, text, opening->records, step, 1 + text.size() % 3),
+               Follow(document, text, opening->records, text.size(), text.size()));
+  return true;
+}
+
+Decoder Follower(std::string name, const ReadOptions& options, Texts seeds) {
+  return {std::move(name), [options](std::string_view text) { return CheckGrowing(text, options); },
+          std::move(seeds)};
 }
 
 bool CheckJsonResults(std::string_view json) {
@@ -145,6 +194,11 @@ std::vector<Decoder> Decoders() {
       Reader("edges", {.format = kCsv, .table = {.edge_predicate = "knows"}},
              {data("person_knows_person_0_0.csv")}),
       Reader("edge-list", {.format = kTsv, .table = {.edge_predicate = "to"}}, {data("edges.txt")}),
+      Follower("growing-nquads", {.format = kNQuads},
+               {data("people.nq"), "\xef\xbb\xbf# a\r" + triple + "bad\n_:a <x:b> _:c ."}),
+      Follower("growing-nodes", nodes, {data("person.csv"), "id,name\r\n1,\"a\r\n\"\"b\"\r\n2,c"}),
+      Follower("growing-edge-list", {.format = kTsv, .table = {.edge_predicate = "to"}},
+               {data("edges.txt")}),
       {"results",
        CheckJsonResults,
        {R"({"head":{"vars":["a","b"]},"results":{"bindings":[{"a":{"type":"uri","value":"x:a"},

@@ -1,4 +1,9 @@
-// What clients send besides queries and files: HTTP's fields, and the packed values of gRPC calls.
+// What clients send besides queries and files: HTTP's fields, the packed values of gRPC calls, the
+// tokens and positions that they hand back, and the shell's scripts.
+#include <absl/strings/escaping.h>
+
+#include "ask/step_token.h"
+#include "cli/feed_source.h"
 #include "coordinator/statement_check.h"
 #include "driver.h"
 #include "monitor/redaction.h"
@@ -13,6 +18,8 @@
 #include "server/negotiation.h"
 #include "server/parameters.h"
 #include "server/wire.h"
+#include "shell/splitter.h"
+#include "term/iri.h"
 #include "term/literal.h"
 
 namespace hopgraph::fuzz {
@@ -163,6 +170,49 @@ Texts SampleLoads(void (*encode)(const Quads&, std::string&)) {
   return seeds;
 }
 
+bool CheckStep(std::string_view token) {
+  const StatusOr<ask::StepToken> step = ask::DecodeStep(token);
+  if (!Accepted(step.status(), kInvalid)) return false;
+  RequireEqual(ask::Encode(*step), token);
+  // It will stand between '<' and '>' in a query.
+  Require(
+      std::ranges::none_of(step->predicate, [](unsigned char c) { return IsForbiddenInIri(c); }),
+      step->predicate);
+  return true;
+}
+
+// Changes to a token's base 64 would seldom leave its fields whole.
+bool CheckStepFields(std::string_view fields) {
+  return CheckStep(absl::WebSafeBase64Escape({fields.data(), fields.size()}));
+}
+
+bool CheckPosition(std::string_view text) {
+  const StatusOr<SourcePosition> position = SourcePosition::Parse(std::string(text));
+  if (!Accepted(position.status(), absl::StatusCode::kFailedPrecondition)) return false;
+  const std::string printed = position->Print();
+  RequireEqual(SourcePosition::Parse(printed).value().Print(), printed);
+  return true;
+}
+
+// The entries are parts of the script, in order, and each starts on the line that it names.
+bool CheckScript(std::string_view script) {
+  const shell::SplitText split = shell::Split(script);
+  std::string_view line;
+  uint64_t number = 0;
+  for (const shell::Entry& entry : split.entries) {
+    Require(!entry.text.empty() && entry.start.line >= number, entry.text);
+    std::string_view text = entry.text;
+    for (uint64_t wanted = entry.start.line; !text.empty(); ++wanted) {
+      for (; number < wanted; ++number) line = TakeLine(script);
+      const std::string_view part = TakeLine(text);
+      const size_t at = line.find(part);
+      Require(at != std::string_view::npos, entry.text);
+      line.remove_prefix(at + part.size());
+    }
+  }
+  return split.complete;
+}
+
 }  // namespace
 
 std::vector<Decoder> Decoders() {
@@ -179,6 +229,16 @@ std::vector<Decoder> Decoders() {
       {"nquad", CheckNQuad, NQuads()},
       {"quads", CheckQuads, SampleLoads(EncodeQuads)},
       {"arrays", CheckArrays, SampleLoads(EncodeAsArrays)},
+      {"step", CheckStep, {ask::Encode({"x:p", false, OwnedTerm::Name("x:a")})}},
+      {"step-fields",
+       CheckStepFields,
+       {"+ x:p   ", "- x:p <  x:a", "+ x:p @ en a b", "+ x:p ^  a",
+        "+ x:p ^ http://www.w3.org/2001/XMLSchema#integer 7"}},
+      {"position", CheckPosition, {SourcePosition{{120, 3}, "0a1b", "2c3d", "_:f"}.Print()}},
+      {"script",
+       CheckScript,
+       {"\\timing off\r\nASK { <x:a;b> ?p ';', \"\"\"c;\n\\\"d\"\"\" ; ?q 1 }; BEGIN; # e;\nquit",
+        "{ q(func: regexp(a, /;\\/}/)) {\n uid } };\nSELECT (1 < 2\n\\reset\n"}},
   };
 }
 
