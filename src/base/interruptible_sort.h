@@ -18,7 +18,7 @@ class Pace {
   explicit Pace(const RequestContext* request) : request_(request) {}
 
   Status Step(size_t steps = 1) {
-    constexpr size_t kStepsPerCheck = 1 << 14;
+    constexpr size_t kStepsPerCheck = 1 << 10;  // Few, as each step may fault a page in.
     steps_ += steps;
     if (steps_ < kStepsPerCheck || request_ == nullptr) [[likely]]
       return OkStatus();

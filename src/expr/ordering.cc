@@ -75,12 +75,15 @@ OwnedTerm Last(Kind kind) { return {kind, "\xff"}; }  // No UTF-8 text has this 
 // For a column of plain strings or of names, among which blank nodes come first.
 StatusOr<Buffer<uint64_t>> RanksOfTexts(const RequestContext& request, const Column& texts) {
   Selection rows(texts.size());
-  std::iota(rows.begin(), rows.end(), 0);
+  Pace pace(&request);
+  for (uint32_t row = 0; row < rows.size(); ++row) {
+    HG_RETURN_IF_ERROR(pace.Step());
+    rows[row] = row;
+  }
   HG_RETURN_IF_ERROR(
       SortByText(request, rows, [&](uint32_t row) { return texts[row].text().value(); }));
   Buffer<uint64_t> ranks(texts.size());
   uint64_t rank = 0;
-  Pace pace(&request);
   for (size_t i = 0; i < rows.size(); ++i) {
     HG_RETURN_IF_ERROR(pace.Step());
     const Term text = texts[rows[i]];
