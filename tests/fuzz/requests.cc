@@ -197,6 +197,10 @@ bool CheckPosition(std::string_view text) {
 // The entries are parts of the script, in order, and each starts on the line that it names.
 bool CheckScript(std::string_view script) {
   const shell::SplitText split = shell::Split(script);
+  // A lone CR does not end a line of the script, but a position counts it as the parsers do.
+  for (size_t at = 0; at < script.size(); ++at) {
+    if (script[at] == '\r' && !script.substr(at).starts_with("\r\n")) return split.complete;
+  }
   std::string_view line;
   uint64_t number = 0;
   for (const shell::Entry& entry : split.entries) {
