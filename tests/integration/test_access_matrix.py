@@ -1,7 +1,10 @@
 """Every endpoint by every role."""
 
+import json
 import re
+from collections import Counter
 from contextlib import closing
+from functools import partial
 
 import grpc
 import pydgraph
@@ -17,6 +20,7 @@ EVERYTHING = "SELECT * { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }"
 INVOKE_ON_EVERYTHING = """SELECT * { CONSTRUCT { ?s ?p ?o } WHERE { ?s ?p ?o }
     INVOKE <urn:hopgraph:graph:k_core> PRODUCING ?vertex }"""
 PEOPLE = "{ q(func: uid(1)) { salary } all(func: uid(1)) { expand(Person) } }"
+REFLECTION = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
 
 # The rights of the users of namespace 0. "tenant" is the guardian of another namespace.
 GRANTS = {
@@ -94,6 +98,54 @@ def first_result(user):
         return next(call(channel, "Live.Subscribe", authorization=user.authorization, dql=PEOPLE))
 
 
+def changes_of_salaries(user):
+    """Each commit sets a salary to what it was."""
+    upsert = """upsert { query { q(func: uid(1)) { s as salary } }
+        mutation { set { <0x1> <salary> val(s) . } } }"""
+    post = partial(user.site.root.dql.post, "/mutate", upsert, "application/rdf")
+    first, last = (post(commitNow="true")["extensions"]["txn"]["commit_ts"] for _ in range(2))
+    seen = []
+    with user.channel() as channel:
+        start = {"from": first}
+        for change in call(channel, "Hopgraph.Changes", 60, user.authorization, **start):
+            seen.append(change)
+            if change.position >= last:
+                break
+    return seen
+
+
+def restore(user):
+    """Whoever may restore gets as far as hearing that the store is not empty."""
+    folder = user.file_of("") + "-folder"
+    user.site.root.run("backup", "--to", folder)
+    try:
+        return user.run("restore", "--from", folder)
+    except ChildProcessError as error:
+        if "the store is not empty" not in str(error):
+            raise
+        return ""
+
+
+def http_login(user):
+    space, _, name = user.name.rpartition("/")
+    body = json.dumps({"userid": name, "password": user.password, "namespace": int(space or 0)})
+    return user.site.user("").http.request("POST", "/login", body).checked().text
+
+
+def grpc_login(user):
+    client = user.dgraph()  # Which logs in, if there is a name.
+    return user.name or client.login("", user.password)
+
+
+def raw_call(method):
+    def run(user):
+        metadata = [("authorization", user.authorization)] if user.authorization else []
+        with user.channel() as channel:
+            return list(channel.stream_stream(method)(iter([b""]), 60, metadata))
+
+    return run
+
+
 def salaries_as_vertices(user):
     try:
         return user.run("run", "k_core", "--edges", "salary")
@@ -149,8 +201,8 @@ def alterations(name, allowed):
     ways = {
         "/alter": alter(schema),
         "/alter, dropping": alter({"drop_attr": name}),
-        "Alter": lambda user: user.dgraph().alter(pydgraph.Operation(schema=schema)),
-        "the native Alter": script(f"ALTER {schema};"),
+        "Dgraph.Alter": lambda user: user.dgraph().alter(pydgraph.Operation(schema=schema)),
+        "Hopgraph.Alter": script(f"ALTER {schema};"),
         "LoadDgraph's schema": command("load", "--schema", f".schema:{schema}", ".rdf:"),
     }
     return {f"{way} ({name})": (action, allowed) for way, action in ways.items()}
@@ -177,6 +229,7 @@ READS = {
     "Ask": (command("ask", "salary of ann"), USERS),
     "/subscribe": (first_event, USERS),
     "Subscribe": (first_result, USERS),
+    "Changes": (changes_of_salaries, USERS),
     "Export": (command("export"), USERS),
     "ExportDgraph": (command("export", "--format", "dgraph-rdf", "--schema", ".s:"), GUARDIANS),
 }
@@ -184,6 +237,10 @@ READS = {
 OTHERS = {
     "/health": (http("GET", "/health?all"), ANYONE - {"impostor"}),
     "CheckVersion": (lambda user: user.dgraph().check_version(), ANYONE - {"impostor"}),
+    "Check": (raw_call("/grpc.health.v1.Health/Check"), ANYONE),
+    "ServerReflectionInfo": (raw_call(REFLECTION), USERS),
+    "/login": (http_login, USERS),
+    "Login": (grpc_login, USERS),
     "the service description": (http("GET", "/sparql"), USERS),
     "/state": (http("GET", "/state"), OPERATORS),
     "/live": (http("GET", "/live"), ANYONE),
@@ -193,6 +250,7 @@ OTHERS = {
     "the console": (http("GET", "/"), ANYONE),
     "Administer": (command("cluster", "status"), OPERATORS),
     "Backup": (lambda user: user.run("backup", "--to", user.file_of("") + "-folder"), OPERATORS),
+    "Restore": (restore, OPERATORS),
     "Requests": (command("requests"), GUARDIANS),
     "Access, listing": (command("access", "list"), GUARDIANS),
     "Access, in namespace 0": (command("access", "--namespace", "0", "list"), OPERATORS),
@@ -207,7 +265,7 @@ OTHERS = {
         lambda u: u.objects().write(objects.add(1, "a", 2, 0)),
         WRITE_ALL,
     ),
-    "a feed": (feed, WRITE_ALL),
+    "Advance": (feed, WRITE_ALL),
     "a new predicate": (lambda user: user.dql.set('<0x1> <fresh> "x"'), WRITE_ALL),
     "deleting from an open predicate": (lambda u: u.dql.delete("<0x1> <urn:open> *"), WRITE_ALL),
     "DELETE DATA": (
@@ -289,16 +347,14 @@ def test_each_role(site, roles, name):
             fill(site.root, SECRET)
 
 
-def test_every_path_asks_who_is_calling(roles):
-    stranger = roles["nobody"].http
-    paths = set(stranger.request("GET", "/nowhere").text.split(":")[1].split())
-    assert "/sparql" in paths
-    for path in paths - {"/health", "/live", "/login"}:
-        for method in ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"):
-            assert stranger.request(method, path).status == 401, (method, path)
+@pytest.fixture(scope="module")
+def paths(site):
+    return set(site.user("").http.request("GET", "/nowhere").text.split(":")[1].split())
 
 
-def test_every_call_asks_who_is_calling(site):
+@pytest.fixture(scope="module")
+def calls(site):
+    """What a stranger hears from each method in proto/ that the server has."""
     methods = set()
     for file in (ROOT / "proto").glob("*.proto"):
         text = file.read_text()
@@ -306,15 +362,37 @@ def test_every_call_asks_who_is_calling(site):
             package = re.findall(r"^package (.*);", text, re.M)[0]
             methods |= {f"/{package}.{service}/{name}" for name in re.findall(r"rpc (\w+)\(", body)}
     outcomes = {}
-    channel = grpc.secure_channel(site.deployment.grpc, site.public.grpc_credentials())
-    with closing(channel):
-        for method in methods - {"/api.Dgraph/CheckVersion", "/grpc.health.v1.Health/Check"}:
-            with pytest.raises(grpc.RpcError) as error:
-                list(channel.stream_stream(method)(iter([b""]), timeout=60))
-            outcomes[method] = (error.value.code().name, bool(error.value.details()))
-    # The calls of etcd and of the storage nodes are not served here.
-    assert set(outcomes.values()) == {("UNAUTHENTICATED", True), ("UNIMPLEMENTED", False)}
-    assert outcomes["/hopgraph.v1.Hopgraph/Sparql"][0] == "UNAUTHENTICATED"
+    for method in methods:
+        try:
+            raw_call(method)(site.user(""))
+            outcomes[method] = "OK"
+        except grpc.RpcError as error:
+            # The calls of etcd and of the storage nodes are not served here.
+            if error.details() or error.code() != grpc.StatusCode.UNIMPLEMENTED:
+                outcomes[method] = error.code().name
+    return outcomes
+
+
+def test_the_matrix_has_every_endpoint(paths, calls):
+    """A row's name names its endpoints, with the service where two have a method of one name."""
+    methods = [method.rpartition(".")[2].split("/") for method in calls]
+    uses = Counter(name for _, name in methods)
+    names = {name if uses[name] == 1 else f"{service}.{name}" for service, name in methods}
+    named = set(re.findall(r"[\w/.]+", " ".join([*READS, *OTHERS])))
+    assert (paths | names) - named == set()
+
+
+def test_every_path_asks_who_is_calling(roles, paths):
+    assert "/sparql" in paths
+    for path in paths - {"/health", "/live", "/login"}:
+        for method in ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"):
+            assert roles["nobody"].http.request(method, path).status == 401, (method, path)
+
+
+def test_every_call_asks_who_is_calling(calls):
+    assert calls["/hopgraph.v1.Hopgraph/Sparql"] == "UNAUTHENTICATED"
+    answered = {method for method, code in calls.items() if code != "UNAUTHENTICATED"}
+    assert answered == {"/api.Dgraph/CheckVersion", "/grpc.health.v1.Health/Check"}
 
 
 def test_health_tells_a_stranger_nothing_of_the_nodes(site, roles):
