@@ -1,6 +1,7 @@
 """Objects and associations, and their cache."""
 
 import queue
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from random import Random
@@ -277,6 +278,32 @@ def test_the_cache_answers_until_a_commit_changes_the_answer(deployment, api):
     assert [misses(), misses()] == [1, 0]
     api.write(add(1, "likes", 3, 5))
     assert [misses(), misses()] == [3, 0]
+
+
+def test_concurrent_misses_are_merged_into_one_call(launch, connect):
+    readers = 4
+    cluster = launch(Cluster, nodes=2, storage_options=["--replicas=1"])
+    api = connect(cluster.grpc)
+    api.write(add(1, "likes", 2, 5), add(2, "likes", 1, 5))
+    nodes = {node["sequencer"]: node["id"] for node in cluster.admin.status()["nodes"]}
+    if cluster.holders("likes") != [[nodes[False]]]:
+        cluster.admin.run("move", "likes", f"--from={nodes[True]}", f"--to={nodes[False]}")
+    holder = cluster.node_process(nodes[False])
+
+    def hops():
+        return Metrics(cluster.client)("hopgraph_node_hops_total")
+
+    assert answers(api, count(2, "likes")) == [1]
+    before = hops()
+    with ThreadPoolExecutor(readers) as pool:
+        holder.signal(signal.SIGSTOP)  # The first miss stays under way until all have come.
+        try:
+            replies = [pool.submit(answers, api, count(1, "likes")) for _ in range(readers)]
+            wait_until(lambda: counted(cluster, "merged_misses_total") == readers - 1, "merging")
+        finally:
+            holder.signal(signal.SIGCONT)
+    assert [reply.result() for reply in replies] == [[1]] * readers
+    assert hops() == before + 1
 
 
 def test_a_stale_read_still_sees_the_writes_of_its_token(api):
