@@ -5,11 +5,14 @@ import os
 import shutil
 import signal
 import time
+from contextlib import closing
 from functools import partial
 
 import pytest
 
-from tests.integration.harness import Cluster, DqlClient, DqlError, run_hopgraph, wait_until
+from tests.integration.harness import Client, Cluster, DqlClient, DqlError, run_hopgraph, wait_until
+from tests.integration.harness.delaying_proxy import DelayingProxy
+from tests.integration.harness.tampering import replace_in_log
 
 EDGES = 3000
 CHAIN = "?a <urn:p> ?b . ?b <urn:q> ?c"
@@ -62,6 +65,51 @@ def test_reads_and_writes_outlive_the_sequencer(replicated, fault):
     cluster.start()
     wait_until(lambda: cluster.admin.status()["settled"], "the node to return")
     check_copies(cluster, 3)
+
+
+def test_a_read_is_hedged_past_a_frozen_replica(replicated):
+    cluster = replicated()
+    frozen = cluster.node_process(next(node for node in (1, 2, 3) if node != sequencer(cluster)))
+    # A call that only waited would fail after 20 s, when its connection is given up.
+    with closing(Client(cluster.http, timeout=10)) as client:
+
+        def calls_of_a_read():
+            reply = client.query("ASK { <urn:n0> <urn:p> <urn:n1> }")
+            assert reply.json()["boolean"]
+            assert reply.calls["hops"] == 1
+            return reply.calls["total"]
+
+        unhedged = min(calls_of_a_read() for _ in range(12))
+        frozen.signal(signal.SIGSTOP)
+        wait_until(lambda: calls_of_a_read() > unhedged, "a second replica to be asked")
+        wait_until(lambda: calls_of_a_read() == unhedged, "the silent one to be asked last")
+        for _ in range(6):  # Calls take turns among the replicas.
+            calls_of_a_read()
+
+
+def test_a_slow_sequencer_hands_over(launch):
+    cluster = launch(Cluster, nodes=3, storage_options=["--replicas=3"])
+    for process in cluster.storage:
+        process.terminate()
+    slow = cluster.storage[0]
+    with closing(DelayingProxy(cluster.etcd_address)) as proxy:
+        slow.command[slow.command.index(cluster.etcd_address)] = proxy.address
+        slow.log.write_text("")
+        slow.start()
+        wait_until(lambda: "is now the sequencer" in slow.log.read_text(), "its election")
+        cluster.start()
+        proxy.seconds = 0.1
+        # It keeps the role for 10 s at least.
+        wait_until(lambda: "handing the sequencer's role" in slow.log.read_text(), "the handover")
+
+        def has_successor():
+            nodes = cluster.admin.status()["nodes"]
+            leaders = {node["address"] for node in nodes if node["sequencer"]}
+            return leaders - {cluster.storage_addresses[0]}
+
+        wait_until(has_successor, "another sequencer")
+        cluster.client.update("INSERT DATA { <urn:new> <urn:r> 1 }")
+        assert cluster.client.count("?s <urn:r> 1") == 1
 
 
 def test_a_read_only_transaction_keeps_its_snapshot_and_cannot_write(replicated):
@@ -129,6 +177,27 @@ def test_a_corrupt_block_is_not_served_and_is_repaired(replicated):
     run_hopgraph("cluster", "--server", cluster.grpc, "verify", check=False)
     settle_without(cluster, node)
     check_copies(cluster, 3)
+
+
+def test_verify_reports_a_copy_that_differs(replicated):
+    cluster = replicated()
+    cluster.client.update("INSERT DATA { <urn:s> <urn:r> 'the true value' }")
+    node = next(node for node in (1, 2, 3) if node != sequencer(cluster))
+    process = cluster.node_process(node)
+    assert cluster.admin.verify()["equal"]
+    process.terminate()
+    replace_in_log(cluster.folder / process.name / "store", b"the true value", b"a forged value")
+    process.start()
+    wait_until(lambda: cluster.admin.status()["settled"], "the node to return")
+
+    report = cluster.admin.verify()
+    assert (report["equal"], report["errors"]) == (False, [])
+    (piece,) = (piece for piece in report["pieces"] if not piece["equal"])
+    assert piece["predicate"] == "urn:r"
+    hashes = {copy["node"]: copy["hash"] for copy in piece["copies"]}
+    forged, first, second = hashes.pop(node), *hashes.values()
+    assert forged != first == second
+    assert run_hopgraph("cluster", "--server", cluster.grpc, "verify", check=False).returncode == 1
 
 
 def test_an_index_build_outlives_every_node(replicated):
