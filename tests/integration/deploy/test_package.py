@@ -1,14 +1,15 @@
-"""The Debian package, unpacked outside the checkout. Nothing is installed on the machine."""
+"""The Debian packages, unpacked outside the checkout. Nothing is installed on the machine."""
 
 import configparser
 import re
 import shlex
+import shutil
 import subprocess
 import tomllib
 
 import pytest
 
-from tests.integration.harness import SingleProcess, binary
+from tests.integration.harness import ROOT, SingleProcess, binary
 from tests.integration.harness.commands import sanitized
 
 pytestmark = pytest.mark.skipif(sanitized(), reason="only a release build is packaged")
@@ -19,11 +20,15 @@ def output(*command, **options):
 
 
 @pytest.fixture(scope="module")
-def package(tmp_path_factory):
+def packages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
-    config = binary().parent / "CPackConfig.cmake"
-    output("cpack", "--config", config, "-B", folder, "-D", "CPACK_COMPONENTS_ALL=runtime;service")
-    (file,) = folder.glob("hopgraph_*.deb")
+    output("cpack", "--config", binary().parent / "CPackConfig.cmake", "-B", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def package(packages):
+    (file,) = packages.glob("hopgraph_*.deb")
     return file
 
 
@@ -55,6 +60,20 @@ def test_the_units_command_answers_the_sushi_query_and_keeps_its_data(root, tmp_
         server.start()
         query = ["query", "--server", server.grpc, "--format=csv", "--file=sushi.rq"]
         assert output(program, *query, cwd=examples).split() == ["name", "Alice", "Erin"]
+
+
+def test_the_development_package_builds_the_sushi_example(packages, package, tmp_path):
+    (file,) = packages.glob("libhopgraph-dev_*.deb")
+    version = output("dpkg-deb", "-f", package, "Version").strip()
+    assert output("dpkg-deb", "-f", file, "Depends").strip() == f"hopgraph (= {version})"
+    output("dpkg-deb", "--extract", file, tmp_path / "root")
+    source = shutil.copytree(ROOT / "examples" / "client", tmp_path / "source")
+    build, prefix = tmp_path / "build", tmp_path / "root/usr"
+    output("cmake", "-GNinja", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert f"hopgraph_DIR:PATH={prefix}/" in (build / "CMakeCache.txt").read_text()
+    output("cmake", "--build", build)
+    people = output(build / "sushi", "--data", tmp_path / "db", ROOT / "examples" / "people.ttl")
+    assert people == "Alice\nErin\n"
 
 
 def test_the_package_depends_on_the_owner_of_each_library(package, root):
