@@ -77,10 +77,17 @@ def lexical_forms(values: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(texts, r"(?:(\.[0-9]*[1-9])|\.)0*(Z?)$", r"\1\2")
 
 
+def _fits_doubles(values: pa.Array) -> bool:
+    """Past 2^53 some integers have no double, so none is taken for one."""
+    if values.type != pa.int64():
+        return True
+    return all(abs(bound.as_py() or 0) <= 2**53 for bound in pc.min_max(values).values())
+
+
 def _converted(values: pa.Array, to: pa.DataType) -> pa.Array:
     if values.type == to:
         return values
-    return lexical_forms(values) if to == pa.string() else values.cast(to, safe=False)
+    return lexical_forms(values) if to == pa.string() else values.cast(to)
 
 
 def _column_of(arrays: Sequence["native.Array"], counts: Sequence[int]) -> pa.ChunkedArray:
@@ -92,8 +99,10 @@ def _column_of(arrays: Sequence["native.Array"], counts: Sequence[int]) -> pa.Ch
     types = {values.type for each in parsed for values in each} - {pa.null()}
     if len(types) <= 1:
         common = types.pop() if types else pa.null()
+    elif types == _NUMBERS and all(_fits_doubles(values) for each in parsed for values in each):
+        common = pa.float64()
     else:
-        common = pa.float64() if types == _NUMBERS else pa.string()
+        common = pa.string()
 
     chunks = []
     batches = stored if common == pa.string() else parsed
