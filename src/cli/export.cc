@@ -30,6 +30,16 @@ Status WriteFile(const std::string& path, absl::FunctionRef<Status(const WriteTe
   return output->Commit();
 }
 
+StatusOr<bool> HasNamedGraphs(RequestContext& context, Coordinator& coordinator) {
+  std::string answer;
+  const auto sink = MakeResultWriter(Format::kJson, [&answer](std::string_view text) {
+    answer += text;
+    return OkStatus();
+  });
+  HG_RETURN_IF_ERROR(coordinator.Sparql(context, {.text = "ASK { GRAPH ?g {} }"}, *sink).status());
+  return answer.find("true") != std::string::npos;
+}
+
 Status ExportForDgraph(const ExportCommand& command, DgraphFormat format) {
   if (command.schema.empty()) return InvalidArgument("Dgraph's formats need --schema FILE");
   if (command.schema == command.file) return InvalidArgument("--schema needs a file of its own");
@@ -38,6 +48,7 @@ Status ExportForDgraph(const ExportCommand& command, DgraphFormat format) {
   MemoryBudget budget(command.database.memory);
   HG_ASSIGN_OR_RETURN(const Database database, OpenExistingDatabase(command.database, budget));
   RequestContext context(budget);
+  HG_ASSIGN_OR_RETURN(const bool has_named_graphs, HasNamedGraphs(context, *database.coordinator));
   DgraphExport exported;
   HG_RETURN_IF_ERROR(WriteFile(command.file, [&](const WriteText& write) -> Status {
     HG_ASSIGN_OR_RETURN(exported, database.dql->Export(context, format, write));
@@ -45,6 +56,9 @@ Status ExportForDgraph(const ExportCommand& command, DgraphFormat format) {
   }));
   HG_RETURN_IF_ERROR(
       WriteFile(command.schema, [&](const WriteText& write) { return write(exported.schema); }));
+  if (has_named_graphs) {
+    PrintNote("named graphs were left out, as Dgraph has none; N-Quads keeps their statements");
+  }
   if (exported.inexact_values > 0) {
     PrintNote(
         fmt::format("values that Dgraph's types cannot hold exactly, and that were changed or "

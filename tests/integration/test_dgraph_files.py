@@ -277,6 +277,17 @@ def test_what_sparql_wrote_survives_the_round_trip(fresh, name):
     assert "changed or left out: 1;" in notes
 
 
+def test_an_export_says_when_it_leaves_named_graphs_out(fresh):
+    store = fresh()
+    export = ["export", "--format", "dgraph-rdf", "--schema", store.folder / "s"]
+    store.run("query", "INSERT DATA { <urn:a> <urn:p> 'kept' }")
+    before = store.run(*export)
+    assert "kept" in before.stdout and before.stderr == ""
+    store.run("query", "INSERT DATA { GRAPH <urn:g> { <urn:a> <urn:p> 'lost' } }")
+    after = store.run(*export)
+    assert after.stdout == before.stdout and "named graphs were left out" in after.stderr
+
+
 def test_a_missing_schema_option_is_explained(fresh):
     store = fresh()
     for name, text in [("a.rdf", RDF), ("a.json", JSON)]:

@@ -187,7 +187,7 @@ def test_cli(page, reader, split_cluster):
     reader.type([load, replaced(download, "https://example.org", reader.folder.as_uri())])
     assert len(statements(reader, "--data db")) == PEOPLE_STATEMENTS + 1
     reader.type(page.commands("hopgraph export --server"))
-    assert reader.run("zstd -dc backup.nq.zst") == PLACE
+    assert reader.run("zstd -dc dataset.nq.zst") == PLACE
 
     reader.run("rm -r db && mkdir export")
     reader.run("gzip > export/g01.schema.gz", "[0x0] <name>:string @index(exact) .\n")
