@@ -12,8 +12,8 @@ include(cmake/Targets.cmake)
 
 # A folder depends only on those before it.
 set(HOPGRAPH_LAYERS
-    base term postings formats monitor kv dictionary index catalog log storage plan expr exec
-    planner algorithms analytics sparql dql dql_read dql_write txn cluster access loader
+    base term postings formats monitor kv dictionary index catalog channel log storage plan expr
+    exec planner algorithms analytics sparql dql dql_read dql_write txn cluster access loader
     coordinator ask backup objects server client cli shell main)
 
 if(HOPGRAPH_TESTS)

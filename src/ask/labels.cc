@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "base/text.h"
 #include "index/words.h"
 
 namespace hopgraph::ask {
@@ -65,9 +66,7 @@ std::string LabelFrom(const std::vector<NodeText>& texts) {
 
 std::string Shortened(std::string label) {
   if (label.size() <= kLongestLabel) return label;
-  size_t end = kLongestLabel;
-  while ((label[end] & 0xc0) == 0x80) --end;
-  return label.substr(0, end) + "…";
+  return std::string(Utf8Prefix(label, kLongestLabel)) + "…";
 }
 
 }  // namespace

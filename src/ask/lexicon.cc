@@ -3,6 +3,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "base/unique.h"
+
 namespace hopgraph::ask {
 namespace {
 
@@ -19,8 +21,7 @@ std::vector<uint64_t> KeysOf(std::span<const Word> words) {
     if (word.is_stop() && !only_stops) continue;
     keys.push_back(std::hash<std::string>()(only_stops ? word.text : word.stem) << 32);
   }
-  std::ranges::sort(keys);
-  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  SortUnique(keys);
   return keys;
 }
 

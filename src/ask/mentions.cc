@@ -4,6 +4,7 @@
 
 #include <tuple>
 
+#include "base/text.h"
 #include "cluster/cluster.h"
 #include "term/literal.h"
 #include "term/vocabulary.h"
@@ -192,7 +193,7 @@ class MentionFinder {
 
   void AddYears(size_t at) {
     const std::string& text = words_[at].text;
-    if (text.size() != 4 || text.find_first_not_of("0123456789") != std::string::npos) return;
+    if (text.size() != 4 || !AllDigits(text)) return;
     for (PropertyId id = 0; id < summary_.properties.size(); ++id) {
       const Property& property = summary_.properties[id];
       if (!property.has_dates) continue;

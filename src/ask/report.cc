@@ -8,12 +8,6 @@
 namespace hopgraph::ask {
 namespace {
 
-std::string Json(std::string_view text) {
-  std::string quoted;
-  AppendQuoted(text, quoted);
-  return quoted;
-}
-
 template <class Items, class Write>
 std::string Joined(const Items& items, std::string_view separator, Write write) {
   std::string text;
@@ -30,49 +24,52 @@ std::string JsonTerm(Term term) {
   LexicalBuffer buffer;
   const std::string_view text = Lexical(term, buffer);
   if (term.is_blank_name())
-    return fmt::format(R"({{"type":"bnode","value":{}}})", Json(text.substr(2)));
-  if (term.kind == Kind::kName) return fmt::format(R"({{"type":"uri","value":{}}})", Json(text));
+    return fmt::format(R"({{"type":"bnode","value":{}}})", QuotedText(text.substr(2)));
+  if (term.kind == Kind::kName)
+    return fmt::format(R"({{"type":"uri","value":{}}})", QuotedText(text));
   std::string more;
   if (term.kind == Kind::kLangString) {
-    more = R"(,"xml:lang":)" + Json(term.text().annotation());
+    more = R"(,"xml:lang":)" + QuotedText(term.text().annotation());
   } else if (term.kind != Kind::kString) {
-    more = R"(,"datatype":)" + Json(Datatype(term));
+    more = R"(,"datatype":)" + QuotedText(Datatype(term));
   }
-  return fmt::format(R"({{"type":"literal","value":{}{}}})", Json(text), more);
+  return fmt::format(R"({{"type":"literal","value":{}{}}})", QuotedText(text), more);
 }
 
 std::string JsonMembers(const Interpretation& reading) {
-  return fmt::format(R"("description":{},"count":{},"sparql":{})", Json(reading.description),
-                     reading.count, Json(reading.sparql));
+  return fmt::format(R"("description":{},"count":{},"sparql":{})", QuotedText(reading.description),
+                     reading.count, QuotedText(reading.sparql));
 }
 
 std::string JsonOffer(const Offer& offer) {
-  return fmt::format(R"({{"label":{},"count":{},"step":"{}"}})", Json(offer.label), offer.count,
-                     offer.step);
+  return fmt::format(R"({{"label":{},"count":{},"step":"{}"}})", QuotedText(offer.label),
+                     offer.count, offer.step);
 }
 
 std::string JsonSelection(const ResultSet& set) {
   const auto step = [](const ResultSet::Step& each) {
     return fmt::format(R"({{"step":"{}","kind":"{}","description":{}}})", each.token,
-                       each.is_pivot ? "pivot" : "facet", Json(each.description));
+                       each.is_pivot ? "pivot" : "facet", QuotedText(each.description));
   };
   const auto result = [](const ResultSet::Result& each) {
-    return fmt::format(R"({{"term":{},"label":{}{}}})", JsonTerm(each.term.get()), Json(each.label),
-                       each.sort_value ? R"(,"sort_value":)" + Json(*each.sort_value) : "");
+    return fmt::format(R"({{"term":{},"label":{}{}}})", JsonTerm(each.term.get()),
+                       QuotedText(each.label),
+                       each.sort_value ? R"(,"sort_value":)" + QuotedText(*each.sort_value) : "");
   };
   const auto facet = [](const ResultSet::Facet& each) {
-    return fmt::format(R"({{"label":{},"values":{}}})", Json(each.label),
+    return fmt::format(R"({{"label":{},"values":{}}})", QuotedText(each.label),
                        JsonList(each.values, JsonOffer));
   };
   const auto order = [](const ResultSet::Order& each) {
-    return fmt::format(R"({{"label":{},"sort":"{}"}})", Json(each.label), each.token);
+    return fmt::format(R"({{"label":{},"sort":"{}"}})", QuotedText(each.label), each.token);
   };
   return fmt::format(R"({{"reading":"{}",{},"steps":{},"sort":{},"order":"{}","results":{},)"
                      R"("facets":{},"sorts":{},"pivots":{},"more":{}}})",
                      set.reading.id, JsonMembers(set.reading), JsonList(set.steps, step),
-                     set.sort.empty() ? "null" : Json(set.sort), set.descending ? "desc" : "asc",
-                     JsonList(set.results, result), JsonList(set.facets, facet),
-                     JsonList(set.sorts, order), JsonList(set.pivots, JsonOffer), set.more);
+                     set.sort.empty() ? "null" : QuotedText(set.sort),
+                     set.descending ? "desc" : "asc", JsonList(set.results, result),
+                     JsonList(set.facets, facet), JsonList(set.sorts, order),
+                     JsonList(set.pivots, JsonOffer), set.more);
 }
 
 std::string TextSelection(const ResultSet& set) {
@@ -106,7 +103,7 @@ std::string JsonReport(const Findings& findings) {
   };
   return fmt::format(R"({{"words":{},"ignored":{},"interpretations":{},"selection":{}}})"
                      "\n",
-                     Json(findings.words), JsonList(findings.ignored, Json),
+                     QuotedText(findings.words), JsonList(findings.ignored, QuotedText),
                      JsonList(findings.interpretations, reading),
                      findings.selection ? JsonSelection(*findings.selection) : "null");
 }

@@ -4,8 +4,8 @@
 #include <absl/strings/ascii.h>
 
 #include <array>
-#include <charconv>
 
+#include "base/text.h"
 #include "formats/lexical.h"
 #include "index/language.h"
 #include "index/word_breaks.h"
@@ -15,16 +15,8 @@
 namespace hopgraph::ask {
 namespace {
 
-std::string PercentDecoded(std::string_view text) {
-  std::string decoded;
-  for (size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = 0;
-    const char* digits = text.data() + at + 1;
-    const bool escaped = text[at] == '%' && at + 2 < text.size() &&
-                         std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    decoded += escaped ? static_cast<char>(byte) : text[at];
-    if (escaped) at += 2;
-  }
+std::string Unescaped(std::string_view text) {
+  const std::string decoded = PercentDecoded(std::string(text));
   return FindInvalidUtf8(decoded) == std::string_view::npos ? decoded : std::string(text);
 }
 
@@ -71,7 +63,7 @@ std::string LocalText(Term term) {
   const std::string_view text = Lexical(term, buffer);
   if (term.kind != Kind::kName || term.is_blank_name()) return std::string(text);
   const std::string_view last = text.substr(text.find_last_of("#/:") + 1);
-  return PercentDecoded(last.empty() ? text : last);
+  return Unescaped(last.empty() ? text : last);
 }
 
 std::string SpacedName(std::string_view name) {

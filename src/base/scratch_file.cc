@@ -9,6 +9,8 @@
 #include <system_error>
 #include <utility>
 
+#include "base/files.h"
+
 namespace hopgraph {
 namespace {
 
@@ -44,27 +46,20 @@ StatusOr<std::shared_ptr<ScratchFile>> ScratchFile::Create() {
 }
 
 StatusOr<std::shared_ptr<ScratchFile>> ScratchFile::Create(const std::filesystem::path& folder) {
-  int descriptor = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-  if (descriptor >= 0) return std::shared_ptr<ScratchFile>(new ScratchFile(descriptor, folder));
-  // On a file system without O_TMPFILE, the file has a name for a moment.
-  std::string path = folder / "spill-XXXXXX";
-  descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) return ScratchError("create", folder);
-  std::shared_ptr<ScratchFile> file(new ScratchFile(descriptor, folder));
-  if (unlink(path.c_str()) != 0) return ScratchError("unlink", folder);
-  return file;
+  Descriptor file(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+  if (!file.valid()) {
+    // On a file system without O_TMPFILE, the file has a name for a moment.
+    std::string path = folder / "spill-XXXXXX";
+    file = Descriptor(mkostemp(path.data(), O_CLOEXEC));
+    if (!file.valid()) return ScratchError("create", folder);
+    if (unlink(path.c_str()) != 0) return ScratchError("unlink", folder);
+  }
+  return std::shared_ptr<ScratchFile>(new ScratchFile(std::move(file), folder));
 }
-
-ScratchFile::~ScratchFile() { close(descriptor_); }
 
 StatusOr<Extent> ScratchFile::Append(std::string_view bytes) {
   const Extent extent = {size_.fetch_add(bytes.size()), bytes.size()};
-  for (size_t done = 0; done < bytes.size();) {
-    const ssize_t count = pwrite(descriptor_, &bytes[done], bytes.size() - done,
-                                 static_cast<off_t>(extent.offset + done));
-    if (count < 0 && errno != EINTR) return ScratchError("write", folder_);
-    if (count > 0) done += count;
-  }
+  if (!WriteAt(descriptor_.get(), bytes, extent.offset)) return ScratchError("write", folder_);
   return extent;
 }
 
@@ -79,7 +74,7 @@ Status ScratchFile::CheckSpareSpace() const {
 Status ScratchFile::Read(Extent extent, std::string& bytes) const {
   bytes.resize(extent.size);
   for (size_t done = 0; done < bytes.size();) {
-    const ssize_t count = pread(descriptor_, &bytes[done], bytes.size() - done,
+    const ssize_t count = pread(descriptor_.get(), &bytes[done], bytes.size() - done,
                                 static_cast<off_t>(extent.offset + done));
     if (count < 0 && errno != EINTR) return ScratchError("read", folder_);
     if (count == 0) return DataLoss("a temporary file in {} is cut short", folder_.string());

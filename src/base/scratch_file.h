@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/descriptor.h"
 #include "base/status.h"
 
 namespace hopgraph {
@@ -26,7 +27,6 @@ class ScratchFile {
   static StatusOr<std::shared_ptr<ScratchFile>> Create();
   ScratchFile(const ScratchFile&) = delete;
   ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile();
 
   StatusOr<Extent> Append(std::string_view bytes);
   // Fails once less than a twentieth of the disk, and less than 1 GiB, is free.
@@ -34,10 +34,10 @@ class ScratchFile {
   Status Read(Extent extent, std::string& bytes) const;
 
  private:
-  ScratchFile(int descriptor, std::filesystem::path folder)
-      : descriptor_(descriptor), folder_(std::move(folder)) {}
+  ScratchFile(Descriptor descriptor, std::filesystem::path folder)
+      : descriptor_(std::move(descriptor)), folder_(std::move(folder)) {}
 
-  const int descriptor_;
+  const Descriptor descriptor_;
   const std::filesystem::path folder_;
   std::atomic<uint64_t> size_ = 0;
 };

@@ -6,6 +6,8 @@
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <charconv>
 
+#include "base/text.h"
+
 namespace hopgraph {
 namespace {
 
@@ -22,10 +24,6 @@ bool TakeSign(std::string_view& text) {
   return negative;
 }
 
-bool IsDigits(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
-}
-
 // The number d.ddd * 10^exponent.
 struct Scientific {
   static std::optional<Scientific> Parse(std::string_view text) {
@@ -35,7 +33,8 @@ struct Scientific {
       std::string_view power = text.substr(mark + 1);
       const bool down = TakeSign(power);
       int16_t size = 0;
-      if (!IsDigits(power) || std::from_chars(power.begin(), power.end(), size).ec != std::errc()) {
+      if (!AllDigits(power) ||
+          std::from_chars(power.begin(), power.end(), size).ec != std::errc()) {
         return std::nullopt;
       }
       number.exponent = down ? -size : size;
@@ -44,7 +43,7 @@ struct Scientific {
     const size_t point = std::min(text.find('.'), text.size());
     std::string& digits = number.digits;
     digits.append(text.substr(0, point)).append(text.substr(std::min(point + 1, text.size())));
-    if (digits.empty() || !IsDigits(digits)) return std::nullopt;
+    if (digits.empty() || !AllDigits(digits)) return std::nullopt;
     const size_t zeros = digits.find_first_not_of('0');
     if (zeros == std::string::npos) return Scientific();
     digits = digits.substr(zeros, digits.find_last_not_of('0') + 1 - zeros);

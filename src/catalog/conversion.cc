@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/text.h"
 #include "catalog/big_float.h"
 #include "catalog/password.h"
 #include "index/geometry.h"
@@ -70,10 +71,8 @@ Status CannotConvert(Term value, ValueType type, std::string_view why = {}) {
   } else {
     LexicalBuffer buffer;
     const std::string_view text = Lexical(value, buffer);
-    size_t size = std::min(text.size(), kMostQuoted);
-    while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
-    AppendQuoted(text.substr(0, size), what);
-    if (size < text.size()) what += "...";
+    AppendQuoted(Utf8Prefix(text, kMostQuoted), what);
+    if (text.size() > kMostQuoted) what += "...";
   }
   return InvalidArgument("cannot convert {} to {}{}{}", what, NameOf(type), why.empty() ? "" : ": ",
                          why);
@@ -84,10 +83,7 @@ Status CannotConvert(Term value, ValueType type, std::string_view why = {}) {
 template <class T>
 std::optional<T> ReadWholeNumber(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  T value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return value;
+  return ParseWhole<T>(text);
 }
 
 Term ReadBoolean(std::string_view text) {

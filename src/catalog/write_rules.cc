@@ -1,7 +1,6 @@
 #include "catalog/write_rules.h"
 
-#include <absl/strings/ascii.h>
-
+#include "base/text.h"
 #include "catalog/conversion.h"
 
 namespace hopgraph {
@@ -83,8 +82,8 @@ StatusOr<Term> ConformValue(const PredicateSchema& predicate, Term value, TextAr
 
 Term ReplacedLanguage(const PredicateSchema& predicate, Term value, TextArena& arena) {
   if (!predicate.language) return {};
-  std::string tag(value.kind == Kind::kLangString ? value.text().annotation() : "");
-  absl::AsciiStrToLower(&tag);
+  const std::string tag =
+      Lowercase(value.kind == Kind::kLangString ? value.text().annotation() : "");
   return arena.Make(Kind::kString, tag);
 }
 

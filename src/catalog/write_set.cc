@@ -161,14 +161,6 @@ void Follow(TabletWrites& first, TabletWrites second) {
   first.erased = ToStatements(Patch(std::move(erased_before), inserted, erased));
 }
 
-size_t BytesWithText(const Column& column) {
-  size_t bytes = column.size() * sizeof(uint64_t);
-  for (size_t row = 0; row < column.size(); ++row) {
-    if (HasText(column.kind(row))) bytes += column[row].text().footprint();
-  }
-  return bytes;
-}
-
 void EncodeStatements(const Statements& statements, std::string& out) {
   EncodeColumn(statements.graphs, out);
   if (statements.size() == 0) return;
@@ -313,9 +305,9 @@ size_t WriteSet::bytes() const {
   size_t total = 0;
   for (const auto& [predicate, tablet] : tablets) {
     total += sizeof tablet + tablet.cleared.size() * sizeof(uint64_t) +
-             BytesWithText(tablet.cleared.languages) + BytesWithText(tablet.facets);
+             tablet.cleared.languages.CopiedBytes() + tablet.facets.CopiedBytes();
     for (const Statements* statements : {&tablet.erased, &tablet.inserted}) {
-      total += statements->size() * 2 * sizeof(uint64_t) + BytesWithText(statements->objects);
+      total += statements->size() * 2 * sizeof(uint64_t) + statements->objects.CopiedBytes();
     }
   }
   return total;

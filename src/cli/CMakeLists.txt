@@ -4,7 +4,7 @@ pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 
 hopgraph_library(cli
   PUBLIC hopgraph::client
-  PRIVATE hopgraph::analytics hopgraph::loader hopgraph::log CLI11::CLI11 PkgConfig::TOML
+  PRIVATE hopgraph::analytics hopgraph::channel hopgraph::loader CLI11::CLI11 PkgConfig::TOML
           PkgConfig::UTF8PROC hopgraph::console)
 # Parsing arguments is never hot, and CLI11 is slow to optimise.
 set_source_files_properties(bash_completion.cc command_line.cc security_options.cc settings.cc

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "base/text.h"
 #include "cli/bash_completion.h"
 #include "cli/commands.h"
 #include "cli/examples.h"
@@ -14,7 +15,6 @@
 #include "cli/security_options.h"
 #include "cli/settings.h"
 #include "cli/terminal.h"
-#include "server/text.h"
 
 namespace hopgraph {
 namespace {
@@ -30,8 +30,7 @@ CLI::Option* AddList(CLI::App& app, const std::string& name, std::vector<T>& val
 
 // Rewrites a size such as 1.5G or 512MiB as bytes, or returns what is wrong with it.
 std::string SizeToBytes(std::string& text) {
-  std::string size = text;
-  absl::AsciiStrToLower(&size);
+  const std::string size = Lowercase(text);
   const std::string_view number = std::string_view(size).substr(0, size.find_first_of("bkmgt"));
   std::string_view unit = std::string_view(size).substr(number.size());
   double bytes = ParseWhole<double>(TrimBlanks(number), std::chars_format::fixed).value_or(0);

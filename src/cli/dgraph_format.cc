@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include "base/text.h"
 #include "formats/input.h"
-#include "server/text.h"
 
 namespace hopgraph {
 

@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "formats/input.h"
-#include "server/rdf_format.h"
+#include "formats/rdf_format.h"
 
 namespace hopgraph {
 namespace {

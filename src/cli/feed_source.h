@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/descriptor.h"
 #include "formats/growing_document.h"
-#include "server/descriptor.h"
 
 namespace hopgraph {
 

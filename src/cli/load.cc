@@ -3,6 +3,7 @@
 #include <atomic>
 #include <filesystem>
 
+#include "base/bounded_input.h"
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/dgraph_format.h"
@@ -12,13 +13,12 @@
 #include "formats/file_iri.h"
 #include "formats/growing_document.h"
 #include "formats/input.h"
+#include "formats/rdf_format.h"
 #include "formats/rdf_reader.h"
 #include "formats/table_joints.h"
 #include "loader/bulk_loader.h"
 #include "loader/dgraph_reader.h"
 #include "server/backend.h"
-#include "server/bounded_input.h"
-#include "server/rdf_format.h"
 #include "term/iri.h"
 
 namespace hopgraph {

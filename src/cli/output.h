@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/descriptor.h"
 #include "base/status.h"
-#include "server/descriptor.h"
 
 namespace hopgraph {
 

@@ -1,3 +1,5 @@
+#include "base/bounded_input.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/output.h"
@@ -7,8 +9,6 @@
 #include "dql/request_start.h"
 #include "formats/input.h"
 #include "server/backend.h"
-#include "server/bounded_input.h"
-#include "server/text.h"
 #include "term/iri.h"
 
 namespace hopgraph {

@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
+#include "base/text.h"
 #include "cli/output.h"
 #include "cli/table_writer.h"
-#include "server/text.h"
 
 namespace hopgraph {
 

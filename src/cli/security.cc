@@ -5,10 +5,10 @@
 
 #include <cstdlib>
 
+#include "base/bounded_input.h"
+#include "base/text.h"
+#include "channel/dial_tls.h"
 #include "formats/input.h"
-#include "log/dial_tls.h"
-#include "server/bounded_input.h"
-#include "server/text.h"
 #include "server/tls_context.h"
 
 namespace hopgraph {

@@ -15,7 +15,7 @@
 #include <fstream>
 #include <numeric>
 
-#include "server/text.h"
+#include "base/text.h"
 
 namespace hopgraph {
 namespace {

@@ -28,9 +28,7 @@ std::string CellText(Term term, const TableStyle& style) {
   if (!style.abbreviate || term.kind == Kind::kString || term.kind == Kind::kLangString) {
     return ToString(term);
   }
-  std::string text;
-  AppendQuoted(lexical, text);
-  return text + "^^" + style.abbreviate(Datatype(term));
+  return QuotedText(lexical) + "^^" + style.abbreviate(Datatype(term));
 }
 
 class TableWriter final : public ResultSink {

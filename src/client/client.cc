@@ -5,11 +5,11 @@
 #include <random>
 
 #include "base/child_context.h"
+#include "base/clock.h"
 #include "client/answer.h"
 #include "client/open_transaction.h"
 #include "cluster/roles.h"
 #include "dql/request_start.h"
-#include "log/dial.h"
 #include "server/backend.h"
 #include "server/dgraph_protocol.h"
 #include "server/tls_context.h"

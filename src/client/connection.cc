@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "channel/dial_tls.h"
 #include "formats/lexical.h"
-#include "log/dial_tls.h"
 #include "server/limits.h"
 
 namespace hopgraph {

@@ -7,8 +7,8 @@
 #include "client/remote_dql_commands.h"
 #include "formats/file_iri.h"
 #include "formats/input.h"
+#include "formats/rdf_format.h"
 #include "formats/rdf_reader.h"
-#include "server/rdf_format.h"
 #include "server/web_sources.h"
 
 namespace hopgraph {

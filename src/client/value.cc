@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "base/text.h"
 #include "client/answer.h"
 #include "expr/number.h"
 #include "hopgraph/error.h"
-#include "server/text.h"
 #include "term/literal.h"
 #include "term/uid.h"
 #include "term/vocabulary.h"

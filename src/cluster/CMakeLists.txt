@@ -1,4 +1,4 @@
 hopgraph_library(cluster
-  PUBLIC hopgraph::txn
-  PRIVATE hopgraph::analytics hopgraph::monitor hopgraph::proto_workers hopgraph::proto_internode
-          absl::cord)
+  PUBLIC hopgraph::planner hopgraph::txn
+  PRIVATE hopgraph::analytics hopgraph::channel hopgraph::monitor hopgraph::proto_workers
+          hopgraph::proto_internode absl::cord)

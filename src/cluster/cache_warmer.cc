@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/child_context.h"
-#include "log/dial.h"
+#include "base/clock.h"
 
 namespace hopgraph {
 namespace {

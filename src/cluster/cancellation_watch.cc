@@ -1,6 +1,6 @@
 #include "cluster/cancellation_watch.h"
 
-#include "log/dial.h"
+#include "base/clock.h"
 
 namespace hopgraph {
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <optional>
 
+#include "base/clock.h"
 #include "cluster/exchange.h"
-#include "log/dial.h"
 
 namespace hopgraph {
 namespace {

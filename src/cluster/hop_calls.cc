@@ -7,9 +7,9 @@
 #include <functional>
 #include <optional>
 
+#include "channel/message_size.h"
 #include "cluster/hedged_call.h"
 #include "cluster/line.h"
-#include "log/message_size.h"
 
 namespace hopgraph {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <grpcpp/channel.h>
 
+#include "channel/message_size.h"
 #include "cluster/rpc.h"
-#include "log/message_size.h"
 
 namespace hopgraph {
 namespace {

@@ -11,9 +11,9 @@
 #include <utility>
 
 #include "base/child_context.h"
+#include "channel/message_size.h"
 #include "cluster/call_threads.h"
 #include "cluster/rpc.h"
-#include "log/message_size.h"
 #include "proto/internode.grpc.pb.h"
 
 namespace hopgraph {

@@ -2,6 +2,7 @@
 #include <future>
 #include <thread>
 
+#include "base/clock.h"
 #include "cluster/cache_warmer.h"
 #include "cluster/committing_cluster.h"
 #include "cluster/data_folder.h"
@@ -9,7 +10,6 @@
 #include "cluster/roles.h"
 #include "cluster/seed.h"
 #include "cluster/table_calls.h"
-#include "log/dial.h"
 #include "log/local_log.h"
 #include "txn/sequencer.h"
 

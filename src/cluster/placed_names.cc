@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/clock.h"
 #include "base/parallel.h"
-#include "log/dial.h"
 
 namespace hopgraph {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <future>
 
-#include "log/dial.h"
+#include "base/clock.h"
 
 namespace hopgraph {
 namespace {

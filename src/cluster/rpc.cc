@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "channel/dial.h"
 #include "cluster/line.h"
-#include "log/dial.h"
 
 namespace hopgraph {
 

@@ -13,7 +13,7 @@
 
 #include "base/request_context.h"
 #include "catalog/catalog.h"
-#include "log/link.h"
+#include "channel/link.h"
 #include "proto/internode.pb.h"
 
 namespace hopgraph {

@@ -3,12 +3,12 @@
 #include <set>
 #include <thread>
 
+#include "base/clock.h"
 #include "cluster/exchange.h"
 #include "cluster/hedged_call.h"
 #include "cluster/peers.h"
 #include "cluster/rpc.h"
 #include "cluster/wire.h"
-#include "log/dial.h"
 #include "log/election.h"
 #include "txn/follower_ids.h"
 #include "txn/write_check.h"

@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "base/child_context.h"
+#include "base/clock.h"
 #include "cluster/placed_names.h"
 #include "dictionary/cached_names.h"
-#include "log/dial.h"
 #include "log/etcd_keys.h"
 #include "monitor/log_standing.h"
 

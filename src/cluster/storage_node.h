@@ -11,12 +11,12 @@
 #include <thread>
 #include <vector>
 
+#include "base/clock.h"
 #include "cluster/data_folder.h"
 #include "cluster/log_tail.h"
 #include "cluster/peers.h"
 #include "cluster/roles.h"
 #include "cluster/steward.h"
-#include "log/dial.h"
 #include "log/election.h"
 #include "log/etcd_log.h"
 #include "log/membership.h"

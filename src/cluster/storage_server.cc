@@ -6,12 +6,13 @@
 #include <spdlog/spdlog.h>
 
 #include "analytics/library.h"
+#include "base/clock.h"
+#include "channel/dial_tls.h"
 #include "cluster/cache_warmer.h"
 #include "cluster/roles.h"
 #include "cluster/seed.h"
 #include "cluster/storage_service.h"
 #include "cluster/worker_calls.h"
-#include "log/dial_tls.h"
 
 namespace hopgraph {
 namespace {

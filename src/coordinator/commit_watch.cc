@@ -4,7 +4,7 @@
 
 #include "access/policy.h"
 #include "base/child_context.h"
-#include "log/dial.h"
+#include "base/clock.h"
 
 namespace hopgraph {
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "base/unique.h"
 #include "coordinator/dql_commands.h"
 #include "coordinator/dql_destination.h"
 #include "coordinator/dql_engine.h"
@@ -141,11 +142,10 @@ class StagingDgraphLoad final : public DgraphLoad {
       for (size_t row = 0; row < edges.size(); ++row) {
         const Term term = (*column)[row];
         if (term.kind == Kind::kNode && IsUidNode(term.payload)) chosen.push_back(term.payload);
-        if (HasText(term.kind)) bytes += 2 * term.text().footprint();
+        bytes += 2 * TextBytes(term);
       }
     }
-    std::ranges::sort(chosen);
-    chosen.erase(std::ranges::unique(chosen).begin(), chosen.end());
+    SortUnique(chosen);
     if (!chosen.empty()) HG_RETURN_IF_ERROR(nodes_.AllocateNodes(0, chosen).status());
     waiting_.push_back(std::move(edges));
     overflowed_ = waiting_memory_.bytes() + bytes > context_.budget().limit() / 8 ||

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "channel/message_size.h"
 #include "coordinator/dql_engine.h"
 #include "coordinator/dql_translation.h"
 #include "coordinator/unique_values.h"
 #include "dql/parser.h"
 #include "dql_write/expansion.h"
 #include "dql_write/stored_rules.h"
-#include "log/message_size.h"
 
 namespace hopgraph {
 namespace {

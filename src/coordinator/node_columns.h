@@ -13,13 +13,6 @@
 
 namespace hopgraph {
 
-inline std::array<Column*, 4> ColumnsOf(Quads& quads) {
-  return {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs};
-}
-inline std::array<const Column*, 4> ColumnsOf(const Quads& quads) {
-  return {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs};
-}
-
 // Names::ToNames of each column. Text that is not a name is shared with `columns`.
 StatusOr<std::vector<Column>> NameColumns(RequestContext& context, Names& names,
                                           std::span<const Column* const> columns);

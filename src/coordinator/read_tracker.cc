@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
+#include "base/unique.h"
+
 namespace hopgraph {
 namespace {
 
 // More keys than this are checked by whole predicates, which keeps a commit's message small.
 constexpr size_t kMostKeys = 4096;
-
-template <class T>
-void SortDistinct(std::vector<T>& values) {
-  std::ranges::sort(values);
-  values.erase(std::ranges::unique(values).begin(), values.end());
-}
 
 }  // namespace
 
@@ -43,8 +39,8 @@ StatusOr<ReadSet> ReadTracker::Resolve(RequestContext& context, Names& names,
       reads.predicates.push_back(predicate.payload);
     }
   }
-  SortDistinct(reads.predicates);
-  SortDistinct(reads.subjects);
+  SortUnique(reads.predicates);
+  SortUnique(reads.subjects);
   return reads;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/unique.h"
 #include "term/uid.h"
 
 namespace hopgraph {
@@ -18,10 +19,8 @@ void AppendNodesOf(const Column& terms, std::vector<NodeId>& nodes) {
 }
 
 void SortNodes(TouchedNodes& place) {
-  for (std::vector<NodeId>* nodes : {&place.subjects, &place.objects}) {
-    std::ranges::sort(*nodes);
-    nodes->erase(std::ranges::unique(*nodes).begin(), nodes->end());
-  }
+  SortUnique(place.subjects);
+  SortUnique(place.objects);
 }
 
 }  // namespace

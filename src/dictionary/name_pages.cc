@@ -59,10 +59,7 @@ Status ReadNamePage(const kv::Database& database, Namespace space, uint64_t page
 
 Status EraseNamePage(const kv::Database& database, Namespace space, uint64_t page,
                      kv::Batch& batch) {
-  return database.Scan(NamePagePrefix(space, page), [&](std::string_view key, std::string_view) {
-    batch.Delete(key);
-    return OkStatus();
-  });
+  return kv::DeleteKeys(database, NamePagePrefix(space, page), batch);
 }
 
 }  // namespace hopgraph

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "dql/parser.h"
 #include "dql/scanner.h"
 
@@ -332,7 +333,7 @@ class RequestChecker {
 
 bool IsReservedName(std::string_view name) {
   constexpr std::string_view kPrefix = "dgraph.";
-  return EqualsInAnyCase(name.substr(0, kPrefix.size()), kPrefix) && name != kTypePredicate;
+  return EqualsIgnoringCase(name.substr(0, kPrefix.size()), kPrefix) && name != kTypePredicate;
 }
 
 Status CheckRequest(const Request& request) { return RequestChecker().Check(request); }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "catalog/conversion.h"
 #include "dql/size_limits.h"
 #include "formats/lexical.h"

@@ -6,6 +6,7 @@
 #include <array>
 #include <limits>
 
+#include "base/text.h"
 #include "dql/query_input.h"
 
 namespace hopgraph::dql {
@@ -67,7 +68,7 @@ class FunctionReader {
     in_.Charge(sizeof(Condition));
     const std::string_view name = in_.PeekWord();
     signature_ = std::ranges::find_if(
-        kSignatures, [&](const Signature& known) { return EqualsInAnyCase(known.name, name); });
+        kSignatures, [&](const Signature& known) { return EqualsIgnoringCase(known.name, name); });
     if (signature_ == kSignatures.end()) {
       in_.FailExpecting("a function such as eq, has or uid");
       return {};
@@ -168,14 +169,14 @@ class FunctionReader {
   void ReadUidList() {
     const Place place = in_.place();
     const std::string value = in_.ReadValue("a uid");
-    std::string_view list = Trimmed(value);
+    std::string_view list = TrimSpace(value);
     if (list.starts_with('[') && list.ends_with(']')) {
-      list = Trimmed(list.substr(1, list.size() - 2));
+      list = TrimSpace(list.substr(1, list.size() - 2));
       if (list.empty()) return;
     }
     for (size_t start = 0; start <= list.size() && in_.ok();) {
       const size_t end = std::min(list.find(',', start), list.size());
-      std::string_view item = Trimmed(list.substr(start, end - start));
+      std::string_view item = TrimSpace(list.substr(start, end - start));
       if (item.size() > 2 && item.starts_with('"') && item.ends_with('"')) {
         item = item.substr(1, item.size() - 2);
       }

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/text.h"
 #include "dql/edge_builder.h"
 
 namespace hopgraph::dql {
@@ -18,11 +19,11 @@ using JsonType = JsonValue::Type;
 
 // The v of "`function`(v)", which may have blanks; empty for any other text.
 std::string_view VariableIn(std::string_view text, std::string_view function) {
-  text = Trimmed(text);
+  text = TrimSpace(text);
   if (!text.starts_with(function) || !text.ends_with(')')) return {};
-  text = Trimmed(text.substr(function.size()));
+  text = TrimSpace(text.substr(function.size()));
   if (!text.starts_with('(')) return {};
-  const std::string_view name = Trimmed(text.substr(1, text.size() - 2));
+  const std::string_view name = TrimSpace(text.substr(1, text.size() - 2));
   return Scanner(name).PeekWord() == name ? name : std::string_view();
 }
 

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <simdjson.h>
 
+#include "base/text.h"
 #include "dql/scanner.h"
 #include "dql/size_limits.h"
 #include "formats/lexical.h"
@@ -104,7 +105,7 @@ class JsonTree::Builder {
       values_[index].span = static_cast<uint32_t>(values_.size() - index);
       return error;
     }
-    values_.back().text = token = Trimmed(token);
+    values_.back().text = token = TrimSpace(token);
     if (token == "true" || token == "false") {
       values_.back().type = JsonValue::Type::kBoolean;
     } else if (IsJsonNumber(token)) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
 #include "dql/query_input.h"
 #include "dql/size_limits.h"
 #include "formats/lexical.h"
@@ -54,8 +55,9 @@ constexpr auto kMathFunctions = std::to_array<MathFunction>({
 });
 
 const MathFunction* FindMathFunction(std::string_view name) {
-  const auto* found = std::ranges::find_if(
-      kMathFunctions, [&](const MathFunction& known) { return EqualsInAnyCase(known.name, name); });
+  const auto* found = std::ranges::find_if(kMathFunctions, [&](const MathFunction& known) {
+    return EqualsIgnoringCase(known.name, name);
+  });
   return found == kMathFunctions.end() ? nullptr : found;
 }
 
@@ -92,7 +94,7 @@ class MathReader {
 
   const Infix* PeekInfix() const {
     const auto* found = std::ranges::find_if(kInfixes, [&](const Infix& infix) {
-      return infix.symbol == "dot" ? EqualsInAnyCase(PeekIdentifier(), infix.symbol)
+      return infix.symbol == "dot" ? EqualsIgnoringCase(PeekIdentifier(), infix.symbol)
                                    : in_.rest().starts_with(infix.symbol);
     });
     return found == kInfixes.end() ? nullptr : found;
@@ -174,7 +176,7 @@ class MathReader {
   }
 
   Subtree ReadCall(std::string_view name, Place place) {
-    if (EqualsInAnyCase(name, "val"))
+    if (EqualsIgnoringCase(name, "val"))
       return Leaf(Math::Type::kVariable, in_.ReadVariableAndClose());
     const MathFunction* function = FindMathFunction(name);
     if (function == nullptr) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.h"
 #include "dql/query_input.h"
 #include "dql/size_limits.h"
 #include "term/uid.h"
@@ -134,7 +135,7 @@ class ModifierReader {
     } else if (key == "maxweight") {
       path.max_weight = ReadNumber(ParseFinite, "a number");
     } else if (key == "maxfrontiersize") {
-      path.max_frontier = ReadCount();
+      ReadCount();  // Accepted, but it bounds nothing.
     } else {
       Fail(fmt::format(
           "expected from, to, numpaths, depth, minweight, maxweight or maxfrontiersize, found '{}'",
@@ -211,10 +212,10 @@ class ModifierReader {
     if (!in_.Take('(')) return;
     while (in_.Until(')')) {
       const std::string_view key = ReadKey();
-      if (EqualsInAnyCase(key, "depth")) {
+      if (EqualsIgnoringCase(key, "depth")) {
         recurse.depth = ReadCount();
         if (recurse.depth == 0) recurse.depth.reset();
-      } else if (EqualsInAnyCase(key, "loop")) {
+      } else if (EqualsIgnoringCase(key, "loop")) {
         const std::string value = absl::AsciiStrToLower(in_.ReadValue("true or false"));
         recurse.loop = value == "true" || value == "t" || value == "1";
         if (!recurse.loop && value != "false" && value != "f" && value != "0") {
@@ -230,7 +231,7 @@ class ModifierReader {
 
   void ReadFacets() {
     const bool has_list = in_.Take('(');
-    if (has_list && (in_.PeekPastWord() == '(' || EqualsInAnyCase(in_.PeekWord(), "not"))) {
+    if (has_list && (in_.PeekPastWord() == '(' || EqualsIgnoringCase(in_.PeekWord(), "not"))) {
       Once("a filter in @facets");
       field_.facet_filter = ReadCondition(in_, FunctionUse::kFacetFilter);
       in_.Expect(')');

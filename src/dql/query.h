@@ -7,14 +7,9 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "dql/place.h"
 
 namespace hopgraph::dql {
-
-// A place in the request's text, counted from 1, for errors.
-struct Place {
-  uint32_t line = 0;
-  uint32_t column = 0;
-};
 
 // A predicate as a query names it: `~friend`, `name@en:pl:.` or `name@*`.
 struct Attribute {
@@ -99,7 +94,6 @@ struct ShortestPath {
   std::optional<uint64_t> depth;
   std::optional<double> min_weight;
   std::optional<double> max_weight;
-  std::optional<uint64_t> max_frontier;
 };
 
 // A block of the query, or anything between braces.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
 #include "catalog/conversion.h"
 #include "dql/size_limits.h"
 
@@ -169,7 +170,7 @@ bool QueryInput::AtLanguages() {
   const std::string_view word = PeekWord();
   const char after = PeekPastWord();
   Rewind(start);
-  const auto is_word = [&](std::string_view name) { return EqualsInAnyCase(name, word); };
+  const auto is_word = [&](std::string_view name) { return EqualsIgnoringCase(name, word); };
   return std::ranges::none_of(kDirectiveNames, is_word) &&
          (adjacent || (after != '(' && after != '{'));
 }

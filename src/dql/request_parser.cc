@@ -1,6 +1,7 @@
 // Whole requests: mutations and upsert blocks, in RDF and in JSON.
 #include <utility>
 
+#include "base/text.h"
 #include "dql/edge_builder.h"
 #include "dql/json_edges.h"
 #include "dql/parser.h"
@@ -77,7 +78,7 @@ Status ReadJsonMutation(const JsonTree& tree, const JsonValue& object, uint64_t&
   }
   Mutation& mutation = request.mutations.emplace_back();
   HG_ASSIGN_OR_RETURN(const std::string_view condition, StringMember(tree, object, "cond"));
-  if (!Trimmed(condition).empty()) {
+  if (!TrimSpace(condition).empty()) {
     StatusOr<Condition> parsed = ParseCondition(condition);
     HG_RETURN_IF_ERROR(WithContext(parsed.status(), "in \"cond\""));
     mutation.condition = *std::move(parsed);

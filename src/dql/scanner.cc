@@ -3,65 +3,20 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
 
 #include "base/byte_scan.h"
+#include "base/text.h"
 #include "dql/size_limits.h"
 #include "formats/lexical.h"
-#include "formats/text_position.h"
 
 namespace hopgraph::dql {
-namespace {
-
-bool IsContinuationByte(char c) { return (c & 0xc0) == 0x80; }
-
-template <class T, class... Base>
-std::optional<T> ParseAll(std::string_view text, Base... base) {
-  T value{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value, base...);
-  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
-}
-
-}  // namespace
-
-Status ErrorAt(Place place, std::string_view cause) {
-  return InvalidArgument("line {}, column {}: {}", place.line, place.column, cause);
-}
-
-Place PlaceAfter(std::string_view text, uint32_t first_line) {
-  TextPosition position{.line = first_line};
-  position.Advance(text);
-  return {static_cast<uint32_t>(position.line), static_cast<uint32_t>(position.column)};
-}
-
-std::string_view WithoutByteOrderMark(std::string_view text) {
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
-}
 
 std::string Excerpt(std::string_view text) {
-  size_t size = 80;
-  if (text.size() <= size) return std::string(text);
-  while (size > 0 && IsContinuationByte(text[size])) --size;
-  return fmt::format("{}...", text.substr(0, size));
-}
-
-bool EqualsInAnyCase(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, {}, absl::ascii_tolower, absl::ascii_tolower);
-}
-
-std::string_view Trimmed(std::string_view text) {
-  while (!text.empty() && absl::ascii_isspace(text.front())) text.remove_prefix(1);
-  while (!text.empty() && absl::ascii_isspace(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-std::optional<uint64_t> ParseUnsigned(std::string_view text) {
-  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
-  return hexadecimal ? ParseAll<uint64_t>(text.substr(2), 16) : ParseAll<uint64_t>(text, 10);
+  constexpr size_t kMostBytes = 80;
+  if (text.size() <= kMostBytes) return std::string(text);
+  return fmt::format("{}...", Utf8Prefix(text, kMostBytes));
 }
 
 std::optional<int64_t> ParseSigned(std::string_view text) {
@@ -75,7 +30,7 @@ std::optional<int64_t> ParseSigned(std::string_view text) {
 
 std::optional<double> ParseFinite(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  const std::optional<double> value = ParseAll<double>(text);
+  const std::optional<double> value = ParseWhole<double>(text);
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
@@ -165,7 +120,7 @@ char Scanner::PeekPastWord() {
 }
 
 bool Scanner::TakeKeyword(std::string_view keyword) {
-  if (!EqualsInAnyCase(PeekWord(), keyword)) return false;
+  if (!EqualsIgnoringCase(PeekWord(), keyword)) return false;
   Advance(keyword.size());
   return true;
 }
@@ -241,7 +196,7 @@ size_t Scanner::Unescape(size_t at) {
     if (scanned.problem == nullptr) return scanned.size;
     problem = scanned.problem;
   } else if (letter == 'x' && escape.size() >= 4) {
-    if (const std::optional<uint8_t> byte = ParseAll<uint8_t>(escape.substr(2, 2), 16)) {
+    if (const std::optional<uint8_t> byte = ParseWhole<uint8_t>(escape.substr(2, 2), 16)) {
       scratch_.push_back(static_cast<char>(*byte));
       return 4;
     }

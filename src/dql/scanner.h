@@ -12,17 +12,9 @@
 
 namespace hopgraph::dql {
 
-// InvalidArgument, as "line 3, column 17: `cause`".
-Status ErrorAt(Place place, std::string_view cause);
-// Where `text` ends, if it begins on `first_line`.
-Place PlaceAfter(std::string_view text, uint32_t first_line = 1);
-std::string_view WithoutByteOrderMark(std::string_view text);
 // The start of `text`, for quoting in a message.
 std::string Excerpt(std::string_view text);
-bool EqualsInAnyCase(std::string_view a, std::string_view b);
-std::string_view Trimmed(std::string_view text);
-// All of `text`, in decimal or as "0x1f".
-std::optional<uint64_t> ParseUnsigned(std::string_view text);
+// As ParseUnsigned, with a sign.
 std::optional<int64_t> ParseSigned(std::string_view text);
 // Empty unless all of `text` is a finite number.
 std::optional<double> ParseFinite(std::string_view text);

@@ -1,11 +1,11 @@
 // The schema language, in both directions.
 #include <absl/container/flat_hash_set.h>
-#include <absl/strings/ascii.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
+#include "base/text.h"
 #include "dql/edge_builder.h"
 #include "dql/parser.h"
 #include "dql/scanner.h"
@@ -220,7 +220,7 @@ class SchemaReader {
   }
 
   void ReadIndex(PredicateSchema& predicate) {
-    const std::string name = absl::AsciiStrToLower(std::string(in_.PeekWord()));
+    const std::string name = Lowercase(in_.PeekWord());
     const std::optional<Tokenizer> tokenizer = FindTokenizer(name);
     if (!tokenizer) {
       in_.FailExpecting("a tokenizer such as exact, hash, term, fulltext, trigram, int or year");

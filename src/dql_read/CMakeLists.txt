@@ -1,1 +1,3 @@
-hopgraph_library(dql_read PUBLIC hopgraph::catalog hopgraph::planner PRIVATE hopgraph::index)
+hopgraph_library(dql_read
+  PUBLIC hopgraph::catalog hopgraph::dql hopgraph::planner
+  PRIVATE hopgraph::index)

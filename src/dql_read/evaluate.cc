@@ -113,7 +113,7 @@ StatusOr<bool> Holds(const Condition& condition, const Variables& variables) {
   if (condition.type == Condition::Type::kFunction) {
     const Function& function = condition.function;
     if (function.source.type != Source::Type::kLength) {
-      return Refuse(function.place, "a condition can compare only len() of a variable");
+      return ErrorAt(function.place, "a condition can compare only len() of a variable");
     }
     size_t length = 0;
     if (const auto found = variables.find(function.source.variable); found != variables.end()) {

@@ -1,10 +1,9 @@
 #include "dql_read/fetch.h"
 
-#include <absl/strings/match.h>
-
 #include <algorithm>
 #include <optional>
 
+#include "base/text.h"
 #include "dql_read/comparisons.h"
 #include "dql_read/functions.h"
 #include "dql_read/patterns.h"
@@ -232,7 +231,7 @@ std::optional<std::string_view> ChooseLanguage(const Lists& lists, size_t list,
     std::optional<std::string_view> least;
     for (uint32_t entry = lists.begin(list); entry < lists.end(list); ++entry) {
       const std::string_view tag = TagOf(lists.values[entry]);
-      if (absl::EqualsIgnoreCase({tag.data(), tag.size()}, language)) return tag;
+      if (EqualsIgnoringCase(tag, language)) return tag;
       if (language == "." && (!least || tag < *least)) least = tag;
     }
     if (least) return least;

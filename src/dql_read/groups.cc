@@ -81,8 +81,8 @@ StatusOr<Groups> MakeGroups(Session& session, const Field& field, const Lists& m
       HG_ASSIGN_OR_RETURN(groups.columns.emplace_back(),
                           AggregateMembers(session, child, keyed, keys));
     } else {
-      return Refuse(child.place,
-                    "only aggregates of predicates and count(uid) can stand in @groupby");
+      return ErrorAt(child.place,
+                     "only aggregates of predicates and count(uid) can stand in @groupby");
     }
   }
   return groups;

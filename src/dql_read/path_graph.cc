@@ -32,7 +32,7 @@ StatusOr<std::optional<double>> WeightOf(const Field& field, Term packed) {
   Term weight;
   if (field.all_facets) {
     const std::vector<Facet> facets = UnpackFacets(packed, arena);
-    if (facets.size() > 1) return Refuse(field.place, "an edge of a path has several facets");
+    if (facets.size() > 1) return ErrorAt(field.place, "an edge of a path has several facets");
     if (!facets.empty()) weight = facets[0].value;
   } else {
     weight = FindFacet(packed, field.facets[0].key, arena);
@@ -41,7 +41,7 @@ StatusOr<std::optional<double>> WeightOf(const Field& field, Term packed) {
   const double amount = weight.kind == Kind::kDouble ? weight.double_value()
                                                      : static_cast<double>(weight.signed_value());
   if (amount >= 0) return std::optional(amount);
-  return Refuse(field.place, "an edge of a path has a negative weight");
+  return ErrorAt(field.place, "an edge of a path has a negative weight");
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "dql_read/patterns.h"
 
-#include <absl/strings/ascii.h>
-
+#include "base/text.h"
 #include "plan/functions.h"
 
 namespace hopgraph::dql {
@@ -14,8 +13,7 @@ bool TakesAnyLanguage(const Attribute& attribute) {
 Expression IsInLanguage(const Predicate& predicate, Var value, std::string_view language) {
   Expression tag = Apply(Op::kLang, {Use(value)});
   if (!language.empty()) tag = Apply(Op::kLowerCase, {std::move(tag)});
-  Expression same = Apply(
-      Op::kEqual, {std::move(tag), TextConstant(absl::AsciiStrToLower(std::string(language)))});
+  Expression same = Apply(Op::kEqual, {std::move(tag), TextConstant(Lowercase(language))});
   if (!predicate.open || !language.empty()) return same;
   // A node has no language, not even the empty one.
   return Apply(Op::kCoalesce, {std::move(same), Constant(Term::Boolean(true))});

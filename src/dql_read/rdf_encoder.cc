@@ -14,7 +14,7 @@ Status CheckFitsRdf(const Field& field) {
   if (field.ignore_reflex) unfit = "@ignorereflex";
   if (field.group_by) unfit = "@groupby";
   if (field.all_facets || !field.facets.empty()) unfit = "@facets";
-  if (!unfit.empty()) return Refuse(field.place, fmt::format("RDF output cannot hold {}", unfit));
+  if (!unfit.empty()) return ErrorAt(field.place, fmt::format("RDF output cannot hold {}", unfit));
   for (const Field& child : field.children) HG_RETURN_IF_ERROR(CheckFitsRdf(child));
   return OkStatus();
 }

@@ -141,14 +141,10 @@ Answer Session::Finish(std::string body) && {
   return answer;
 }
 
-Status Refuse(Place place, std::string_view reason) {
-  return InvalidArgument("line {}, column {}: {}", place.line, place.column, reason);
-}
-
 Status At(Place place, const Status& status) {
   const bool is_refusal = absl::IsInvalidArgument(status) || absl::IsPermissionDenied(status);
   if (!is_refusal || Message(status).starts_with("line ")) return status;
-  return {status.code(), Refuse(place, Message(status)).message()};
+  return {status.code(), ErrorAt(place, Message(status)).message()};
 }
 
 }  // namespace hopgraph::dql

@@ -82,8 +82,6 @@ class Session {
   const Binding undefined_{};
 };
 
-// An InvalidArgument that begins with the place.
-Status Refuse(Place place, std::string_view reason);
 // Gives an InvalidArgument or PermissionDenied its place, and passes any other status through.
 Status At(Place place, const Status& status);
 

@@ -205,8 +205,8 @@ StatusOr<std::optional<NodeId>> EndOfPath(const Session& session, const Argument
 StatusOr<std::vector<FoundPath>> FindShortestPaths(Session& session, const Field& block) {
   for (const Field& field : block.children) {
     if (field.type == Field::Type::kExpand)
-      return Refuse(field.place, "a path cannot use expand()");
-    if (field.facets.size() > 1) return Refuse(field.place, "only one facet can be the weight");
+      return ErrorAt(field.place, "a path cannot use expand()");
+    if (field.facets.size() > 1) return ErrorAt(field.place, "only one facet can be the weight");
   }
   HG_ASSIGN_OR_RETURN(const std::optional<NodeId> from, EndOfPath(session, block.shortest->from));
   HG_ASSIGN_OR_RETURN(const std::optional<NodeId> to, EndOfPath(session, block.shortest->to));

@@ -43,8 +43,8 @@ StatusOr<Binding> BindField(const Field& field, std::span<const LevelOutput> out
   for (const auto& [level, output] : outputs) {
     for (size_t list = 0; list < output->lists.size(); ++list) {
       if (output->lists.length(list) > 1) {
-        return Refuse(field.place,
-                      fmt::format("the variable {} cannot hold a list of values", field.variable));
+        return ErrorAt(field.place,
+                       fmt::format("the variable {} cannot hold a list of values", field.variable));
       }
     }
     if (outputs.size() == 1) return BindValues(level->nodes, FirstEntries(output->lists), level);

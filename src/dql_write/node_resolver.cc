@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/unique.h"
+
 namespace hopgraph::dql {
 namespace {
 
@@ -34,8 +36,7 @@ class Resolver {
       for (const Reference& at : iri_rows_) resolved_[at.column].Set(at.row, nodes[at.index]);
     }
     if (new_blanks_.empty() && chosen_.empty()) return std::move(resolved_);
-    std::ranges::sort(chosen_);
-    chosen_.erase(std::ranges::unique(chosen_).begin(), chosen_.end());
+    SortUnique(chosen_);
     HG_ASSIGN_OR_RETURN(const NodeId first, destination.AllocateNodes(new_blanks_.size(), chosen_));
     for (const Reference& at : blank_rows_) {
       resolved_[at.column].Set(at.row, Term::Node(first + at.index));

@@ -1,11 +1,11 @@
 #include "dql_write/predicate_changes.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <absl/strings/ascii.h>
 
 #include <algorithm>
 #include <functional>
 
+#include "base/text.h"
 #include "catalog/write_rules.h"
 
 namespace hopgraph::dql {
@@ -41,8 +41,7 @@ void PredicateChanges::Clear(Term subject, Term language) {
   changes_.cleared.subjects.Append(subject);
   Column& languages = changes_.cleared.languages;
   if (language.bound()) {
-    std::string tag(language.text().value());
-    absl::AsciiStrToLower(&tag);
+    const std::string tag = Lowercase(language.text().value());
     language = languages.arena().Make(Kind::kString, tag);
   }
   languages.Append(language);

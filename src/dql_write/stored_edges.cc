@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/unique.h"
+
 namespace hopgraph::dql {
 namespace {
 
@@ -10,8 +12,7 @@ Values DistinctValues(Var variable, const Column& terms) {
   std::vector<Term> sorted;
   sorted.reserve(terms.size());
   for (size_t row = 0; row < terms.size(); ++row) sorted.push_back(terms[row]);
-  std::sort(sorted.begin(), sorted.end());
-  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  SortUnique(sorted);
   Values values{.variables = {variable}, .rows = sorted.size()};
   Column& column = values.columns.emplace_back();
   for (const Term term : sorted) column.Append(term);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/unique.h"
 #include "exec/batch_ops.h"
 
 namespace hopgraph {
@@ -72,8 +73,7 @@ Status NodeTally::Emit(std::span<const std::unique_ptr<NodeTally>> tallies,
       if (pages.entries()[i] != nullptr) numbers.push_back(pages.base() + i);
     }
   }
-  std::ranges::sort(numbers);
-  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  SortUnique(numbers);
   const auto emit = [&](size_t task) {
     HG_RETURN_IF_ERROR(setup.site.runtime.request().Check());
     Buffer<uint64_t> weights(kPageIds, 0);

@@ -26,7 +26,7 @@ StatusOr<Batch> RunMerger::Next() {
     Cursor& cursor = *heap_[0];
     for (size_t i = 0; i < columns.size(); ++i) {
       const Term term = cursor.piece.at(variables_[i], cursor.row);
-      if (HasText(term.kind)) text_bytes += term.text().footprint();
+      text_bytes += TextBytes(term);
       columns[i].AppendCopy(term);
     }
     weights.push_back(cursor.piece.weight(cursor.row));

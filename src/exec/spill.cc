@@ -18,9 +18,7 @@ size_t CopiedBytes(const Batch& batch) {
     if (!column) continue;
     bytes += batch.rows * sizeof(uint64_t);
     if (column->kinds() < KindBit(Kind::kString)) continue;
-    for (size_t row = 0; row < batch.rows; ++row) {
-      if (HasText(column->kind(row))) bytes += (*column)[row].text().footprint();
-    }
+    for (size_t row = 0; row < batch.rows; ++row) bytes += TextBytes((*column)[row]);
   }
   return bytes;
 }

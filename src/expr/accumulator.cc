@@ -317,9 +317,7 @@ class Choice final : public Accumulator {
 
   // A group's text is copied once a batch, however often it was replaced.
   void CopyBorrowedText() {
-    const auto footprint = [](const OwnedTerm& term) {
-      return HasText(term.kind()) ? term.get().text().footprint() : 0;
-    };
+    const auto footprint = [](const OwnedTerm& term) { return TextBytes(term.get()); };
     for (const uint32_t group : borrowers_) {
       State& state = states_[group];
       OwnedTerm& kept = texts_[group].key;

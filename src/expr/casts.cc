@@ -1,6 +1,6 @@
 // The casts that XPath defines between the datatypes of XML Schema that have values here.
-#include <absl/strings/ascii.h>
 
+#include "base/text.h"
 #include "expr/function.h"
 #include "term/literal.h"
 #include "term/vocabulary.h"
@@ -11,9 +11,7 @@ namespace {
 // A string is read as the target datatype; any other term keeps its own value.
 Value Source(Term term, std::string_view target) {
   if (term.kind != Kind::kString) return Value(term);
-  const std::string_view text = term.text().value();
-  const auto trimmed = absl::StripAsciiWhitespace({text.data(), text.size()});
-  return {{trimmed.data(), trimmed.size()}, target};
+  return {TrimSpace(term.text().value()), target};
 }
 
 Term ToString(Row row, Workspace& work) {

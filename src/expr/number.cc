@@ -11,6 +11,10 @@
 #include "term/literal.h"
 #include "term/vocabulary.h"
 
+#include <absl/strings/ascii.h>
+
+#include "base/text.h"
+
 namespace hopgraph::expr {
 namespace {
 
@@ -76,16 +80,10 @@ struct Parts {
   std::string_view fraction;
 };
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-
-bool AllDigits(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return IsDigit(c); });
-}
-
 std::optional<Number> ParseFloating(std::string_view text, NumberType type) {
   const bool named = text == "INF" || text == "+INF" || text == "-INF" || text == "NaN";
   const auto is_numeric = [](char c) {
-    return IsDigit(c) || c == '.' || c == '-' || c == '+' || c == 'e' || c == 'E';
+    return absl::ascii_isdigit(c) || c == '.' || c == '-' || c == '+' || c == 'e' || c == 'E';
   };
   if (!named && !std::ranges::all_of(text, is_numeric)) return std::nullopt;
   if (type == NumberType::kFloat) {

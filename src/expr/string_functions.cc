@@ -8,6 +8,7 @@
 #include <array>
 #include <cstring>
 
+#include "base/text.h"
 #include "expr/function.h"
 
 namespace hopgraph::expr {
@@ -21,13 +22,11 @@ bool Compatible(Term whole, Term part) {
                              (part.kind == Kind::kLangString && SameLanguage(whole, part)));
 }
 
-bool StartsCodePoint(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) != 0x80; }
-
 // The offset of the code point that has `count` before it, or the size if there is none.
 size_t Skip(std::string_view text, Int128 count) {
   if (count >= text.size()) return text.size();
   auto left = static_cast<int64_t>(std::max<Int128>(count, 0));
-  return std::ranges::find_if(text, [&](char c) { return StartsCodePoint(c) && left-- == 0; }) -
+  return std::ranges::find_if(text, [&](char c) { return !IsContinuationByte(c) && left-- == 0; }) -
          text.begin();
 }
 
@@ -40,8 +39,7 @@ size_t Find(std::string_view text, std::string_view part) {
 
 Term StrLen(Term string) {
   if (!IsString(string)) return {};
-  return Term::Integer(
-      std::ranges::count_if(Chars(string), [](char c) { return StartsCodePoint(c); }));
+  return Term::Integer(static_cast<int64_t>(CountCodePoints(Chars(string))));
 }
 
 Term StrStarts(Term a, Term b) {
@@ -59,7 +57,7 @@ Term Contains(Term a, Term b) {
 
 Term MatchesRange(std::string_view tag, std::string_view range) {
   if (range == "*") return Term::Boolean(!tag.empty());
-  return Term::Boolean(SameIgnoringCase(tag.substr(0, range.size()), range) &&
+  return Term::Boolean(EqualsIgnoringCase(tag.substr(0, range.size()), range) &&
                        (tag.size() == range.size() || tag[range.size()] == '-'));
 }
 

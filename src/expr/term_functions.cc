@@ -1,6 +1,5 @@
 // The functions that test, take apart and make terms.
 #include <absl/container/flat_hash_map.h>
-#include <absl/strings/ascii.h>
 #include <openssl/rand.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <iterator>
 
 #include "expr/function.h"
+#include "formats/lexical.h"
 #include "term/iri.h"
 #include "term/literal.h"
 #include "term/vocabulary.h"
@@ -61,14 +61,6 @@ Term StrDt(Row row, Workspace& work) {
   const std::string_view datatype = row[1].text().value();
   if (datatype == rdf::kLangString) return {};
   return MakeLiteral(row[0].text().value(), datatype, work.arena);
-}
-
-// The grammar that Turtle and SPARQL give for tags.
-bool IsLanguageTag(std::string_view tag) {
-  const std::string_view first = tag.substr(0, tag.find('-'));
-  return !first.empty() && std::ranges::all_of(first, absl::ascii_isalpha) &&
-         std::ranges::all_of(tag, [](char c) { return absl::ascii_isalnum(c) || c == '-'; }) &&
-         !tag.ends_with('-') && tag.find("--") == std::string_view::npos;
 }
 
 Term StrLang(Row row, Workspace& work) {

@@ -1,8 +1,6 @@
 // What terms mean to SPARQL's operators. Every fast path must agree with this file.
 #pragma once
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <compare>
 #include <cstdint>
@@ -10,6 +8,7 @@
 #include <string_view>
 #include <variant>
 
+#include "base/text.h"
 #include "expr/number.h"
 #include "plan/expression.h"
 #include "term/temporal.h"
@@ -78,14 +77,9 @@ constexpr bool IsString(Term term) {
   return term.kind == Kind::kString || term.kind == Kind::kLangString;
 }
 
-// Ignores the case of ASCII letters, as language tags do.
-inline bool SameIgnoringCase(std::string_view a, std::string_view b) {
-  return std::ranges::equal(
-      a, b, [](char x, char y) { return absl::ascii_tolower(x) == absl::ascii_tolower(y); });
-}
 // Both must be strings.
 inline bool SameLanguage(Term a, Term b) {
-  return SameIgnoringCase(a.text().annotation(), b.text().annotation());
+  return EqualsIgnoringCase(a.text().annotation(), b.text().annotation());
 }
 
 Truth EffectiveBoolean(Term term);

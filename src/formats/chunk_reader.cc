@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "formats/limits.h"
 
 namespace hopgraph {
 namespace {
-
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 void DropFront(Buffer<char>& bytes, size_t count) {
   if (count == 0) return;

@@ -12,8 +12,7 @@ bool Continues(const Column& column, size_t row, const OutputText& out) {
 
 size_t PutNQuads(const Quads& quads, size_t row, OutputText& out) {
   for (; row < quads.size() && out.size() < kPieceBytes; ++row) {
-    for (const Column* column :
-         {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs}) {
+    for (const Column* column : ColumnsOf(quads)) {
       const Term term = (*column)[row];
       if (!term.bound()) break;
       out.PutNTriplesTerm(term);

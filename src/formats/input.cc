@@ -11,7 +11,7 @@
 namespace hopgraph {
 namespace {
 
-Status FileError(const std::string& path, int error) {
+Status CannotRead(const std::string& path, int error) {
   const ErrorMaker make = error == ENOENT   ? NotFound
                           : error == EACCES ? PermissionDenied
                                             : FailedPrecondition;
@@ -23,11 +23,11 @@ Status FileError(const std::string& path, int error) {
 StatusOr<std::unique_ptr<InputFile>> InputFile::Open(const std::string& path) {
   const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                      : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return FileError(path, errno);
-  std::unique_ptr<InputFile> file(new InputFile(path, descriptor));
+  if (descriptor < 0) return CannotRead(path, errno);
+  std::unique_ptr<InputFile> file(new InputFile(path, Descriptor(descriptor)));
   struct stat facts {};
-  if (fstat(descriptor, &facts) != 0) return FileError(path, errno);
-  if (S_ISDIR(facts.st_mode)) return FileError(path, EISDIR);
+  if (fstat(descriptor, &facts) != 0) return CannotRead(path, errno);
+  if (S_ISDIR(facts.st_mode)) return CannotRead(path, EISDIR);
   if (S_ISREG(facts.st_mode)) {
     file->size_ = facts.st_size;
     posix_fadvise(descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
@@ -35,16 +35,14 @@ StatusOr<std::unique_ptr<InputFile>> InputFile::Open(const std::string& path) {
   return file;
 }
 
-InputFile::~InputFile() { close(descriptor_); }
-
 StatusOr<size_t> InputFile::Read(std::span<char> buffer) {
   while (true) {
-    const ssize_t size = read(descriptor_, buffer.data(), buffer.size());
+    const ssize_t size = read(descriptor_.get(), buffer.data(), buffer.size());
     if (size >= 0) {
       bytes_read_.fetch_add(size, std::memory_order_relaxed);
       return static_cast<size_t>(size);
     }
-    if (errno != EINTR) return FileError(path_, errno);
+    if (errno != EINTR) return CannotRead(path_, errno);
   }
 }
 

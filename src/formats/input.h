@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "base/byte_stream.h"
+#include "base/descriptor.h"
 #include "base/status.h"
 
 namespace hopgraph {
@@ -22,7 +23,6 @@ class InputFile final : public ByteSource {
   static StatusOr<std::unique_ptr<InputFile>> Open(const std::string& path);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
-  ~InputFile() override;
 
   StatusOr<size_t> Read(std::span<char> buffer) override;
 
@@ -32,10 +32,11 @@ class InputFile final : public ByteSource {
   uint64_t bytes_read() const { return bytes_read_.load(std::memory_order_relaxed); }
 
  private:
-  InputFile(std::string path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+  InputFile(std::string path, Descriptor descriptor)
+      : path_(std::move(path)), descriptor_(std::move(descriptor)) {}
 
   const std::string path_;
-  const int descriptor_;
+  const Descriptor descriptor_;
   std::optional<uint64_t> size_;
   std::atomic<uint64_t> bytes_read_ = 0;
 };

@@ -34,14 +34,14 @@ Quads QuadBuilder::Take() {
     column->RetainOwnersOf(taken.objects);
   }
   Start();
-  for (Column* column : {&quads_.subjects, &quads_.predicates, &quads_.objects, &quads_.graphs}) {
+  for (Column* column : ColumnsOf(quads_)) {
     column->Reserve(taken.size() + taken.size() / 8);
   }
   return taken;
 }
 
 Term QuadBuilder::CarryOver(Term term) {
-  if (HasText(term.kind)) full_bytes_ += term.text().footprint();
+  full_bytes_ += TextBytes(term);
   return arena_->Copy(term);
 }
 

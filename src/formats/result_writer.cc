@@ -50,8 +50,7 @@ class ResultWriter final : public ResultSink {
   }
 
   Status Statements(const Quads& quads) override {
-    for (const Column* column :
-         {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs}) {
+    for (const Column* column : ColumnsOf(quads)) {
       HG_RETURN_IF_ERROR(CheckNamed(*column));
     }
     if (!graph_.holds_named_graphs && (quads.graphs.kinds() & KindBit(Kind::kName)) != 0) {

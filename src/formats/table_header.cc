@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/byte_scan.h"
+#include "base/text.h"
 #include "formats/lexical.h"
 #include "formats/text_position.h"
 
@@ -39,7 +40,7 @@ std::vector<std::string> NamesOf(const std::vector<Cell>& cells) {
 
 bool IsInteger(std::string_view text) {
   text = WithoutPointZero(text);
-  return !text.empty() && text.find_first_not_of("0123456789") == kNone;
+  return !text.empty() && AllDigits(text);
 }
 
 class HeaderReader {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/byte_scan.h"
+#include "base/text.h"
 #include "formats/format.h"
 #include "formats/input.h"
 #include "formats/lexical.h"
@@ -18,12 +19,6 @@ namespace {
 
 constexpr size_t kNotFound = std::string_view::npos;
 constexpr std::string_view kDigits = "0123456789";
-
-std::string Lower(std::string_view text) {
-  std::string lower(text);
-  absl::AsciiStrToLower(&lower);
-  return lower;
-}
 
 std::string_view WithoutTrailing(std::string_view text, std::string_view characters) {
   return text.substr(0, text.find_last_not_of(characters) + 1);
@@ -56,8 +51,8 @@ std::string_view TableName(std::string_view path) {
 bool IsUntypedName(std::string_view table_name) {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"node", "nodes", "vertex", "vertices", "edge", "edges", "edgelist"});
-  return std::ranges::count(kWords, Lower(table_name.substr(table_name.find_last_of("_-. ") + 1))) >
-         0;
+  return std::ranges::count(kWords,
+                            Lowercase(table_name.substr(table_name.find_last_of("_-. ") + 1))) > 0;
 }
 
 enum class Role : uint8_t { kProperty, kId, kSource, kTarget, kLabel, kType, kIgnored };
@@ -91,13 +86,14 @@ HeaderCell ParseHeaderCell(std::string_view text) {
   }
   for (const auto& [word, role] : kRoles) {
     // "rdfs:label" and "dc:type" are plain names.
-    if (cell.name.empty() ? Lower(mark) == Lower(word) : mark == word) {
+    if (cell.name.empty() ? EqualsIgnoringCase(mark, word) : mark == word) {
       const bool is_key = role == Role::kId || role == Role::kSource || role == Role::kTarget;
       return {is_key && cell.name.empty() ? "id" : cell.name, role, std::string(node_type)};
     }
   }
   cell.is_list = mark.ends_with("[]");
-  const auto type = ValueTypeOfName(Lower(mark.substr(0, mark.size() - (cell.is_list ? 2 : 0))));
+  const auto type =
+      ValueTypeOfName(Lowercase(mark.substr(0, mark.size() - (cell.is_list ? 2 : 0))));
   if (!type) return {std::string(text)};
   cell.type = *type;
   return cell;
@@ -106,7 +102,7 @@ HeaderCell ParseHeaderCell(std::string_view text) {
 // "Person" for "Person.id", "Person2Id" and "Person_id"; empty for any other name.
 std::string_view ReferencedType(std::string_view name) {
   if (name.starts_with('#')) name.remove_prefix(1);  // A commented header whose cells are quoted.
-  if (name.size() < 3 || Lower(name.substr(name.size() - 2)) != "id") return {};
+  if (name.size() < 3 || Lowercase(name.substr(name.size() - 2)) != "id") return {};
   const std::string_view stem = name.substr(0, name.size() - 2);
   const bool camel_case = name[stem.size()] == 'I' && !absl::ascii_isupper(stem.back());
   if (!camel_case && WithoutTrailing(stem, "._ ") == stem) return {};
@@ -120,7 +116,7 @@ Role SideOf(std::string_view name) {
   constexpr auto kTargets = std::to_array<std::string_view>(
       {"target", "dst", "dest", "destination", "to", "tonode", "node2", "node_2", "id2", "id_2"});
   const std::string_view type = ReferencedType(name);
-  const std::string word = Lower(type.empty() ? name : type);
+  const std::string word = Lowercase(type.empty() ? name : type);
   if (std::ranges::count(kSources, word) > 0) return Role::kSource;
   return std::ranges::count(kTargets, word) > 0 ? Role::kTarget : Role::kProperty;
 }
@@ -175,7 +171,7 @@ class TablePlanner {
   // A name that this table lacks is no error, as one set of options serves all files of a load.
   Status ApplyColumnTypes() {
     for (const auto& [name, type_name] : options_.column_types) {
-      const std::optional<CellType> type = ValueTypeOfName(Lower(type_name));
+      const std::optional<CellType> type = ValueTypeOfName(Lowercase(type_name));
       if (!type) {
         return InvalidArgument(
             "'{}' is not a column type; use string, integer, decimal, double, boolean, date or "
@@ -183,7 +179,7 @@ class TablePlanner {
             type_name);
       }
       for (HeaderCell& cell : cells_) {
-        if (Lower(cell.name) == Lower(name)) cell.type = *type;
+        if (EqualsIgnoringCase(cell.name, name)) cell.type = *type;
       }
     }
     return OkStatus();
@@ -191,7 +187,7 @@ class TablePlanner {
 
   // Gives roles to the key columns of a header that marks none.
   Status FindKeys() {
-    const auto ids = Where([](const HeaderCell& cell) { return Lower(cell.name) == "id"; });
+    const auto ids = Where([](const HeaderCell& cell) { return Lowercase(cell.name) == "id"; });
     const auto sources =
         Where([](const HeaderCell& cell) { return SideOf(cell.name) == Role::kSource; });
     const auto targets =
@@ -258,7 +254,7 @@ class TablePlanner {
     if (!With(Role::kType).empty()) return InvalidArgument("only an edge table has a :TYPE column");
     layout_.type_columns = With(Role::kLabel);
     cells_[id].role = Role::kProperty;
-    if (cells_[id].name.empty() || Lower(cells_[id].name) == "id") cells_[id].name = "id";
+    if (cells_[id].name.empty() || Lowercase(cells_[id].name) == "id") cells_[id].name = "id";
     return OkStatus();
   }
 
@@ -280,10 +276,10 @@ class TablePlanner {
     if (!layout_.type_columns.empty()) return OkStatus();
 
     std::string_view name = IsUntypedName(table_name_) ? "edge" : table_name_;
-    const std::string lower = Lower(name);
+    const std::string lower = Lowercase(name);
     const size_t ends = from->size() + to->size() + 2;
-    if (name.size() > ends && lower.starts_with(Lower(*from) + '_') &&
-        lower.ends_with('_' + Lower(*to))) {
+    if (name.size() > ends && lower.starts_with(Lowercase(*from) + '_') &&
+        lower.ends_with('_' + Lowercase(*to))) {
       name = name.substr(from->size() + 1, name.size() - ends);
     }
     if (!options_.edge_predicate.empty()) name = options_.edge_predicate;
@@ -311,7 +307,7 @@ class TablePlanner {
   TableLayout::Key KeyOf(size_t column, std::string_view type) const {
     if (IsIri(type)) type = type.substr(type.find_last_of(":/#") + 1);
     std::string start = options_.iri_prefix;
-    AppendIriSegment(type.empty() ? "node" : Lower(type), start);
+    AppendIriSegment(type.empty() ? "node" : Lowercase(type), start);
     return {column, start + '/', cells_[column].type};
   }
 

@@ -1,12 +1,12 @@
 #include "formats/table_values.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
+#include "base/text.h"
 #include "formats/lexical.h"
 #include "formats/table_rows.h"
 #include "term/literal.h"
@@ -92,9 +92,7 @@ Term InferLiteral(std::string_view text, std::string& scratch, TextArena& arena)
 }
 
 Term BooleanLiteral(std::string_view text) {
-  const auto is = [text](const char* word) {
-    return absl::EqualsIgnoreCase({text.data(), text.size()}, word);
-  };
+  const auto is = [text](std::string_view word) { return EqualsIgnoringCase(text, word); };
   if (is("true") || is("1")) return Term::Boolean(true);
   return is("false") || is("0") ? Term::Boolean(false) : Term();
 }

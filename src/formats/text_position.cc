@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/byte_scan.h"
+#include "base/text.h"
 #include "formats/lexical.h"
 
 namespace hopgraph {
@@ -22,8 +23,7 @@ void TextPosition::Advance(std::string_view text) {
     ++line;
     column = 1;
   }
-  column +=
-      std::ranges::count_if(text.substr(line_start), [](char c) { return (c & 0xc0) != 0x80; });
+  column += CountCodePoints(text.substr(line_start));
 }
 
 Status SyntaxError(std::string_view document_name, TextPosition position, std::string_view cause) {

@@ -1,10 +1,10 @@
 #include <absl/container/flat_hash_map.h>
-#include <absl/strings/match.h>
 
 #include <deque>
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "formats/lexical.h"
 #include "formats/quad_builder.h"
 #include "formats/readers.h"
@@ -292,7 +292,7 @@ class TurtleParser {
   }
 
   bool TakeKeyword(std::string_view word, const char* keyword) {
-    if (!absl::EqualsIgnoreCase({word.data(), word.size()}, keyword)) return false;
+    if (!EqualsIgnoringCase(word, keyword)) return false;
     in_.Skip(word.size());
     return true;
   }

@@ -1,7 +1,6 @@
 #include "index/language.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <libstemmer.h>
 #include <unicode/uloc.h>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "base/status.h"
+#include "base/text.h"
 
 namespace hopgraph {
 
@@ -41,8 +41,7 @@ struct Language::State {
 
 Language& Language::Of(std::string_view tag) {
   thread_local std::map<const LanguageRules*, Language> languages;
-  std::string code(tag.empty() ? "en" : tag.substr(0, tag.find_first_of("-_")));
-  absl::AsciiStrToLower(&code);
+  std::string code = Lowercase(tag.empty() ? "en" : tag.substr(0, tag.find_first_of("-_")));
   const LanguageRules* rules = FindLanguageRules(code);
   if (rules == nullptr && *uloc_getISO3Language(code.c_str()) == '\0') {
     rules = FindLanguageRules("en");

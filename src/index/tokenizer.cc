@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "base/unique.h"
 #include "index/region.h"
 #include "index/trigrams.h"
 #include "index/words.h"
@@ -33,14 +34,8 @@ constexpr auto kTokenizerNames = std::to_array<std::pair<Tokenizer, std::string_
     {Tokenizer::kHour, "hour"},
 });
 
-template <class T>
-void KeepDistinctTokens(std::vector<T>& tokens) {
-  std::ranges::sort(tokens);
-  tokens.erase(std::unique(tokens.begin(), tokens.end()), tokens.end());
-}
-
 void AppendNumberTokens(std::vector<int64_t> numbers, Column& tokens) {
-  KeepDistinctTokens(numbers);
+  SortUnique(numbers);
   for (const int64_t number : numbers) tokens.Append(Term::Integer(number));
 }
 
@@ -53,7 +48,7 @@ void AppendWordTokens(Tokenizer tokenizer, Term value, Column& tokens) {
     texts.push_back(WordToken(words[i]));
     if (tokenizer == Tokenizer::kNGram && i > 0) texts.push_back(WordToken(words.Phrase(i - 1, 2)));
   }
-  KeepDistinctTokens(texts);
+  SortUnique(texts);
   for (const std::string_view text : texts) tokens.Append(tokens.arena().Make(Kind::kString, text));
 }
 

@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/text.h"
 #include "term/value_type.h"
 
 namespace hopgraph {
@@ -15,12 +16,6 @@ namespace {
 
 constexpr auto kMetricNames =
     std::to_array<std::string_view>({"euclidean", "cosine", "dotproduct"});
-
-std::string_view WithoutOuterSpace(std::string_view text) {
-  while (!text.empty() && absl::ascii_isspace(text.front())) text.remove_prefix(1);
-  while (!text.empty() && absl::ascii_isspace(text.back())) text.remove_suffix(1);
-  return text;
-}
 
 // Removes a finite number from the front of `text`.
 std::optional<float> TakeFloat(std::string_view& text) {
@@ -39,21 +34,21 @@ std::optional<float> TakeFloat(std::string_view& text) {
 
 Status ParseVectorInto(std::string_view text, std::vector<float>& vector) {
   vector.clear();
-  text = WithoutOuterSpace(text);
+  text = TrimSpace(text);
   if (text.empty()) return OkStatus();
   if (!text.starts_with('[') || !text.ends_with(']')) {
     return InvalidArgument("a vector must be numbers in brackets, such as [0.5, 1]");
   }
-  text = WithoutOuterSpace(text.substr(1, text.size() - 2));
+  text = TrimSpace(text.substr(1, text.size() - 2));
   if (text.empty()) return OkStatus();
   const bool commas = text.find(',') != std::string_view::npos;
   while (const std::optional<float> number = TakeFloat(text)) {
     if (!text.empty() && !absl::ascii_isspace(text.front()) && text.front() != ',') break;
-    text = WithoutOuterSpace(text);
+    text = TrimSpace(text);
     if (commas && !text.empty() && text.front() != ',') break;
     vector.push_back(*number);
     if (text.empty()) return OkStatus();
-    if (commas) text = WithoutOuterSpace(text.substr(1));
+    if (commas) text = TrimSpace(text.substr(1));
   }
   return InvalidArgument("item {} of the vector is not a finite 32-bit float", vector.size() + 1);
 }
@@ -93,8 +88,6 @@ bool ReadVector(Term value, std::vector<float>& vector) {
       (value.kind == Kind::kTyped && value.text().annotation() == datatype::kVector);
   return has_vector && ParseVectorInto(value.text().value(), vector).ok();
 }
-
-std::string_view NameOf(Metric metric) { return kMetricNames[static_cast<size_t>(metric)]; }
 
 std::optional<Metric> FindMetric(std::string_view name) {
   const auto* found = std::ranges::find(kMetricNames, name);

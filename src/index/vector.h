@@ -25,7 +25,6 @@ bool ReadVector(Term value, std::vector<float>& vector);
 enum class Metric : uint8_t { kEuclidean, kCosine, kDotProduct };
 
 // As an hnsw index names it, such as "dotproduct".
-std::string_view NameOf(Metric metric);
 std::optional<Metric> FindMetric(std::string_view name);
 
 // Lower for nearer vectors, which must have one size: the length of their difference, one minus

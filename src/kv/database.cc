@@ -543,4 +543,11 @@ Status Database::Ingest(const std::vector<std::filesystem::path>& files) {
   return impl_->Check(impl_->db->IngestExternalFile({files.begin(), files.end()}, options));
 }
 
+Status DeleteKeys(const Database& database, std::string_view prefix, Batch& batch) {
+  return database.Scan(prefix, [&](std::string_view key, std::string_view) {
+    batch.Delete(key);
+    return OkStatus();
+  });
+}
+
 }  // namespace hopgraph::kv

@@ -115,4 +115,7 @@ class Database {
   const std::unique_ptr<Impl> impl_;
 };
 
+// Adds to `batch` the deletion of every key that now starts with `prefix`.
+Status DeleteKeys(const Database& database, std::string_view prefix, Batch& batch);
+
 }  // namespace hopgraph::kv

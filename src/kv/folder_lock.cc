@@ -1,6 +1,5 @@
 #include "kv/folder_lock.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -16,9 +15,9 @@ Status FolderError(std::string_view action, const std::filesystem::path& folder)
   return absl::ErrnoToStatus(code, fmt::format("cannot {} {}", action, folder.string()));
 }
 
-StatusOr<int> OpenFolder(const std::filesystem::path& folder) {
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) return FolderError("open the folder", folder);
+StatusOr<Descriptor> OpenFolder(const std::filesystem::path& folder) {
+  Descriptor descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!descriptor.valid()) return FolderError("open the folder", folder);
   return descriptor;
 }
 
@@ -35,21 +34,15 @@ Status CreateFolder(const std::filesystem::path& folder) {
 
 StatusOr<FolderLock> FolderLock::Acquire(const std::filesystem::path& folder) {
   HG_RETURN_IF_ERROR(CreateFolder(folder));
-  HG_ASSIGN_OR_RETURN(const int descriptor, OpenFolder(folder));
-  FolderLock lock(descriptor);
-  if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) return lock;
+  HG_ASSIGN_OR_RETURN(Descriptor descriptor, OpenFolder(folder));
+  if (flock(descriptor.get(), LOCK_EX | LOCK_NB) == 0) return FolderLock(std::move(descriptor));
   if (errno != EWOULDBLOCK) return FolderError("lock", folder);
   return FailedPrecondition("{} is in use by another hopgraph process", folder.string());
 }
 
-FolderLock::~FolderLock() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
-
 Status SyncFolder(const std::filesystem::path& folder) {
-  HG_ASSIGN_OR_RETURN(const int descriptor, OpenFolder(folder));
-  const absl::Cleanup closer = [descriptor] { close(descriptor); };
-  return fsync(descriptor) == 0 ? OkStatus() : FolderError("sync", folder);
+  HG_ASSIGN_OR_RETURN(const Descriptor descriptor, OpenFolder(folder));
+  return fsync(descriptor.get()) == 0 ? OkStatus() : FolderError("sync", folder);
 }
 
 }  // namespace hopgraph::kv

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/descriptor.h"
 #include "base/status.h"
 
 namespace hopgraph::kv {
@@ -13,13 +14,10 @@ class FolderLock {
   // Creates the folder, durably, if needed. Fails with FailedPrecondition if it is in use.
   static StatusOr<FolderLock> Acquire(const std::filesystem::path& folder);
 
-  FolderLock(FolderLock&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
-  ~FolderLock();
-
  private:
-  explicit FolderLock(int descriptor) : descriptor_(descriptor) {}
+  explicit FolderLock(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
 
-  int descriptor_;
+  Descriptor descriptor_;
 };
 
 // Makes the creation, renaming and removal of the entries of `folder` durable.

@@ -17,8 +17,6 @@
 
 namespace hopgraph::loader {
 
-inline size_t TextBytes(Term term) { return HasText(term.kind) ? term.text().footprint() : 0; }
-
 // What every phase of a load works with.
 struct Workspace {
   // Calls body(0) to body(count - 1), started in that order, on at most `workers` threads.

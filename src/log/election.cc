@@ -1,6 +1,6 @@
 #include "log/election.h"
 
-#include "log/dial.h"
+#include "base/clock.h"
 #include "log/etcd_keys.h"
 #include "log/record.h"
 
@@ -9,21 +9,16 @@ namespace {
 
 constexpr size_t kNonceBytes = 8;
 
-StatusOr<EtcdEntry> ReadKey(Etcd& etcd) {
-  HG_ASSIGN_OR_RETURN(EtcdResult result, etcd.Run({.then = {EtcdTxn::Get(etcd_keys::kSequencer)}}));
-  return result.found[0].empty() ? EtcdEntry{} : std::move(result.found[0][0]);
-}
-
 }  // namespace
 
 StatusOr<std::string> Election::FindSequencer(Etcd& etcd) {
-  HG_ASSIGN_OR_RETURN(const EtcdEntry key, ReadKey(etcd));
+  HG_ASSIGN_OR_RETURN(const EtcdEntry key, GetOrEmpty(etcd, etcd_keys::kSequencer));
   if (key.value.size() <= kNonceBytes) return Unavailable("no storage node has been elected yet");
   return key.value.substr(kNonceBytes);
 }
 
 StatusOr<bool> Election::Campaign() {
-  const StatusOr<EtcdEntry> key = ReadKey(etcd_);
+  const StatusOr<EtcdEntry> key = GetOrEmpty(etcd_, etcd_keys::kSequencer);
   if (!key.ok()) {
     seen_revision_ = -1;  // The holder could not renew either, and gets its chance afterwards.
     return key.status();

@@ -5,8 +5,9 @@
 #include <atomic>
 #include <utility>
 
-#include "log/dial.h"
-#include "log/link.h"
+#include "base/clock.h"
+#include "channel/dial.h"
+#include "channel/link.h"
 #include "proto/etcd.grpc.pb.h"
 
 namespace hopgraph {
@@ -189,6 +190,11 @@ StatusOr<std::unique_ptr<Etcd>> Etcd::Make(const std::vector<std::string>& membe
     }
   }
   return std::make_unique<EtcdClient>(members);
+}
+
+StatusOr<EtcdEntry> GetOrEmpty(Etcd& etcd, const std::string& key) {
+  HG_ASSIGN_OR_RETURN(EtcdResult result, etcd.Run({.then = {EtcdTxn::Get(key)}}));
+  return result.found[0].empty() ? EtcdEntry{} : std::move(result.found[0][0]);
 }
 
 }  // namespace hopgraph

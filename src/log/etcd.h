@@ -86,4 +86,7 @@ class Etcd {
                      const std::function<void()>& changed) = 0;
 };
 
+// An absent key gives an entry that is empty, and was modified at 0.
+StatusOr<EtcdEntry> GetOrEmpty(Etcd& etcd, const std::string& key);
+
 }  // namespace hopgraph

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "log/dial.h"
+#include "base/clock.h"
 #include "log/etcd_keys.h"
 
 namespace hopgraph {

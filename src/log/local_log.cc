@@ -1,6 +1,5 @@
 #include "log/local_log.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,7 +10,7 @@
 #include <fstream>
 #include <system_error>
 #include <utility>
-#include "log/files.h"
+#include "base/files.h"
 
 namespace hopgraph {
 namespace {
@@ -65,10 +64,6 @@ bool LocalLog::HasSegments(const fs::path& folder) {
   return !segments.ok() || !segments->empty();
 }
 
-LocalLog::~LocalLog() {
-  if (file_ >= 0) close(file_);
-}
-
 fs::path LocalLog::SegmentFile(uint64_t first) const {
   return folder_ / fmt::format("{:020}.log", first);
 }
@@ -115,24 +110,23 @@ StatusOr<uint64_t> LocalLog::Replay(uint64_t first, Visitor visit) {
 }
 
 Status LocalLog::OpenForAppend() {
-  if (file_ < 0 && !segments_.empty()) {
+  if (!file_.valid() && !segments_.empty()) {
     const fs::path path = SegmentFile(segments_.back());
-    file_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-    if (file_ < 0) return FileError("open", path);
-    if (ftruncate(file_, static_cast<off_t>(used_)) != 0) return FileError("truncate", path);
+    file_ = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!file_.valid()) return FileError("open", path);
+    if (ftruncate(file_.get(), static_cast<off_t>(used_)) != 0) return FileError("truncate", path);
     allocated_ = used_;
   }
-  if (file_ >= 0 && used_ < segment_bytes_) return OkStatus();
+  if (file_.valid() && used_ < segment_bytes_) return OkStatus();
 
   if (segments_.empty()) {
     if (mkdir(folder_.c_str(), 0777) != 0 && errno != EEXIST) return FileError("create", folder_);
     HG_RETURN_IF_ERROR(SyncPath(folder_ / ".."));
   }
   const fs::path path = SegmentFile(tail_.index + 1);
-  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (file < 0) return FileError("create", path);
-  if (file_ >= 0) close(file_);
-  file_ = file;
+  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file.valid()) return FileError("create", path);
+  file_ = std::move(file);
   used_ = allocated_ = 0;
   segments_.push_back(tail_.index + 1);
   return SyncPath(folder_);
@@ -145,13 +139,13 @@ StatusOr<LogPosition> LocalLog::Append(std::string_view group) {
   const std::string record = MakeRecord(end, Record::kStartsGroup | Record::kEndsGroup, group);
   const size_t used = used_ + record.size();
   // Half a record is a torn tail, which never takes effect.
-  if (!WriteAt(file_, record, used_)) return FileError("write to", folder_);
+  if (!WriteAt(file_.get(), record, used_)) return FileError("write to", folder_);
   if (used > allocated_) {
     const bool filled = record.size() < kZeroFillBytes / 8 &&
-                        WriteAt(file_, std::string(kZeroFillBytes, '\0'), used);
+                        WriteAt(file_.get(), std::string(kZeroFillBytes, '\0'), used);
     allocated_ = used + (filled ? kZeroFillBytes : 0);
   }
-  if (fdatasync(file_) != 0) return UnknownOutcome("{}", Message(FileError("sync", folder_)));
+  if (fdatasync(file_.get()) != 0) return UnknownOutcome("{}", Message(FileError("sync", folder_)));
   used_ = used;
   return tail_ = end;
 }

@@ -5,6 +5,7 @@
 #include <deque>
 #include <filesystem>
 
+#include "base/descriptor.h"
 #include "log/log.h"
 
 namespace hopgraph {
@@ -24,7 +25,6 @@ class LocalLog final : public Log {
       : folder_(std::move(folder)), segment_bytes_(segment_bytes), tail_(applied) {}
   LocalLog(const LocalLog&) = delete;
   LocalLog& operator=(const LocalLog&) = delete;
-  ~LocalLog() override;
 
   Status CatchUp(Visitor visit) override;
   StatusOr<LogPosition> Append(std::string_view group) override;
@@ -43,7 +43,7 @@ class LocalLog final : public Log {
   const std::filesystem::path folder_;
   const size_t segment_bytes_;
   LogPosition tail_;
-  int file_ = -1;
+  Descriptor file_;
   size_t used_ = 0;                // The bytes of records in the last segment.
   size_t allocated_ = 0;           // Those, and the zeros after them.
   std::deque<uint64_t> segments_;  // The first index of each.

@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <optional>
 
-#include "log/dial.h"
+#include "base/clock.h"
 #include "log/etcd_keys.h"
 
 namespace hopgraph {
 namespace {
-
-StatusOr<EtcdEntry> GetOrEmpty(Etcd& etcd, const std::string& key) {
-  HG_ASSIGN_OR_RETURN(EtcdResult result, etcd.Run({.then = {EtcdTxn::Get(key)}}));
-  return result.found[0].empty() ? EtcdEntry{} : std::move(result.found[0][0]);
-}
 
 Status CheckNoSequencer(Etcd& etcd) {
   HG_ASSIGN_OR_RETURN(const EtcdEntry before, GetOrEmpty(etcd, etcd_keys::kSequencer));

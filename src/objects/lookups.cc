@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/unique.h"
 #include "exec/chain.h"
 #include "index/edge_time.h"
 #include "planner/placement.h"
@@ -123,8 +124,7 @@ Status Lookups::Execute() {
   for (const Found& found : found_) {
     if (found.predicate != 0) predicates.push_back(found.predicate);
   }
-  std::ranges::sort(predicates);
-  predicates.erase(std::ranges::unique(predicates).begin(), predicates.end());
+  SortUnique(predicates);
   HG_ASSIGN_OR_RETURN(const std::vector<TabletInfo> tablets, snapshot_.Describe(predicates));
   const bool any_values = std::ranges::count(lookups_, Goal::kValues, &Lookup::goal) > 0;
   const std::vector<ServerId> servers = any_values ? snapshot_.Servers() : std::vector<ServerId>();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/unique.h"
 #include "objects/fields.h"
 #include "objects/limits.h"
 #include "proto/objects.pb.h"
@@ -68,8 +69,7 @@ bool AnswerWindow(const Window& window, const CacheEntry& entry, std::string& wi
 
 bool AnswerEdges(const Question& question, const CacheEntry& entry, std::string& wire) {
   absl::InlinedVector<uint64_t, 8> wanted(question.id2s.begin(), question.id2s.end());
-  std::ranges::sort(wanted);
-  wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
+  SortUnique(wanted);
   const RowsBetween rows(entry, question.window);
   size_t missing = wanted.size();
   wire.clear();

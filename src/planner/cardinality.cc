@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/unique.h"
 #include "exec/value_ranges.h"
 #include "term/vocabulary.h"
 
@@ -234,8 +235,7 @@ std::optional<Values> AsValues(const Expression& condition) {
   std::optional<Var> variable;
   std::vector<Term> terms;
   if (!CollectTerms(condition, variable, terms) || !variable) return std::nullopt;
-  std::ranges::sort(terms);
-  terms.erase(std::unique(terms.begin(), terms.end()), terms.end());
+  SortUnique(terms);
   Values values{.variables = {*variable}, .columns = {Column()}, .rows = terms.size()};
   for (const Term term : terms) values.columns[0].AppendCopy(term);
   return values;

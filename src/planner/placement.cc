@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/unique.h"
+
 namespace hopgraph {
 namespace {
 
@@ -49,8 +51,7 @@ Step MakeHop(ServerId server, Pipeline fragment) {
   for (const Step& step : fragment.steps) needs.AddStep(step);
   std::vector<NodeId>& predicates = needs.predicates;
   if (needs.any_predicate) predicates.clear();
-  std::ranges::sort(predicates);
-  predicates.erase(std::unique(predicates.begin(), predicates.end()), predicates.end());
+  SortUnique(predicates);
   Step hop{.outputs = fragment.steps.back().outputs,
            .estimated_rows = fragment.steps.back().estimated_rows};
   hop.action = Hop{server, std::move(fragment), std::move(predicates)};

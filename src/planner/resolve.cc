@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/unique.h"
 #include "plan/children.h"
 #include "plan/pipeline.h"
 #include "planner/walk.h"
@@ -84,8 +85,7 @@ Status Resolve(RequestContext& request, DataSource& data, TabletMap& tablets, Re
   HG_RETURN_IF_ERROR(ResolveNames(request, data, relation, context));
   std::vector<NodeId> predicates;
   AddPredicates(relation, predicates);
-  std::ranges::sort(predicates);
-  predicates.erase(std::unique(predicates.begin(), predicates.end()), predicates.end());
+  SortUnique(predicates);
   HG_ASSIGN_OR_RETURN(std::vector<TabletInfo> described, tablets.Describe(predicates));
   for (size_t i = 0; i < predicates.size(); ++i) {
     context.tablets.try_emplace(predicates[i], std::move(described[i]));

@@ -7,6 +7,6 @@ hopgraph_library(server
   PUBLIC hopgraph::backup hopgraph::access hopgraph::coordinator hopgraph::cluster hopgraph::formats
          hopgraph::monitor hopgraph::ask
   PRIVATE hopgraph::proto_dgraph hopgraph::proto_hopgraph absl::cord absl::time Boost::headers
-          hopgraph::log hopgraph::objects hopgraph::proto_objects hopgraph::proto_feeds hopgraph::proto_live
-          OpenSSL::SSL PkgConfig::CURL simdjson::simdjson
+          hopgraph::channel hopgraph::objects hopgraph::proto_objects hopgraph::proto_feeds
+          hopgraph::proto_live OpenSSL::SSL PkgConfig::CURL simdjson::simdjson
           hopgraph::proto_ask hopgraph::proto_health hopgraph::proto_reflection)

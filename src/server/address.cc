@@ -2,7 +2,7 @@
 
 #include <arpa/inet.h>
 
-#include "server/text.h"
+#include "base/text.h"
 
 namespace hopgraph {
 
@@ -22,8 +22,7 @@ StatusOr<Address> ParseAddress(std::string_view text) {
   const auto allowed = [bracketed](char c) {
     return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_' || (bracketed && c == ':');
   };
-  Address address{std::string(host)};
-  absl::AsciiStrToLower(&address.host);
+  Address address{Lowercase(host)};
   if (rest.starts_with(':')) address.port = ParseWhole<uint16_t>(rest.substr(1));
   if (host.empty() || (!rest.empty() && !address.port) ||
       !std::ranges::all_of(bracketed ? host.substr(1, host.size() - 2) : host, allowed)) {

@@ -4,10 +4,10 @@
 
 #include "access/session.h"
 #include "ask/report.h"
+#include "base/text.h"
 #include "proto/ask.grpc.pb.h"
 #include "server/grpc_calls.h"
 #include "server/http_call.h"
-#include "server/text.h"
 
 namespace hopgraph {
 namespace {

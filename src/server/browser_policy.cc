@@ -1,7 +1,7 @@
 #include "server/browser_policy.h"
 
+#include "base/text.h"
 #include "server/address.h"
-#include "server/text.h"
 
 namespace hopgraph {
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/clock.h"
 #include "cluster/archive.h"
 #include "proto/hopgraph.pb.h"
 #include "server/outage.h"

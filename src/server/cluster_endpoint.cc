@@ -2,6 +2,7 @@
 #include "server/cluster_commands.h"
 #include "server/http_call.h"
 #include "term/literal.h"
+#include "term/quoting.h"
 
 namespace hopgraph {
 namespace {
@@ -9,7 +10,6 @@ namespace {
 constexpr Seconds kTimeout{10};
 
 // N-Triples writes a string as JSON does.
-std::string Quote(std::string_view text) { return ToString(OwnedTerm(Kind::kString, text).get()); }
 
 // Naming tablets needs other servers, and the listing matters most when some are down.
 std::string PrintTablets(RequestContext& context,
@@ -18,18 +18,19 @@ std::string PrintTablets(RequestContext& context,
   const StatusOr<Column> iris =
       snapshot.ok() ? NameTablets(context, (*snapshot)->names(), server) : snapshot.status();
   if (!iris.ok()) {
-    return fmt::format(R"("tablets": null, "tablets_error": {})", Quote(Message(iris.status())));
+    return fmt::format(R"("tablets": null, "tablets_error": {})",
+                       QuotedText(Message(iris.status())));
   }
   std::string list = R"("tablets": [)";
   for (size_t row = 0; row < iris->size(); ++row) {
-    list.append(row > 0 ? ", " : "").append(Quote((*iris)[row].text().value()));
+    list.append(row > 0 ? ", " : "").append(QuotedText((*iris)[row].text().value()));
   }
   return list + "]";
 }
 
 std::string PrintHealth(const ServerStatus& server) {
   if (!server.health.ok()) {
-    return fmt::format(R"("healthy": false, "error": {})", Quote(Message(server.health)));
+    return fmt::format(R"("healthy": false, "error": {})", QuotedText(Message(server.health)));
   }
   return fmt::format(
       R"("healthy": true, "applied": {}, "hop_calls": {}, "hop_bytes_in": {}, "hop_bytes_out": {})",
@@ -56,7 +57,7 @@ Status ServeClusterStatus(HttpCall& call) {
   for (const ServerStatus& server : servers) {
     json += &server == servers.data() ? "\n  " : ",\n  ";
     json += fmt::format(R"({{"id": {}, "address": {}, "sequencer": {}, {}, {}}})", server.id,
-                        Quote(server.address), server.sequencer, PrintHealth(server),
+                        QuotedText(server.address), server.sequencer, PrintHealth(server),
                         PrintTablets(call.context(), snapshot, server));
   }
   call.reply().SetContentType(kJson);

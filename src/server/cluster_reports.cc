@@ -26,12 +26,6 @@ std::string AlignRows(const std::vector<TextRow>& rows) {
   return out;
 }
 
-std::string JsonString(std::string_view text) {
-  std::string out;
-  AppendQuoted(text, out);
-  return out;
-}
-
 std::string JsonLines(const std::vector<std::string>& items) {
   return items.empty() ? "[]" : fmt::format("[\n  {}]", fmt::join(items, ",\n  "));
 }
@@ -54,7 +48,7 @@ std::string LabelOfTablet(const NodeLabels& labels, const TabletPiece& piece) {
 std::string LabelOfStart(const NodeLabels& labels, const TabletPiece& piece, bool json) {
   if (piece.subjects.first == 0) return json ? "null" : "";
   const std::string label = LabelOfNode(labels, piece.subjects.first);
-  return json ? JsonString(label) : label;
+  return json ? QuotedText(label) : label;
 }
 
 size_t CountPiecesOn(const ClusterStatus& status, ServerId server) {
@@ -69,10 +63,10 @@ std::string StatusAsJson(const ClusterStatus& status, const NodeLabels& labels) 
     nodes.push_back(fmt::format(
         R"({{"id": {}, "address": {}, "zone": {}, "up": {}, "sequencer": {}, "draining": {}, )"
         R"("damaged": {}, "applied": {}, "pieces": {}{}}})",
-        server.id, JsonString(server.address), JsonString(server.zone), server.health.ok(),
+        server.id, QuotedText(server.address), QuotedText(server.zone), server.health.ok(),
         server.sequencer, server.draining, server.damaged, server.applied,
         CountPiecesOn(status, server.id),
-        server.health.ok() ? "" : R"(, "error": )" + JsonString(Message(server.health))));
+        server.health.ok() ? "" : R"(, "error": )" + QuotedText(Message(server.health))));
   }
   std::vector<std::string> tablets;
   std::vector<std::string> pieces;
@@ -82,7 +76,7 @@ std::string StatusAsJson(const ClusterStatus& status, const NodeLabels& labels) 
                                  piece.copy.to == 0 ? "null" : std::to_string(piece.copy.to)));
     if (piece.subjects.last != SubjectRange::kLastSubject) continue;
     tablets.push_back(fmt::format(R"({{"predicate": {}, "pieces": [{}]}})",
-                                  JsonString(LabelOfTablet(labels, piece)),
+                                  QuotedText(LabelOfTablet(labels, piece)),
                                   fmt::join(pieces, ", ")));
     pieces.clear();
   }
@@ -114,7 +108,7 @@ std::string StatusAsTables(const ClusterStatus& status, const NodeLabels& labels
 
 std::string VerificationAsJson(const Verification& result, const NodeLabels& labels) {
   std::vector<std::string> errors;
-  for (const Status& error : result.errors) errors.push_back(JsonString(Message(error)));
+  for (const Status& error : result.errors) errors.push_back(QuotedText(Message(error)));
   std::vector<std::string> pieces;
   for (const Verification::Piece& checked : result.pieces) {
     std::vector<std::string> copies;
@@ -123,7 +117,7 @@ std::string VerificationAsJson(const Verification& result, const NodeLabels& lab
                                    hash.statements, hash.hash));
     }
     pieces.push_back(fmt::format(R"({{"predicate": {}, "from": {}, "equal": {}, "copies": [{}]}})",
-                                 JsonString(LabelOfTablet(labels, checked.piece)),
+                                 QuotedText(LabelOfTablet(labels, checked.piece)),
                                  LabelOfStart(labels, checked.piece, true), checked.equal,
                                  fmt::join(copies, ", ")));
   }

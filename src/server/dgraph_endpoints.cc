@@ -3,10 +3,10 @@
 
 #include <iterator>
 
+#include "base/text.h"
 #include "dql/parser.h"
 #include "server/dgraph_protocol.h"
 #include "server/http_call.h"
-#include "server/text.h"
 #include "term/quoting.h"
 #include "term/uid.h"
 
@@ -43,7 +43,7 @@ StatusOr<dql::ReplyFormat> FormatIn(const Parameters& parameters) {
 StatusOr<dql::Document> ParseQueryInJson(Visit& visit, std::string_view body) {
   simdjson::dom::parser parser;
   simdjson::dom::object object;
-  if (body.starts_with(kByteOrderMark)) body.remove_prefix(kByteOrderMark.size());
+  body = WithoutByteOrderMark(body);
   if (const auto error = parser.parse(body.data(), body.size()).get(object)) {
     return InvalidArgument("the body is not a JSON object: {}", simdjson::error_message(error));
   }

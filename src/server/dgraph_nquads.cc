@@ -2,11 +2,11 @@
 
 #include <cstring>
 
+#include "base/text.h"
 #include "dql/edge_builder.h"
 #include "formats/lexical.h"
 #include "proto/dgraph.pb.h"
 #include "server/dgraph_binary.h"
-#include "server/text.h"
 #include "term/uid.h"
 
 namespace hopgraph {

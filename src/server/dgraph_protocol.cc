@@ -2,9 +2,9 @@
 
 #include <google/protobuf/util/json_util.h>
 
+#include "base/text.h"
 #include "proto/dgraph.pb.h"
 #include "server/limits.h"
-#include "server/text.h"
 
 namespace hopgraph {
 

@@ -71,9 +71,8 @@ Status AppendTablets(RequestContext& context, Names& names, const ServerStatus& 
                      std::string& out) {
   HG_ASSIGN_OR_RETURN(const Column iris, NameTablets(context, names, server));
   for (size_t row = 0; row < iris.size(); ++row) {
-    std::string name;
-    AppendQuoted(fmt::format("{}-{}", context.space(), PredicateOfIri(iris[row].text().value())),
-                 name);
+    const std::string name =
+        QuotedText(fmt::format("{}-{}", context.space(), PredicateOfIri(iris[row].text().value())));
     fmt::format_to(std::back_inserter(out), R"({0}{1}:{{"groupId":{2},"predicate":{1}}})",
                    row > 0 ? "," : "", name, server.id);
   }
@@ -121,8 +120,7 @@ Status ServeDgraphState(HttpCall& call) {
   HG_ASSIGN_OR_RETURN(const auto servers, cluster.ListServers(call.context()));
   HG_ASSIGN_OR_RETURN(const auto snapshot, cluster.TakeSnapshot(call.context()));
   const auto member = [](const ServerStatus& server, ServerId group) {
-    std::string address;
-    AppendQuoted(server.address, address);
+    const std::string address = QuotedText(server.address);
     return fmt::format(
         R"("{0}":{{"id":"{0}","groupId":{1},"addr":{2},"leader":true,"amDead":{3}}})", server.id,
         group, address, !server.health.ok());

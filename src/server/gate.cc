@@ -4,9 +4,9 @@
 
 #include "access/session.h"
 #include "ask/summary_cache.h"
+#include "base/text.h"
 #include "coordinator/commit_watch.h"
 #include "planner/anchoring.h"
-#include "server/text.h"
 
 namespace hopgraph {
 namespace {

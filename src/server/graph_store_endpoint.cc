@@ -1,12 +1,12 @@
 // The SPARQL 1.1 Graph Store Protocol, with indirect graph identification.
+#include "base/text.h"
+#include "formats/discarding_sink.h"
 #include "formats/lexical.h"
+#include "formats/rdf_format.h"
 #include "formats/rdf_reader.h"
-#include "server/discarding_sink.h"
 #include "server/http_call.h"
 #include "server/multipart.h"
 #include "server/negotiated_sink.h"
-#include "server/rdf_format.h"
-#include "server/text.h"
 #include "term/iri.h"
 #include "term/literal.h"
 

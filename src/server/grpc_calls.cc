@@ -4,7 +4,7 @@
 #include <grpcpp/server_context.h>
 #include <spdlog/spdlog.h>
 
-#include "server/text.h"
+#include "base/text.h"
 #include "server/wire.h"
 
 namespace hopgraph {
@@ -52,15 +52,8 @@ grpc::Status Verdict(grpc::ServerContext& call, const Status& status) {
   if (status.ok()) return grpc::Status::OK;
   call.AddTrailingMetadata(kVerdictTrailer, "server");
   // gRPC asks for UTF-8, and its clients garble or reject a message that is cut within a character.
-  const std::string_view message = Message(status);
-  size_t size = std::min(message.size(), kStatusMessageBytes);
-  while (size > 0 && size < message.size() && (message[size] & 0xc0) == 0x80) --size;
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(message.substr(0, size))};
-}
-
-grpc::Status GrpcCalls::Handle(grpc::ServerContext& call, Seconds timeout, Body body) {
-  return Handle(call, Role::kUser, timeout,
-                [&](Visit& visit) { return body(visit.context(), visit.backend()); });
+  const std::string_view message = Utf8Prefix(Message(status), kStatusMessageBytes);
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(message)};
 }
 
 grpc::Status GrpcCalls::Handle(grpc::ServerContext& call, Role role, Seconds timeout,

@@ -20,17 +20,13 @@ namespace hopgraph {
 // Runs the calls of every gRPC service on one port. Thread-safe.
 class GrpcCalls {
  public:
-  using Body = absl::FunctionRef<Status(RequestContext&, const Backend&)>;
-
   explicit GrpcCalls(Gate& gate) : gate_(gate) {}
 
   Gate& gate() const { return gate_; }
   Seconds query_timeout() const { return gate_.query_timeout(); }
-  // Runs `body` for a user, on the backend that their rights allow, under the call's deadline, or
-  // else `timeout`, and its cancellation.
-  grpc::Status Handle(grpc::ServerContext& call, Seconds timeout, Body body);
-  // The same for a caller in `role`, with a visit that has started. An asynchronous call may not be
-  // asked whether it is cancelled, so its owner sets `done`.
+  // Runs `body` for a caller in `role`, with a visit that has started, under the call's deadline,
+  // or else `timeout`, and its cancellation. An asynchronous call may not be asked whether it is
+  // cancelled, so its owner sets `done`.
   grpc::Status Handle(grpc::ServerContext& call, Role role, Seconds timeout,
                       absl::FunctionRef<Status(Visit&)> body,
                       const std::atomic<bool>* done = nullptr);

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "server/descriptor.h"
+#include "base/descriptor.h"
 
 namespace hopgraph {
 

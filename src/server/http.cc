@@ -2,7 +2,7 @@
 
 #include <absl/strings/cord.h>
 
-#include "server/text.h"
+#include "base/text.h"
 
 namespace hopgraph {
 namespace {
@@ -56,6 +56,16 @@ std::string_view HttpRequest::Field(std::string_view name) const {
     if (EqualsIgnoringCase(field, name)) return value;
   }
   return {};
+}
+
+std::optional<std::string_view> FieldParameter(std::string_view field, std::string_view name) {
+  while (!field.empty()) {
+    std::string_view value = TakeUntil(field, ';');
+    if (!EqualsIgnoringCase(TrimBlanks(TakeUntil(value, '=')), name)) continue;
+    value = TrimBlanks(value);
+    return value.starts_with('"') ? value.substr(1, value.size() - 2) : value;
+  }
+  return std::nullopt;
 }
 
 }  // namespace hopgraph

@@ -91,4 +91,7 @@ using HttpHandler = std::function<void(HttpExchange&)>;
 inline constexpr std::string_view kPlainText = "text/plain; charset=utf-8";
 inline constexpr std::string_view kJson = "application/json";
 
+// The parameter `name` of a field such as `text/csv; charset="utf-8"`, without its quotes.
+std::optional<std::string_view> FieldParameter(std::string_view field, std::string_view name);
+
 }  // namespace hopgraph

@@ -3,9 +3,9 @@
 #include <absl/time/time.h>
 #include <fmt/format.h>
 
-#include "server/bounded_input.h"
+#include "base/bounded_input.h"
+#include "base/text.h"
 #include "server/limits.h"
-#include "server/text.h"
 
 namespace hopgraph {
 

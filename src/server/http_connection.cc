@@ -6,9 +6,9 @@
 #include <chrono>
 #include <ctime>
 
+#include "base/text.h"
 #include "server/http_socket.h"
 #include "server/limits.h"
-#include "server/text.h"
 
 namespace hopgraph {
 namespace {

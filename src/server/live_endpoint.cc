@@ -1,7 +1,7 @@
 // Live queries as server-sent events.
+#include "base/text.h"
 #include "server/http_call.h"
 #include "server/live_stream.h"
-#include "server/text.h"
 #include "term/quoting.h"
 
 namespace hopgraph {

@@ -1,5 +1,6 @@
 #include "server/live_stream.h"
 
+#include "base/clock.h"
 #include "coordinator/commit_watch.h"
 #include "server/outage.h"
 

@@ -3,10 +3,10 @@
 #include <openssl/crypto.h>
 
 #include "access/accounts.h"
+#include "base/text.h"
 #include "monitor/log_standing.h"
 #include "server/browser_policy.h"
 #include "server/http_call.h"
-#include "server/text.h"
 
 namespace hopgraph {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include "server/text.h"
+#include "base/text.h"
+#include "server/http.h"
 
 namespace hopgraph {
 namespace {

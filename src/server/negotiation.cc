@@ -1,6 +1,7 @@
 #include "server/negotiation.h"
 
-#include "server/text.h"
+#include "base/text.h"
+#include "server/http.h"
 
 namespace hopgraph {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "base/clock.h"
 #include "base/request_context.h"
-#include "log/dial.h"
 
 namespace hopgraph {
 

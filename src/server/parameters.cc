@@ -2,30 +2,16 @@
 
 #include <cstdint>
 
+#include "base/text.h"
 #include "server/limits.h"
-#include "server/text.h"
 
 namespace hopgraph {
 namespace {
 
-// As the URL Standard has it, a '%' that starts no escape stands for itself.
 std::string Decode(std::string_view encoded) {
-  std::string text(encoded.size(), '\0');
-  size_t size = 0;
-  for (size_t i = 0; i < encoded.size(); ++i) {
-    char c = encoded[i];
-    if (c == '+') {
-      c = ' ';
-    } else if (c == '%' && i + 2 < encoded.size()) {
-      if (const auto byte = ParseWhole<uint8_t>(encoded.substr(i + 1, 2), 16)) {
-        c = static_cast<char>(*byte);
-        i += 2;
-      }
-    }
-    text[size++] = c;
-  }
-  text.resize(size);
-  return text;
+  std::string text(encoded);
+  std::ranges::replace(text, '+', ' ');
+  return PercentDecoded(std::move(text));
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include <chrono>
 #include <cstdint>
 
+#include "base/descriptor.h"
 #include "base/status.h"
 #include "server/address.h"
-#include "server/descriptor.h"
 
 namespace hopgraph {
 

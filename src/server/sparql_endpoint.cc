@@ -1,9 +1,9 @@
 // The SPARQL 1.1 Protocol.
+#include "base/text.h"
+#include "formats/discarding_sink.h"
 #include "formats/rdf_reader.h"
-#include "server/discarding_sink.h"
 #include "server/http_call.h"
 #include "server/negotiated_sink.h"
-#include "server/text.h"
 #include "term/iri.h"
 
 namespace hopgraph {

@@ -1,11 +1,11 @@
 #include "server/web_sources.h"
 
+#include "base/bounded_input.h"
 #include "formats/input.h"
+#include "formats/rdf_format.h"
 #include "formats/rdf_reader.h"
 #include "formats/result_reader.h"
-#include "server/bounded_input.h"
 #include "server/limits.h"
-#include "server/rdf_format.h"
 #include "server/web_request.h"
 
 namespace hopgraph {

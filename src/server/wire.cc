@@ -88,7 +88,8 @@ ColumnPointers PointersTo(std::span<const Column> columns) {
 }
 
 ColumnPointers PointersTo(const Quads& quads) {
-  return {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs};
+  const auto columns = ColumnsOf(quads);
+  return {columns.begin(), columns.end()};
 }
 
 Status ForEachPiece(const ColumnPointers& columns, size_t count,
@@ -97,7 +98,7 @@ Status ForEachPiece(const ColumnPointers& columns, size_t count,
     for (size_t size = 0; end < count; ++end) {
       for (const Column* column : columns) {
         const Term term = (*column)[end];
-        size += sizeof(Term) + (HasText(term.kind) ? term.text().footprint() : 0);
+        size += sizeof(Term) + TextBytes(term);
       }
       if (size > kPieceBytes && end > begin) break;
     }

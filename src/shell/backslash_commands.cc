@@ -4,10 +4,10 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/text.h"
 #include "cli/result_sinks.h"
 #include "cli/terminal.h"
 #include "client/remote_cluster_commands.h"
-#include "server/text.h"
 #include "shell/session.h"
 #include "term/literal.h"
 

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <set>
 
+#include "base/text.h"
 #include "cli/terminal.h"
 #include "dql/request_start.h"
 #include "dql/scanner.h"
-#include "server/text.h"
 #include "shell/backslash_commands.h"
 #include "shell/session.h"
 #include "sparql/built_ins.h"

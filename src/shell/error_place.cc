@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/text.h"
 #include "cli/terminal.h"
 #include "formats/lexical.h"
-#include "server/text.h"
 
 namespace hopgraph::shell {
 namespace {

@@ -7,6 +7,8 @@
 #include <cwchar>
 #include <utility>
 
+#include "base/sort.h"
+#include "base/text.h"
 #include "cli/terminal.h"
 #include "formats/lexical.h"
 #include "shell/screen.h"
@@ -72,9 +74,7 @@ class HistoryList {
 // What all the candidates start with, in whole characters.
 std::string CommonStart(const std::vector<std::string>& ascending) {
   const std::string& first = ascending.front();
-  size_t size = std::ranges::mismatch(first, ascending.back()).in1 - first.begin();
-  while (size > 0 && (first[size] & 0xc0) == 0x80) --size;
-  return first.substr(0, size);
+  return std::string(Utf8Prefix(first, SharedPrefix(first, ascending.back())));
 }
 
 std::string InColumns(const std::vector<std::string>& words) {

@@ -6,9 +6,9 @@
 
 #include <csignal>
 
+#include "base/descriptor.h"
+#include "base/text.h"
 #include "cli/terminal.h"
-#include "server/descriptor.h"
-#include "server/text.h"
 
 namespace hopgraph::shell {
 namespace {

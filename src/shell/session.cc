@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "cli/result_sinks.h"
 #include "cli/terminal.h"
 #include "dql/request_start.h"
 #include "dql/scanner.h"
+#include "formats/discarding_sink.h"
 #include "server/dgraph_protocol.h"
-#include "server/discarding_sink.h"
-#include "server/text.h"
 #include "shell/error_place.h"
 #include "sparql/lexer.h"
 

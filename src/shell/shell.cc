@@ -4,12 +4,13 @@
 #include <clocale>
 #include <cstdlib>
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/result_sinks.h"
 #include "cli/terminal.h"
+#include "formats/discarding_sink.h"
 #include "formats/input.h"
-#include "server/discarding_sink.h"
 #include "server/limits.h"
 #include "shell/backslash_commands.h"
 #include "shell/error_place.h"

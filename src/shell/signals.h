@@ -3,8 +3,8 @@
 #include <csignal>
 #include <thread>
 
+#include "base/descriptor.h"
 #include "base/request_context.h"
-#include "server/descriptor.h"
 
 namespace hopgraph::shell {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/text.h"
+#include "base/text.h"
 #include "term/iri.h"
 
 namespace hopgraph::shell {
@@ -29,7 +29,7 @@ bool IsBareCommand(std::string_view word) {
 }  // namespace
 
 std::vector<Entry> Splitter::Add(std::string_view line) {
-  if (++lines_ == 1 && line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  if (++lines_ == 1) line = WithoutByteOrderMark(line);
   if (line.ends_with('\r')) line.remove_suffix(1);
   std::vector<Entry> entries;
   TextPosition place{lines_};

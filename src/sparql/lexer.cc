@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "formats/lexical.h"
 #include "formats/text_position.h"
 #include "sparql/escapes.h"
@@ -12,9 +13,6 @@
 namespace hopgraph::sparql {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
-bool IsContinuationByte(char c) { return (c & 0xc0) == 0x80; }
 bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
 // The size of the VARNAME at the start of `text`.
@@ -43,8 +41,7 @@ std::string Quote(std::string_view source) {
 }  // namespace
 
 Lexer::Lexer(std::string_view text, bool has_parameters)
-    : text_(text), has_parameters_(has_parameters) {
-  if (text_.starts_with(kByteOrderMark)) text_.remove_prefix(kByteOrderMark.size());
+    : text_(WithoutByteOrderMark(text)), has_parameters_(has_parameters) {
   if (const size_t fault = FindInvalidUtf8(text_); fault != std::string_view::npos) {
     FailAt(fault, "the text is not valid UTF-8");
   } else if (std::optional<std::string> decoded = DecodeBareEscapes(text_)) {

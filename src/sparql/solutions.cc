@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "base/text.h"
 #include "sparql/query_parser.h"
 
 namespace hopgraph::sparql {
@@ -26,8 +27,7 @@ uint64_t ReadCount(TermReader& in) {
     return count.signed_value();
   }
   const std::string_view digits = in.token().source;
-  if (!in.At(TokenType::kNumber) ||
-      digits.find_first_not_of("0123456789") != std::string_view::npos) {
+  if (!in.At(TokenType::kNumber) || !AllDigits(digits)) {
     in.FailExpecting("a whole number without a sign");
   }
   constexpr uint64_t kLargest = std::numeric_limits<int64_t>::max();

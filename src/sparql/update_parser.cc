@@ -24,7 +24,7 @@ class DataBuilder {
 
   // Adds one operation's statements to `quads`.
   void Parse(Quads& quads, bool allows_blank_nodes) {
-    for (Column* column : {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs}) {
+    for (Column* column : ColumnsOf(quads)) {
       column->Retain(in_.arena());
     }
     quads_ = &quads;

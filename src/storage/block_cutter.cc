@@ -15,8 +15,6 @@ bool MayHaveText(const Column& column) {
   return !column.empty() && (!column.uniform() || HasText(column.kind(0)));
 }
 
-size_t TextBytes(Term term) { return HasText(term.kind) ? term.text().footprint() : 0; }
-
 // The end of the longest run from `begin`, up to `end`, whose text fits in `limit` bytes.
 size_t EndWithinText(const Entries& entries, size_t begin, size_t end, size_t limit) {
   if (!MayHaveText(entries.keys) && !MayHaveText(entries.targets) && !MayHaveText(entries.extras)) {

@@ -57,16 +57,9 @@ Change Compose(std::span<const Piece> pieces) {
           Patch(std::move(first.inserted), second.erased, second.inserted)};
 }
 
-// Counts text row by row, since sorting leaves a column borrowing it.
+// Not Column::bytes, since sorting leaves a column borrowing its text.
 size_t BytesOf(const Entries& entries) {
-  size_t bytes = 0;
-  for (const Column* column : {&entries.keys, &entries.targets, &entries.extras}) {
-    bytes += column->size() * sizeof(uint64_t);
-    for (size_t row = 0; row < column->size(); ++row) {
-      if (HasText(column->kind(row))) bytes += (*column)[row].text().footprint();
-    }
-  }
-  return bytes;
+  return entries.keys.CopiedBytes() + entries.targets.CopiedBytes() + entries.extras.CopiedBytes();
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ Bound Bound::Between(const Entry& before, const Entry& after) {
 size_t Outline::bytes() const {
   size_t total = summary.capacity();
   for (const Term term : {bound.key.get(), bound.target.get(), bound.extra.get()}) {
-    if (HasText(term.kind)) total += term.text().footprint();
+    total += TextBytes(term);
   }
   return total;
 }

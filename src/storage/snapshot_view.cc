@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/unique.h"
 #include "storage/family_reader.h"
 #include "storage/predicate_index.h"
 #include "storage/write_resolver.h"
@@ -66,8 +67,7 @@ class SnapshotView final : public StoreView {
     for (const auto& [predicate, writes] : pending_->tablets) {
       if (predicate >= kFirstNodeId && writes.inserted.size() > 0) predicates.push_back(predicate);
     }
-    std::ranges::sort(predicates);
-    predicates.erase(std::unique(predicates.begin(), predicates.end()), predicates.end());
+    SortUnique(predicates);
     return predicates;
   }
 

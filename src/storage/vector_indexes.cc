@@ -8,6 +8,7 @@
 #include <chrono>
 #include <deque>
 
+#include "base/unique.h"
 #include "index/vector_graph.h"
 #include "storage/family_reader.h"
 #include "storage/tablets.h"
@@ -24,11 +25,6 @@ void AppendWrittenSubjects(const TabletWrites& writes, Buffer<NodeId>& subjects)
        {&writes.cleared.subjects, &writes.erased.subjects, &writes.inserted.subjects}) {
     for (const NodeId subject : column->payloads()) subjects.push_back(subject);
   }
-}
-
-void SortSubjects(Buffer<NodeId>& subjects) {
-  std::sort(subjects.begin(), subjects.end());
-  subjects.resize(std::unique(subjects.begin(), subjects.end()) - subjects.begin());
 }
 
 using AddValue = absl::FunctionRef<Status(NodeId subject, Term value)>;
@@ -158,11 +154,11 @@ std::optional<Buffer<NodeId>> VectorIndexes::FindNearest(Namespace space, NodeId
   if (pending != nullptr && pending->tablets.contains(predicate)) {
     AppendWrittenSubjects(pending->tablets.at(predicate), unsure);
   }
-  SortSubjects(unsure);
+  SortUnique(unsure);
   Buffer<NodeId> subjects;
   if (!index->graph->FindNearest(query, unsure, subjects)) return std::nullopt;
   for (const NodeId subject : unsure) subjects.push_back(subject);
-  SortSubjects(subjects);
+  SortUnique(subjects);
   return subjects;
 }
 
@@ -221,7 +217,7 @@ Status VectorIndexes::Advance(Index& index, const std::stop_token& stop) {
   Buffer<NodeId> changed;
   index.AppendUnsure(noted_at_, changed);
   lock.unlock();
-  SortSubjects(changed);
+  SortUnique(changed);
 
   MemoryBudget& budget = tablets_.resources().budget;
   HG_ASSIGN_OR_RETURN(

@@ -73,6 +73,13 @@ Column Column::Slice(size_t begin, size_t end) const {
   return slice;
 }
 
+size_t Column::CopiedBytes() const {
+  size_t total = size() * sizeof(uint64_t);
+  if (uniform() && !HasText(kind_)) return total;
+  for (size_t row = 0; row < size(); ++row) total += TextBytes((*this)[row]);
+  return total;
+}
+
 TextArena& Column::arena() {
   if (!arena_) arena_ = std::make_shared<TextArena>();
   return *arena_;

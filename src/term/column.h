@@ -49,6 +49,8 @@ class Column {
   KindSet kinds() const;
   // The memory of the arrays and of the text made through arena(), but not of borrowed text.
   size_t bytes() const;
+  // The payloads and the text of every row, whoever owns that text.
+  size_t CopiedBytes() const;
 
   void Reserve(size_t rows) { payloads_.reserve(rows); }
   // The term's text must be made by arena(), have a retained owner, or outlive every use.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 
@@ -30,6 +31,13 @@ struct Quads {
     graphs.AppendCopy(graph);
   }
 };
+
+inline std::array<Column*, 4> ColumnsOf(Quads& quads) {
+  return {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs};
+}
+inline std::array<const Column*, 4> ColumnsOf(const Quads& quads) {
+  return {&quads.subjects, &quads.predicates, &quads.objects, &quads.graphs};
+}
 
 void EncodeQuads(const Quads& quads, std::string& out);
 // Fails with DataLoss on bytes that EncodeQuads did not write.

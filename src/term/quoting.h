@@ -37,4 +37,10 @@ inline void AppendQuoted(std::string_view text, std::string& out) {
   out += '"';
 }
 
+inline std::string QuotedText(std::string_view text) {
+  std::string quoted;
+  AppendQuoted(text, quoted);
+  return quoted;
+}
+
 }  // namespace hopgraph

@@ -98,6 +98,9 @@ struct Term {
   bool is_blank_name() const { return kind == Kind::kName && text().value().starts_with("_:"); }
 };
 
+// The memory of the term's text, if it has any.
+inline size_t TextBytes(Term term) { return HasText(term.kind) ? term.text().footprint() : 0; }
+
 // Orders two texts of one kind by value, then by annotation.
 std::strong_ordering CompareTexts(Kind kind, const Text& a, const Text& b);
 

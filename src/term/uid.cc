@@ -2,17 +2,11 @@
 
 #include <charconv>
 
+#include "base/text.h"
 #include "term/iri.h"
 
 namespace hopgraph {
 namespace {
-
-std::optional<uint64_t> ParseWholeNumber(std::string_view digits, int base) {
-  uint64_t value = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
-  if (error != std::errc() || end != digits.end()) return std::nullopt;
-  return value;
-}
 
 std::string ReservedPredicateIri(std::string_view name) {
   constexpr std::string_view kDigits = "0123456789ABCDEF";
@@ -31,15 +25,7 @@ std::string ReservedPredicateIri(std::string_view name) {
 // Empty unless ReservedPredicateIri gives exactly `iri`.
 std::optional<std::string> NameInReservedIri(std::string_view iri) {
   if (!iri.starts_with(kPredicateIriPrefix)) return std::nullopt;
-  std::string name;
-  for (size_t i = kPredicateIriPrefix.size(); i < iri.size(); ++i) {
-    if (iri[i] != '%') {
-      name += iri[i];
-      continue;
-    }
-    name += static_cast<char>(ParseWholeNumber(iri.substr(i + 1, 2), 16).value_or(0));
-    i += 2;
-  }
+  std::string name = PercentDecoded(std::string(iri.substr(kPredicateIriPrefix.size())));
   if (name.empty() || ReservedPredicateIri(name) != iri) return std::nullopt;
   return name;
 }
@@ -59,9 +45,7 @@ void AppendUid(NodeId node, std::string& out) {
 }
 
 std::optional<NodeId> ParseUid(std::string_view text) {
-  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
-  const std::optional<Uid> uid =
-      hexadecimal ? ParseWholeNumber(text.substr(2), 16) : ParseWholeNumber(text, 10);
+  const std::optional<Uid> uid = ParseUnsigned(text);
   if (!uid || *uid == 0 || NodeOfUid(*uid) == 0) return std::nullopt;
   return NodeOfUid(*uid);
 }

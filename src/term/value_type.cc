@@ -1,9 +1,9 @@
 #include "term/value_type.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <array>
+
+#include "base/text.h"
 
 namespace hopgraph {
 namespace {
@@ -19,7 +19,7 @@ std::string_view NameOf(ValueType type) { return kValueTypeNames[static_cast<siz
 
 std::optional<ValueType> FindValueType(std::string_view name) {
   for (size_t i = 0; i < kValueTypeNames.size(); ++i) {
-    if (std::ranges::equal(name, kValueTypeNames[i], {}, absl::ascii_tolower)) {
+    if (EqualsIgnoringCase(name, kValueTypeNames[i])) {
       return static_cast<ValueType>(i);
     }
   }

@@ -9,8 +9,6 @@ inline constexpr std::string_view kPrefix = "http://www.w3.org/2001/XMLSchema#";
 inline constexpr std::string_view kBoolean = "http://www.w3.org/2001/XMLSchema#boolean";
 inline constexpr std::string_view kDate = "http://www.w3.org/2001/XMLSchema#date";
 inline constexpr std::string_view kDateTime = "http://www.w3.org/2001/XMLSchema#dateTime";
-inline constexpr std::string_view kDayTimeDuration =
-    "http://www.w3.org/2001/XMLSchema#dayTimeDuration";
 inline constexpr std::string_view kDecimal = "http://www.w3.org/2001/XMLSchema#decimal";
 inline constexpr std::string_view kDouble = "http://www.w3.org/2001/XMLSchema#double";
 inline constexpr std::string_view kFloat = "http://www.w3.org/2001/XMLSchema#float";

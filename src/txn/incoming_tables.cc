@@ -1,13 +1,13 @@
 #include "txn/incoming_tables.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <fstream>
 
+#include "base/descriptor.h"
+#include "base/files.h"
 #include "dictionary/name_index.h"
-#include "log/files.h"
 #include "txn/replica_state.h"
 
 namespace hopgraph {
@@ -70,10 +70,9 @@ Status IncomingTables::Write(StageId stage, uint64_t table, uint64_t offset,
                              std::string_view chunk) {
   HG_RETURN_IF_ERROR(CheckExpected(stage));
   const std::filesystem::path path = FileOf(stage, table);
-  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
-  if (file < 0) return FileError("create", path);
-  const absl::Cleanup closer = [file] { close(file); };
-  return WriteAt(file, chunk, offset) ? OkStatus() : FileError("write", path);
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644));
+  if (!file.valid()) return FileError("create", path);
+  return WriteAt(file.get(), chunk, offset) ? OkStatus() : FileError("write", path);
 }
 
 Status IncomingTables::Finish(StageId stage, uint64_t table, uint64_t checksum,
@@ -134,7 +133,7 @@ StatusOr<std::vector<BuiltTable>> IncomingTables::Link(StageId stage) const {
 
 Status IncomingTables::Discard() {
   kv::Batch batch;
-  HG_RETURN_IF_ERROR(DeleteKeys(database_, KeyOf(ReplicaKey::kTable), batch));
+  HG_RETURN_IF_ERROR(kv::DeleteKeys(database_, KeyOf(ReplicaKey::kTable), batch));
   std::error_code ignored;  // What a late call leaves behind goes the next time.
   remove_all(root_, ignored);
   return database_.Write(batch);

@@ -107,7 +107,7 @@ Status Replica::ApplyEntry(const LogEntry& entry, Progress& next, kv::Batch& bat
     case LogEntry::Type::kFence:
       fenced_at_ = next.timestamp;
       HG_RETURN_IF_ERROR(incoming_tables_.Discard());
-      return DeleteKeys(database_, KeyOf(ReplicaKey::kStagePart), batch);
+      return kv::DeleteKeys(database_, KeyOf(ReplicaKey::kStagePart), batch);
     case LogEntry::Type::kCatalog:
       return ChangeCatalog(entry, next, batch);
     case LogEntry::Type::kBind:
@@ -143,7 +143,7 @@ Status Replica::ApplyEntry(const LogEntry& entry, Progress& next, kv::Batch& bat
       return CommitStaged(entry, batch);
     case LogEntry::Type::kDiscardStaged:
       if (incoming_tables_.Expects(entry.stage)) HG_RETURN_IF_ERROR(incoming_tables_.Discard());
-      return DeleteKeys(database_, KeyOf(ReplicaKey::kStagePart, entry.stage), batch);
+      return kv::DeleteKeys(database_, KeyOf(ReplicaKey::kStagePart, entry.stage), batch);
     case LogEntry::Type::kFreeze:
       next.timestamp = entry.number;
       return ExpectTables(entry);

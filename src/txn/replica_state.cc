@@ -2,13 +2,6 @@
 
 namespace hopgraph {
 
-Status DeleteKeys(const kv::Database& database, std::string_view prefix, kv::Batch& batch) {
-  return database.Scan(prefix, [&](std::string_view key, std::string_view) {
-    batch.Delete(key);
-    return OkStatus();
-  });
-}
-
 SpaceProgress Progress::of(Namespace space) const {
   for (const SpaceProgress& known : spaces) {
     if (known.space == space) return known;

@@ -40,9 +40,6 @@ inline std::string KeyOf(ReplicaKey key, uint64_t number) {
   return out;
 }
 
-// Key by key, since range tombstones slow down every later read.
-Status DeleteKeys(const kv::Database& database, std::string_view prefix, kv::Batch& batch);
-
 struct SpaceProgress {
   Namespace space = kDefaultNamespace;
   NodeId id_limit = kFirstNodeId;  // The id that the next name will be bound to.

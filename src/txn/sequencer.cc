@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "log/dial.h"
+#include "base/clock.h"
 #include "txn/alteration.h"
 #include "txn/write_check.h"
 

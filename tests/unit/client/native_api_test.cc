@@ -7,8 +7,8 @@
 
 #include "client/database.h"
 #include "cluster/roles.h"
+#include "formats/discarding_sink.h"
 #include "proto/hopgraph.grpc.pb.h"
-#include "server/discarding_sink.h"
 #include "server/grpc_api.h"
 #include "status_matchers.h"
 

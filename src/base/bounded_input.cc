@@ -1,4 +1,4 @@
-#include "server/bounded_input.h"
+#include "base/bounded_input.h"
 
 #include <array>
 

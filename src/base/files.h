@@ -1,4 +1,4 @@
-// Writing files that must survive a crash.
+// Writing and syncing files.
 #pragma once
 
 #include <filesystem>

@@ -1,10 +1,10 @@
-#include "log/link.h"
+#include "channel/link.h"
 
 #include <grpcpp/channel.h>
 
 #include <utility>
 
-#include "log/dial.h"
+#include "channel/dial.h"
 
 namespace hopgraph {
 

@@ -1,14 +1,10 @@
-#include "log/dial.h"
+#include "channel/dial.h"
 
 #include <grpcpp/channel.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/server_credentials.h>
 
-#include <condition_variable>
-#include <ctime>
-#include <mutex>
-
-#include "log/dial_tls.h"
+#include "channel/dial_tls.h"
 
 namespace hopgraph {
 namespace {
@@ -73,19 +69,6 @@ std::shared_ptr<grpc::Channel> DialWith(const std::string& address, const Tls* t
 bool AwaitConnection(grpc::Channel& channel, std::chrono::milliseconds patience) {
   return channel.GetState(true) == GRPC_CHANNEL_READY ||
          channel.WaitForConnected(std::chrono::system_clock::now() + patience);
-}
-
-std::chrono::nanoseconds BootClock() {
-  timespec now{};
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
-}
-
-bool Pause(const std::stop_token& stop, std::chrono::milliseconds duration) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
-  return !stop.stop_requested();
 }
 
 }  // namespace hopgraph

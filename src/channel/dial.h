@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <memory>
-#include <stop_token>
 #include <string>
 
 namespace grpc {
@@ -18,11 +17,5 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address);
 
 // Returns whether the channel is connected, waiting up to `patience` for that.
 bool AwaitConnection(grpc::Channel& channel, std::chrono::milliseconds patience);
-
-// Unlike the steady clock, this one goes on while the machine is suspended.
-std::chrono::nanoseconds BootClock();
-
-// Returns false, at once, if `stop` is requested.
-bool Pause(const std::stop_token& stop, std::chrono::milliseconds duration);
 
 }  // namespace hopgraph

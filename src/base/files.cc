@@ -1,11 +1,12 @@
-#include "log/files.h"
+#include "base/files.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
+
+#include "base/descriptor.h"
 
 namespace hopgraph {
 
@@ -16,10 +17,9 @@ Status FileError(std::string_view action, const std::filesystem::path& path) {
 }
 
 Status SyncPath(const std::filesystem::path& path) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return FileError("open", path);
-  const absl::Cleanup closer = [file] { close(file); };
-  return fsync(file) == 0 ? OkStatus() : FileError("sync", path);
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.valid()) return FileError("open", path);
+  return fsync(file.get()) == 0 ? OkStatus() : FileError("sync", path);
 }
 
 bool WriteAt(int file, std::string_view bytes, size_t offset) {

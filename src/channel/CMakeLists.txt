@@ -1,0 +1,1 @@
+hopgraph_library(channel PUBLIC hopgraph::base PRIVATE PkgConfig::GRPC)
