@@ -103,7 +103,7 @@ class StorageNode {
   const std::unique_ptr<Names> names_;
   LogTail tail_{*folder_.database};
   FollowerIds ids_{*folder_.replica};
-  std::atomic<bool> outpaced_ = false;  // As Pace last said.
+  std::atomic<bool> outpaced_ = false;  // As LogPace last said.
   std::stop_source stop_;
   std::atomic<uint64_t> incarnation_ = 0;
   ServerRecord self_;
@@ -117,7 +117,7 @@ class StorageNode {
   Clock::time_point trimmed_;
   int64_t trimmed_revision_ = 0;
   Clock::time_point tidied_;
-  Pace pace_;
+  LogPace pace_;
   // Used only by the thread that does chores.
   HorizonClock horizon_{options_.keep_snapshots};
 

@@ -19,7 +19,7 @@ struct LogMember {
   LogPosition durable;  // The log is kept from here on.
   std::string zone;
   uint32_t replicas = 1;
-  std::chrono::microseconds round_trip{};  // As Pace gives it.
+  std::chrono::microseconds round_trip{};  // As LogPace gives it.
   int64_t reported_revision = 0;           // In a survey.
 };
 

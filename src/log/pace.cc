@@ -12,19 +12,19 @@ constexpr int kTimesAsQuick = 4;
 
 }  // namespace
 
-void Pace::Note(const LogSurvey& survey, std::chrono::microseconds round_trip) {
+void LogPace::Note(const LogSurvey& survey, std::chrono::microseconds round_trip) {
   samples_.push_back({round_trip, survey.revision, survey.head.index});
   if (samples_.size() > kPaceSamples) samples_.pop_front();
 }
 
-std::chrono::microseconds Pace::round_trip() const {
+std::chrono::microseconds LogPace::round_trip() const {
   if (samples_.size() < kPaceSamples) return {};
   std::deque<Sample> sorted = samples_;
   std::ranges::sort(sorted, {}, &Sample::round_trip);
   return sorted[kPaceSamples * 3 / 4].round_trip;
 }
 
-bool Pace::IsOutpaced(const LogSurvey& survey) const {
+bool LogPace::IsOutpaced(const LogSurvey& survey) const {
   if (samples_.size() < kPaceSamples) return false;
   const auto quickest = std::ranges::min(samples_, {}, &Sample::round_trip).round_trip;
   if (quickest < kSlowRoundTrip) return false;

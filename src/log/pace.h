@@ -9,7 +9,7 @@ namespace hopgraph {
 
 // How quickly one node's last few surveys of the log were answered. Every commit takes such a round
 // trip, so it tells how good a sequencer the node makes. Not thread-safe.
-class Pace {
+class LogPace {
  public:
   void Note(const LogSurvey& survey, std::chrono::microseconds round_trip);
 

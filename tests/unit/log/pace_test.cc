@@ -30,7 +30,7 @@ TEST(PaceTest, OnlyLastingSlownessBesideAQuickAndCurrentMemberCounts) {
       {"behind", std::vector(8, 100), with(&LogMember::durable, LogPosition()), false},
   };
   for (const auto& c : cases) {
-    Pace pace;
+    LogPace pace;
     LogSurvey survey{.members = {c.other}};
     for (const int milliseconds : c.milliseconds) {
       survey.head.index = ++survey.revision;
