@@ -1,5 +1,6 @@
-"""Checks that each folder of src/ includes only itself and those before it in HOPGRAPH_LAYERS, and
-that no two files define a type of one name, whose members the linker would mix up without a word.
+"""Checks that each folder of src/ includes only itself and the folders that its target links, that
+those come before it in HOPGRAPH_LAYERS, and that no two files define a type of one name, whose
+members the linker would mix up without a word.
 """
 
 import re
@@ -11,6 +12,14 @@ ROOT = Path(__file__).resolve().parents[1]
 _DEFINITION = r"(?:class|struct|enum class) ([\w:]+)(?: final)? [:{]"
 
 
+def linked(folder: str, *, private: bool = True) -> set[str]:
+    """The folder, those that its target links, and those that they pass on as PUBLIC."""
+    cmake = (ROOT / "src" / folder / "CMakeLists.txt").read_text()
+    names = re.findall(r"hopgraph::(\w+)", cmake if private else cmake.partition("PRIVATE")[0])
+    folders = (name for name in names if (ROOT / "src" / name).is_dir())
+    return {folder}.union(*(linked(name, private=False) for name in folders))
+
+
 def violations() -> Iterator[str]:
     cmake = (ROOT / "CMakeLists.txt").read_text()
     layers = re.findall(r"set\(HOPGRAPH_LAYERS([^)]*)\)", cmake)[0].split()
@@ -19,10 +28,13 @@ def violations() -> Iterator[str]:
             yield f"src/{folder.name} is not in HOPGRAPH_LAYERS"
             continue
         later = layers[layers.index(folder.name) + 1 :]
+        unlinked = set(layers) - linked(folder.name)
         for file in [*folder.rglob("*.h"), *folder.rglob("*.cc")]:
             for included in re.findall(r'#include ["<](?:\.\./)*(\w+)/', file.read_text()):
                 if included in later:
                     yield f"{file.relative_to(ROOT)} includes from {included}/, a later layer"
+                elif included in unlinked:
+                    yield f"{file.relative_to(ROOT)} includes from {included}/, which is not linked"
 
 
 def shared_types(file: Path) -> Iterator[str]:
