@@ -1,16 +1,13 @@
 #include <atomic>
-#include <list>
+#include <mutex>
 #include <set>
 #include <thread>
 
 #include "base/clock.h"
-#include "cluster/exchange.h"
-#include "cluster/hedged_call.h"
 #include "cluster/peers.h"
 #include "cluster/rpc.h"
+#include "cluster/sequencer_route.h"
 #include "cluster/wire.h"
-#include "log/election.h"
-#include "txn/follower_ids.h"
 #include "txn/write_check.h"
 
 namespace hopgraph {
@@ -18,29 +15,17 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = RequestContext::Clock;
+using Policy = SequencerRoute::Policy;
 using internode::Reply;
 using internode::SnapshotRequest;
 using internode::WriteRequest;
 
-constexpr auto kWaitForSequencer = 15s;
-constexpr auto kSequencerPatience = 300ms;
-// For calls that wait for nothing, so that a sequencer that has frozen does not hold them.
-constexpr auto kQuickCallTimeout = 2s;
 constexpr auto kTouchStagesEvery = 5s;
-constexpr auto kWatchCallsEvery = 250ms;
-constexpr size_t kFollowersAsked = 3;
-
-struct Policy {
-  bool commits = false;  // Such a call is never repeated once it may have arrived.
-  bool quick = false;
-  bool wait = true;
-  bool any_node = false;  // With several replicas, a follower may answer.
-};
 
 class GrpcSequencerClient final : public SequencerClient {
  public:
   GrpcSequencerClient(Etcd& etcd, Catalog& catalog, MemoryBudget& budget)
-      : etcd_(etcd), catalog_(catalog), budget_(budget) {}
+      : catalog_(catalog), budget_(budget), route_(etcd, catalog) {}
 
   Status Ping() override {
     RequestContext context(budget_);
@@ -90,7 +75,7 @@ class GrpcSequencerClient final : public SequencerClient {
     Status status = add();
     if (status.ok() || absl::IsAborted(status)) return status;
     // The request may be past its deadline.
-    RequestContext own(budget_, Clock::now() + kQuickCallTimeout, context.space());
+    RequestContext own(budget_, Clock::now() + SequencerRoute::kQuickCallTimeout, context.space());
     if (AbortTransaction(own, id).ok() && absl::IsUnknown(status)) {
       return Aborted("transaction {} lost touch with the sequencer", id);
     }
@@ -187,13 +172,6 @@ class GrpcSequencerClient final : public SequencerClient {
   UsageCounter& usage() override { return usage_; }
 
  private:
-  // A call to the sequencer that is under way.
-  struct OpenCall {
-    std::string address;
-    Exchange* exchange;
-    Clock::time_point started;
-  };
-
   StatusOr<bool> Manage(RequestContext& context, const Policy& policy,
                         internode::ManageRequest& request) {
     internode::Request call;
@@ -214,36 +192,6 @@ class GrpcSequencerClient final : public SequencerClient {
     if (request.uses().empty()) return;
     RequestContext context(budget_);
     Manage(context, {.quick = true, .wait = false}, request).IgnoreError();
-  }
-
-  // Asks the sequencer first, unless it has been slow or silent, and then some followers.
-  StatusOr<Reply> SnapshotFromAny(RequestContext& context, internode::Request& call) {
-    std::unique_lock lock(mutex_);
-    const std::string address = last_address_;
-    lock.unlock();
-    const Callee sequencer{.address = address, .connection = &connections_.To(address)};
-    ServerList followers;
-    size_t servers = 0;
-    for (const CatalogServer& server : catalog_.Servers()) {
-      if (server.state == ServerState::kDropped) continue;
-      if (server.record.address != address) followers.push_back(server.id);
-      if (call.snapshot().action() == SnapshotRequest::BEGIN && ++servers == kServersWithSerials) {
-        break;
-      }
-    }
-    std::vector<Callee> callees = connections_.To(catalog_, followers);
-    callees.resize(std::min(callees.size(), kFollowersAsked));
-    call.mutable_snapshot()->set_from_any_node(true);
-    const HedgeOptions options{.persistence = 0s, .limit = Clock::now() + kQuickCallTimeout};
-    const bool last =
-        sequencer.connection->shunned() && !callees.empty() && !callees[0].connection->shunned();
-    callees.insert(last ? callees.end() : callees.begin(), sequencer);
-    HG_ASSIGN_OR_RETURN(Reply reply, AskAny(context, std::move(callees), call, options));
-    // A follower may be behind on that, so writes ask etcd.
-    lock.lock();
-    if (!reply.snapshot().sequencer().empty()) last_address_ = reply.snapshot().sequencer();
-    if (address_ != last_address_) address_.clear();
-    return reply;
   }
 
   static WriteRequest Request(WriteRequest::Action action, StageId stage = 0) {
@@ -275,10 +223,7 @@ class GrpcSequencerClient final : public SequencerClient {
     request.set_catalog_version(catalog_.version());
     call.mutable_header()->set_space(context.space());
     call.mutable_header()->set_incarnation(incarnation_);
-    HG_ASSIGN_OR_RETURN(const Reply answer,
-                        policy.any_node&& catalog_.replicas() > 1
-                            ? Retry(context, policy, [&] { return SnapshotFromAny(context, call); })
-                            : Call(context, policy, call));
+    HG_ASSIGN_OR_RETURN(const Reply answer, route_.Call(context, policy, call));
     const internode::SnapshotReply& reply = answer.snapshot();
     incarnation_ = reply.incarnation();
     HG_RETURN_IF_ERROR(catalog_.Apply(request.catalog_version(), reply.catalog_changes()));
@@ -297,7 +242,7 @@ class GrpcSequencerClient final : public SequencerClient {
     if (incarnation_ == 0) HG_RETURN_IF_ERROR(TakeSnapshot(context).status());
     call.mutable_header()->set_space(context.space());
     call.mutable_header()->set_incarnation(incarnation_);
-    return Call(context, policy, call);
+    return route_.Call(context, policy, call);
   }
 
   StatusOr<uint64_t> Write(RequestContext& context, const Policy& policy, WriteRequest& request) {
@@ -338,96 +283,14 @@ class GrpcSequencerClient final : public SequencerClient {
     }
   }
 
-  // Ends the calls to a sequencer that has frozen or is cut off, once it has a successor.
-  void WatchCalls(const std::stop_token& stop) {
-    while (Pause(stop, kWatchCallsEvery)) {
-      const Clock::time_point long_ago = Clock::now() - 2 * kWatchCallsEvery;
-      std::unique_lock lock(mutex_);
-      if (calls_.empty() || calls_.front().started > long_ago) continue;
-      lock.unlock();
-      const StatusOr<std::string> address = Election::FindSequencer(etcd_);
-      if (!address.ok()) continue;
-      lock.lock();
-      last_address_ = address_ = *address;
-      for (const OpenCall& call : calls_) {
-        if (call.started <= long_ago && call.address != address_) call.exchange->Cancel();
-      }
-    }
-  }
-
-  StatusOr<Reply> Call(RequestContext& context, const Policy& policy, internode::Request& call) {
-    return Retry(context, policy, [&] { return Attempt(context, policy, call); });
-  }
-
-  StatusOr<Reply> Retry(RequestContext& context, const Policy& policy,
-                        absl::FunctionRef<StatusOr<Reply>()> attempt) {
-    const Clock::time_point give_up = Clock::now() + kWaitForSequencer;
-    while (true) {
-      HG_RETURN_IF_ERROR(context.Check());
-      StatusOr<Reply> reply = attempt();
-      if (!absl::IsUnavailable(reply.status())) return reply;
-      SetAddress({});
-      if (!policy.wait || Clock::now() > give_up) return reply;
-      Pause(context.stop_token(), 50ms);
-    }
-  }
-
-  StatusOr<Reply> Attempt(RequestContext& context, const Policy& policy, internode::Request& call) {
-    HG_ASSIGN_OR_RETURN(const std::string address, FindSequencer(context));
-    const Callee sequencer{.address = address, .connection = &connections_.To(address)};
-    Status status = sequencer.connection->Await(context, kSequencerPatience);
-    if (status.ok()) {
-      context.CountCalls();
-      Exchange exchange(context, sequencer, call,
-                        policy.quick ? Clock::now() + kQuickCallTimeout : Clock::time_point::max());
-      std::unique_lock lock(mutex_);
-      const auto open = calls_.insert(calls_.end(), {address, &exchange, Clock::now()});
-      lock.unlock();
-      while (!exchange.ended()) exchange.Step();
-      lock.lock();
-      calls_.erase(open);
-      lock.unlock();
-      status = exchange.outcome();
-      if (status.ok()) return exchange.TakeReply();
-      if (policy.commits && !exchange.answered()) {
-        SetAddress({});
-        return UnknownOutcome(
-            "the sequencer at {} did not confirm the commit, which may or may not have taken "
-            "effect: {}",
-            address, Message(status));
-      }
-    }
-    if (!absl::IsUnavailable(status)) return status;
-    return Unavailable("the sequencer at {}: {}", address, Message(status));
-  }
-
-  StatusOr<std::string> FindSequencer(RequestContext& context) {
-    if (const std::lock_guard lock(mutex_); !address_.empty()) return address_;
-    context.CountCalls();
-    HG_ASSIGN_OR_RETURN(std::string address, Election::FindSequencer(etcd_));
-    SetAddress(address);
-    return address;
-  }
-
-  void SetAddress(std::string address) {
-    const std::lock_guard lock(mutex_);
-    if (!address.empty()) last_address_ = address;
-    address_ = std::move(address);
-  }
-
-  Etcd& etcd_;
   Catalog& catalog_;
   MemoryBudget& budget_;
-  Connections connections_;
+  SequencerRoute route_;
   UsageCounter usage_;
   std::atomic<uint64_t> incarnation_ = 0;
-  std::mutex mutex_;
-  std::string address_;        // Empty when etcd has to be asked.
-  std::string last_address_;   // The last that was heard of, from etcd or a node.
-  std::list<OpenCall> calls_;  // Oldest first.
+  std::mutex mutex_;  // Guards stages_.
   std::set<StageId> stages_;
   std::jthread toucher_{[this](const std::stop_token& stop) { KeepInTouch(stop); }};
-  std::jthread watcher_{[this](const std::stop_token& stop) { WatchCalls(stop); }};
 };
 
 }  // namespace
