@@ -1,15 +1,8 @@
 #include "kv/database.h"
 
-#include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
-#include <rocksdb/file_system.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/flush_block_policy.h>
-#include <rocksdb/merge_operator.h>
 #include <rocksdb/sst_file_reader.h>
-#include <rocksdb/sst_file_writer.h>
-#include <rocksdb/table.h>
 #include <rocksdb/write_batch.h>
 
 #include <algorithm>
@@ -21,20 +14,14 @@
 
 #include "base/bytes.h"
 #include "kv/folder_lock.h"
+#include "kv/rocks.h"
+#include "kv/table_writers.h"
 
 namespace hopgraph::kv {
 namespace {
 
 // Covers the layout of every area. A release opens each version up to its own.
 constexpr uint64_t kFormatVersion = 1;
-constexpr size_t kMiB = size_t{1} << 20;
-
-Status ToStatus(const rocksdb::Status& status) {
-  if (status.ok()) return OkStatus();
-  if (status.IsCorruption()) return DataLoss("the store is damaged: {}", status.ToString());
-  if (status.IsNoSpace()) return ResourceExhausted("the disk is full: {}", status.ToString());
-  return Internal("the store failed: {}", status.ToString());
-}
 
 // The least key above all that start with `prefix`. No key starts with the byte 0xff.
 std::string EndOfPrefix(std::string_view prefix) {
@@ -44,235 +31,6 @@ std::string EndOfPrefix(std::string_view prefix) {
   ++end.back();
   return end;
 }
-
-class Concatenation final : public rocksdb::AssociativeMergeOperator {
- public:
-  const char* Name() const override { return "hopgraph.Concatenation"; }
-  bool Merge(const rocksdb::Slice& /*key*/, const rocksdb::Slice* head, const rocksdb::Slice& tail,
-             std::string* joined, rocksdb::Logger* /*logger*/) const override {
-    joined->assign(head == nullptr ? std::string_view() : head->ToStringView());
-    joined->append(tail.ToStringView());
-    return true;
-  }
-};
-
-// Also ends a table's block before a large value, or reading a small neighbour would read that too.
-class LargeValuesApart final : public rocksdb::FlushBlockPolicyFactory {
- public:
-  const char* Name() const override { return "hopgraph.LargeValuesApart"; }
-
-  rocksdb::FlushBlockPolicy* NewFlushBlockPolicy(
-      const rocksdb::BlockBasedTableOptions& options,
-      const rocksdb::BlockBuilder& block) const override {
-    return new Policy(rocksdb::FlushBlockBySizePolicyFactory().NewFlushBlockPolicy(options, block));
-  }
-
- private:
-  class Policy final : public rocksdb::FlushBlockPolicy {
-   public:
-    explicit Policy(rocksdb::FlushBlockPolicy* by_size) : by_size_(by_size) {}
-
-    bool Update(const rocksdb::Slice& key, const rocksdb::Slice& value) override {
-      const bool has_entries = std::exchange(has_entries_, true);
-      return by_size_->Update(key, value) || (has_entries && value.size() >= kMiB);
-    }
-
-   private:
-    const std::unique_ptr<rocksdb::FlushBlockPolicy> by_size_;
-    bool has_entries_ = false;
-  };
-};
-
-// RocksDB's shares of the budget. They are small because the layers above cache decoded blocks.
-struct MemoryShares {
-  static constexpr int kMemtables = 2;
-
-  explicit MemoryShares(size_t limit)
-      : memtable(std::clamp(limit / 64, kMiB, 64 * kMiB)),
-        block_cache(std::clamp(limit / 64, kMiB, 1024 * kMiB)) {}
-  size_t total() const { return kMemtables * memtable + block_cache; }
-
-  size_t memtable;
-  size_t block_cache;  // Holds the indexes and filters too.
-};
-
-rocksdb::BlockBasedTableOptions TableOptions(const MemoryShares& shares) {
-  rocksdb::BlockBasedTableOptions table;
-  table.format_version = 5;
-  table.checksum = rocksdb::kXXH3;  // Debian's build computes CRC32C in software.
-  table.block_size = 8 << 10;
-  table.flush_block_policy_factory = std::make_shared<LargeValuesApart>();
-  table.block_cache = rocksdb::NewLRUCache(shares.block_cache);
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-  table.partition_filters = true;
-  table.cache_index_and_filter_blocks = true;
-  table.pin_l0_filter_and_index_blocks_in_cache = true;
-  return table;
-}
-
-rocksdb::Options DatabaseOptions(const MemoryShares& shares) {
-  rocksdb::Options options;
-  options.create_if_missing = true;
-  options.merge_operator = std::make_shared<Concatenation>();
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(TableOptions(shares)));
-  options.write_buffer_size = shares.memtable;
-  options.max_write_buffer_number = MemoryShares::kMemtables;
-  options.memtable_prefix_bloom_size_ratio = 0.02;
-  options.memtable_whole_key_filtering = true;
-  options.level_compaction_dynamic_level_bytes = true;
-  // Each flush spans all areas, so every four of them rewrite the whole first level.
-  options.max_bytes_for_level_base = std::min(8 * shares.memtable, 256 * kMiB);
-  options.target_file_size_base = std::max(shares.memtable, 8 * kMiB);
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
-
-  // Young files are soon rewritten; the last level and ingested tables hold nearly all bytes.
-  options.compression = rocksdb::kLZ4Compression;
-  options.bottommost_compression = rocksdb::kZSTD;
-  options.bottommost_compression_opts.enabled = true;
-  options.bottommost_compression_opts.level = 1;
-
-  // A limit makes files open on first use, and leaves descriptors for clients.
-  options.max_open_files = 512;
-  options.max_file_opening_threads = 1;
-  options.skip_stats_update_on_db_open = true;
-  options.allow_fallocate = false;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
-  options.db_host_id.clear();  // Or every table would carry the name of the host that wrote it.
-  options.max_log_file_size = 4 * kMiB;
-  options.max_manifest_file_size = 16 * kMiB;
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-  return options;
-}
-
-class SstWriter final : public TableWriter {
- public:
-  explicit SstWriter(const rocksdb::Options& options)
-      : writer_(rocksdb::EnvOptions(options), options, /*column_family=*/nullptr,
-                /*invalidate_page_cache=*/false) {}
-
-  Status Open(const std::filesystem::path& file) { return ToStatus(writer_.Open(file)); }
-  Status Put(std::string_view key, std::string_view value) override {
-    return ToStatus(writer_.Put(key, value));
-  }
-  Status Finish() override { return ToStatus(writer_.Finish()); }
-
- private:
-  rocksdb::SstFileWriter writer_;
-};
-
-// Syncs each write-ahead log before the next one is created, which RocksDB does not. A power cut
-// could otherwise keep the new log and lose the end of the old, and recovery would not see the gap.
-class LogsInOrder final : public rocksdb::FileSystemWrapper {
- public:
-  LogsInOrder() : FileSystemWrapper(rocksdb::FileSystem::Default()) {}
-
-  const char* Name() const override { return "hopgraph.LogsInOrder"; }
-
-  rocksdb::IOStatus NewWritableFile(const std::string& name, const rocksdb::FileOptions& options,
-                                    std::unique_ptr<rocksdb::FSWritableFile>* file,
-                                    rocksdb::IODebugContext* debug) override {
-    if (name.ends_with(".log")) {
-      if (rocksdb::IOStatus synced = SyncLastLog(options); !synced.ok()) return synced;
-      last_log_ = name;
-    }
-    return target()->NewWritableFile(name, options, file, debug);
-  }
-
- private:
-  rocksdb::IOStatus SyncLastLog(const rocksdb::FileOptions& options) {
-    if (last_log_.empty()) return {};
-    std::unique_ptr<rocksdb::FSWritableFile> log;
-    const rocksdb::IOStatus opened =
-        target()->ReopenWritableFile(last_log_, options, &log, nullptr);
-    return opened.ok() ? log->Sync({}, nullptr) : opened;
-  }
-
-  std::string last_log_;  // RocksDB creates one at a time, and holds back all writes meanwhile.
-};
-
-using TableSink = std::function<Status(std::string_view)>;
-
-// Every file that it creates goes to a sink. RocksDB never hears of a failure, since it asserts
-// when a file that has had one is closed.
-class SinkFileSystem final : public rocksdb::FileSystemWrapper {
- public:
-  explicit SinkFileSystem(TableSink sink)
-      : FileSystemWrapper(rocksdb::FileSystem::Default()), sink_(std::move(sink)) {}
-
-  const char* Name() const override { return "hopgraph.SinkFileSystem"; }
-  const Status& status() const { return status_; }
-
-  rocksdb::IOStatus NewWritableFile(const std::string& /*name*/, const rocksdb::FileOptions&,
-                                    std::unique_ptr<rocksdb::FSWritableFile>* file,
-                                    rocksdb::IODebugContext*) override {
-    *file = std::make_unique<File>(*this);
-    return {};
-  }
-  rocksdb::IOStatus DeleteFile(const std::string& /*name*/, const rocksdb::IOOptions&,
-                               rocksdb::IODebugContext*) override {
-    return {};
-  }
-
- private:
-  class File final : public rocksdb::FSWritableFile {
-   public:
-    explicit File(SinkFileSystem& owner) : owner_(owner) {}
-
-    using FSWritableFile::Append;
-    rocksdb::IOStatus Append(const rocksdb::Slice& bytes, const rocksdb::IOOptions&,
-                             rocksdb::IODebugContext*) override {
-      if (owner_.status_.ok()) owner_.status_ = owner_.sink_(bytes.ToStringView());
-      return {};
-    }
-    rocksdb::IOStatus Close(const rocksdb::IOOptions&, rocksdb::IODebugContext*) override {
-      return {};
-    }
-    rocksdb::IOStatus Flush(const rocksdb::IOOptions&, rocksdb::IODebugContext*) override {
-      return {};
-    }
-    rocksdb::IOStatus Sync(const rocksdb::IOOptions&, rocksdb::IODebugContext*) override {
-      return {};
-    }
-
-   private:
-    SinkFileSystem& owner_;
-  };
-
-  const TableSink sink_;
-  Status status_;
-};
-
-class StreamedTable final : public TableWriter {
- public:
-  explicit StreamedTable(TableSink sink)
-      : files_(std::make_shared<SinkFileSystem>(std::move(sink))),
-        env_(rocksdb::NewCompositeEnv(files_)),
-        writer_(OptionsIn(*env_)) {}
-
-  Status Open() { return writer_.Open("stream"); }
-  Status Put(std::string_view key, std::string_view value) override {
-    HG_RETURN_IF_ERROR(writer_.Put(key, value));
-    return files_->status();
-  }
-  Status Finish() override {
-    HG_RETURN_IF_ERROR(writer_.Finish());
-    return files_->status();
-  }
-
- private:
-  static rocksdb::Options OptionsIn(rocksdb::Env& env) {
-    rocksdb::Options options = DatabaseOptions(MemoryShares(0));
-    options.env = &env;
-    return options;
-  }
-
-  const std::shared_ptr<SinkFileSystem> files_;
-  const std::unique_ptr<rocksdb::Env> env_;
-  SstWriter writer_;
-};
 
 // Keeps the last value put under each key.
 struct PutCollector final : rocksdb::WriteBatch::Handler {
@@ -327,12 +85,6 @@ std::string KeyPrefix(Area area, Namespace space) {
   std::string prefix(1, static_cast<char>(area));
   PutBigEndian(prefix, space, sizeof space);
   return prefix;
-}
-
-StatusOr<std::unique_ptr<TableWriter>> StreamTable(TableSink sink) {
-  auto table = std::make_unique<StreamedTable>(std::move(sink));
-  HG_RETURN_IF_ERROR(table->Open());
-  return table;
 }
 
 struct Batch::Impl {
@@ -414,7 +166,7 @@ struct Database::Impl {
   FolderLock lock;
   Reservation memory;
   rocksdb::Options options;
-  std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(std::make_shared<LogsInOrder>());
+  std::unique_ptr<rocksdb::Env> env = NewDatabaseEnv();
   std::unique_ptr<rocksdb::DB> db;
   std::shared_mutex writing;  // Shared by the writes under way.
   std::mutex mutex;           // Guards what follows.
@@ -517,9 +269,7 @@ Status Database::damage() const {
 }
 
 StatusOr<std::unique_ptr<TableWriter>> Database::NewTable(const std::filesystem::path& file) const {
-  auto writer = std::make_unique<SstWriter>(impl_->options);
-  HG_RETURN_IF_ERROR(writer->Open(file));
-  return writer;
+  return CreateTable(impl_->options, file);
 }
 
 Status Database::WriteTable(const Batch& batch, const std::filesystem::path& file) const {
