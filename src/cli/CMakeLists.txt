@@ -7,7 +7,8 @@ hopgraph_library(cli
   PRIVATE hopgraph::analytics hopgraph::channel hopgraph::loader CLI11::CLI11 PkgConfig::TOML
           PkgConfig::UTF8PROC hopgraph::console)
 # Parsing arguments is never hot, and CLI11 is slow to optimise.
-set_source_files_properties(bash_completion.cc command_line.cc security_options.cc settings.cc
+set_source_files_properties(
+  bash_completion.cc command_line.cc option_kinds.cc security_options.cc settings.cc
   PROPERTIES
   COMPILE_OPTIONS -O1
   COMPILE_DEFINITIONS HOPGRAPH_VERSION="${PROJECT_VERSION}")

@@ -3,13 +3,12 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <cmath>
 #include <cstdint>
 
-#include "base/text.h"
 #include "cli/bash_completion.h"
 #include "cli/commands.h"
 #include "cli/examples.h"
+#include "cli/option_kinds.h"
 #include "cli/output.h"
 #include "cli/process.h"
 #include "cli/security_options.h"
@@ -20,31 +19,6 @@ namespace hopgraph {
 namespace {
 
 enum ExitStatus : uint8_t { kSucceeded = 0, kFailed = 1, kMisused = 2, kOutcomeUnknown = 3 };
-
-// An option that may be repeated but never swallows the arguments after its value.
-template <class T>
-CLI::Option* AddList(CLI::App& app, const std::string& name, std::vector<T>& values,
-                     const std::string& description) {
-  return app.add_option(name, values, description)->delimiter(',')->allow_extra_args(false);
-}
-
-// Rewrites a size such as 1.5G or 512MiB as bytes, or returns what is wrong with it.
-std::string SizeToBytes(std::string& text) {
-  const std::string size = Lowercase(text);
-  const std::string_view number = std::string_view(size).substr(0, size.find_first_of("bkmgt"));
-  std::string_view unit = std::string_view(size).substr(number.size());
-  double bytes = ParseWhole<double>(TrimBlanks(number), std::chars_format::fixed).value_or(0);
-  if (const size_t power = std::string_view("kmgt").find(unit.empty() ? 'b' : unit[0]);
-      power != std::string_view::npos) {
-    bytes = std::ldexp(bytes, 10 * static_cast<int>(power + 1));
-    unit.remove_prefix(unit.substr(1).starts_with('i') ? 2 : 1);
-  }
-  if (!(bytes >= 0x1p20 && bytes < 0x1p60) || (!unit.empty() && unit != "b")) {
-    return fmt::format("'{}' is not a size of at least 1M, such as 512M or 1.5G", text);
-  }
-  text = std::to_string(static_cast<size_t>(bytes));
-  return "";
-}
 
 void AddMemory(CLI::App& app, size_t& memory) {
   memory = UsableMemory() / 2;
@@ -63,11 +37,10 @@ void AddHistory(CLI::App& app, std::optional<uint64_t>& bytes) {
 
 template <class Path>
 CLI::Option* AddData(CLI::App& app, Path& data) {
-  const auto named = [](const std::string& path) { return path.empty() ? "is empty" : ""; };
   const auto set = [&data](const std::string& path) { data = path; };
   return app.add_option_function<std::string>("--data", set, "Data folder")
       ->type_name("DIR")
-      ->check(named);
+      ->check(CheckNotEmpty);
 }
 
 void AddEtcd(CLI::App& app, std::vector<std::string>& etcd) {
@@ -88,36 +61,6 @@ CLI::Option* AddPlugins(CLI::App& app, Path& folder) {
       ->type_name("DIR");
 }
 
-// An option that may be repeated, and that gives `add` both sides of each '='. Only one of the
-// sides may hold more.
-enum class FreeSide : uint8_t { kName, kValue };
-CLI::Option* AddPairs(CLI::App& app, const std::string& name, const std::string& shape,
-                      const std::string& description,
-                      const std::function<void(std::string, std::string)>& add,
-                      FreeSide free_side = FreeSide::kValue) {
-  const auto add_all = [add, free_side](const std::vector<std::string>& pairs) {
-    for (const std::string& pair : pairs) {
-      const size_t split = free_side == FreeSide::kName ? pair.rfind('=') : pair.find('=');
-      add(pair.substr(0, split), pair.substr(split + 1));
-    }
-  };
-  return app.add_option_function<std::vector<std::string>>(name, add_all, description)
-      ->check([shape](const std::string& pair) {
-        return pair.find('=') != std::string::npos ? "" : "is " + shape;
-      })
-      ->type_name(shape)
-      ->allow_extra_args(false);
-}
-
-void AddSeconds(CLI::App& app, const std::string& name, double& seconds,
-                const std::string& description) {
-  app.add_option(name, seconds, description)
-      ->check([](const std::string& text) {
-        return ParseWhole<double>(text).value_or(-1) >= 0 ? "" : "is a number of seconds";
-      })
-      ->type_name("SECONDS");
-}
-
 void AddTimeout(CLI::App& app, double& seconds, const std::string& description) {
   AddSeconds(app, "--timeout", seconds, description);
 }
@@ -135,43 +78,13 @@ CLI::Option* AddDataOrServer(CLI::App& app, DatabaseOptions& database) {
       ->type_name("HOST:PORT");
 }
 
-void AddDuration(CLI::App& app, const std::string& name, std::chrono::milliseconds& duration,
-                 double least_seconds, const std::string& description) {
-  constexpr double kMostSeconds = 1e9;
-  using FractionalSeconds = std::chrono::duration<double>;
-  const auto set = [&duration](double seconds) {
-    duration = std::chrono::ceil<std::chrono::milliseconds>(FractionalSeconds(seconds));
-  };
-  app.add_option_function<double>(name, set, description)
-      ->check([=](const std::string& text) {
-        const double seconds = ParseWhole<double>(text).value_or(-1);
-        return seconds >= least_seconds && seconds <= kMostSeconds
-                   ? ""
-                   : fmt::format("is a number of seconds, at least {}", least_seconds);
-      })
-      ->type_name("SECONDS")
-      ->default_str(fmt::format("{}", FractionalSeconds(duration).count()));
-}
-
-// The values of `Enum` are in the order of `names`.
-template <class Enum>
-void AddChoice(CLI::App& app, const std::string& name, Enum& value,
-               const std::vector<std::string>& names, const std::string& description) {
-  const auto set = [&value, names](const std::string& chosen) {
-    value = static_cast<Enum>(std::ranges::find(names, chosen) - names.begin());
-  };
-  app.add_option_function<std::string>(name, set, description)
-      ->check(CLI::IsMember(names))
-      ->default_str(names[static_cast<size_t>(value)]);
-}
-
 void AddMonitoring(CLI::App& app, MonitorOptions& monitor) {
   AddChoice(app, "--log-format", monitor.log.format, {"text", "json"}, "Of standard error");
   AddChoice(app, "--log-level", monitor.log.level, {"info", "warning", "error"},
             "The least that is logged");
   app.add_option("--metrics-token-file", monitor.metrics_token_file, "A bearer token for /metrics")
       ->type_name("FILE")
-      ->check([](const std::string& path) { return path.empty() ? "is empty" : ""; });
+      ->check(CheckNotEmpty);
 }
 
 void AddListeners(CLI::App& app, ServeCommand& command) {
@@ -328,7 +241,7 @@ void DefineLoad(CLI::App& app, LoadCommand& command) {
                    "Keep loading lines as they come, and resume where the last run stopped");
   app.add_option("--feed", command.feed, "Under which the position is kept (default: the path)")
       ->type_name("NAME")
-      ->check([](const std::string& name) { return name.empty() ? "is empty" : ""; })
+      ->check(CheckNotEmpty)
       ->needs(follow);
   AddTableOptions(app, command.table);
 }
@@ -392,7 +305,7 @@ void DefineShell(CLI::App& app, ShellCommand& command) {
   CLI::Option* server = AddDataOrServer(app, command.database);
   app.add_option("--file", command.file, "Run this script, as if it were piped in")
       ->type_name("FILE")
-      ->check([](const std::string& path) { return path.empty() ? "is empty" : ""; });
+      ->check(CheckNotEmpty);
   AddResultFormat(app, command.format);
   AddTimeout(app, command.timeout_seconds,
              "Of each statement (default: the server's; none with --data)");

@@ -4,6 +4,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "cli/option_kinds.h"
+
 namespace hopgraph {
 namespace {
 
@@ -15,7 +17,7 @@ CLI::Option* AddText(CLI::App& app, const std::string& name, std::string& value,
   return app.add_option(name, value, description)
       ->type_name(type)
       ->group(kSecurityGroup)
-      ->check([](const std::string& text) { return text.empty() ? "is empty" : ""; });
+      ->check(CheckNotEmpty);
 }
 
 // Returns the certificate's option.
@@ -41,10 +43,8 @@ void DefineAccessPlace(CLI::App& access, AccessCommand& command) {
       ->type_name("HOST:PORT");
   access.add_option("--data", database.data, "A data folder, which needs no password")
       ->type_name("DIR");
-  access.add_option("--etcd", database.etcd, "A cluster's etcd members, which need no password")
-      ->type_name("HOST:PORT")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  AddList(access, "--etcd", database.etcd, "A cluster's etcd members, which need no password")
+      ->type_name("HOST:PORT");
   access.add_option("--namespace", command.request.space, "In place of the user's own")
       ->type_name("N");
   AddClientOptions(access, database.client);
