@@ -13,7 +13,7 @@ constexpr size_t kMostKeys = 4096;
 }  // namespace
 
 void ReadTracker::Add(Term predicate, Term subject) {
-  everything_ |= !predicate.bound();
+  everything_ |= !predicate.bound() && !subject.bound();
   if (everything_) return;
   keys_.AppendCopy(predicate);
   keys_.AppendCopy(subject);
@@ -32,8 +32,12 @@ StatusOr<ReadSet> ReadTracker::Resolve(RequestContext& context, Names& names,
   for (size_t i = 0; i < keys.size(); i += 2) {
     const Term predicate = keys[i];
     const Term subject = keys[i + 1];
-    if (predicate.kind != Kind::kNode) return ReadSet{.everything = true};
-    if (by_key && subject.kind == Kind::kNode) {
+    const bool keyed = by_key && subject.kind == Kind::kNode;
+    if (keyed && !predicate.bound()) {
+      reads.subjects.emplace_back(ReadSet::kAnyPredicate, subject.payload);
+    } else if (predicate.kind != Kind::kNode) {
+      return ReadSet{.everything = true};
+    } else if (keyed) {
       reads.subjects.emplace_back(predicate.payload, subject.payload);
     } else {
       reads.predicates.push_back(predicate.payload);

@@ -13,7 +13,7 @@ namespace hopgraph {
 class ReadTracker final : public ReadObserver {
  public:
   void Add(const Relation& relation) override;
-  // Nodes may be names or ids. An unbound subject stands for all of them.
+  // Nodes may be names or ids. An unbound term stands for all of them.
   void Add(Term predicate, Term subject);
 
   // `id_limit` covers the names that the transaction has bound. A racing writer may bind a name

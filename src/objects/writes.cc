@@ -70,7 +70,6 @@ class WriteBatch {
       HG_RETURN_IF_ERROR(EmitObject(Term::Node(node), object));
     }
     HG_RETURN_IF_ERROR(EmitEdges());
-    NoteAbsentFields();
     return DeclareNewTypes();
   }
 
@@ -165,25 +164,9 @@ class WriteBatch {
     HG_ASSIGN_OR_RETURN(const NodeId node, NodeOfId(id));
     ObjectChange& object = objects_.at(node);
     object.fields.clear();
-    for (const FoundValue& value : object.stored) {
-      object.fields[value.name];
-      NoteRead(value.name, node);
-    }
-    deleted_.Append(Term::Node(node));
+    for (const FoundValue& value : object.stored) object.fields[value.name];
+    basis_.NoteRead({}, Term::Node(node));  // A field that it lacks must not be set meanwhile.
     return OkStatus();
-  }
-
-  // A field that a deleted object lacks must not be set meanwhile either.
-  void NoteAbsentFields() {
-    constexpr size_t kMostPlaces = 4096;
-    if (deleted_.empty()) return;
-    const std::vector<const PredicateSchema*> predicates = basis_.schema().Predicates();
-    if (predicates.size() * deleted_.size() > kMostPlaces) deleted_ = Column::Repeat({}, 1);
-    for (const PredicateSchema* predicate : predicates) {
-      for (size_t row = 0; predicate->type != ValueType::kUid && row < deleted_.size(); ++row) {
-        basis_.NoteRead(Term::Node(predicate->id), deleted_[row]);
-      }
-    }
   }
 
   Status AddAssociation(const v1::Write::AddAssociation& write) {
@@ -344,7 +327,6 @@ class WriteBatch {
 
   std::vector<uint64_t> retyped_uids_;
   std::optional<Lookups> lookups_;
-  Column deleted_;
   std::map<NodeId, ObjectChange> objects_;
   // The packed facets of an edge, or nothing if there is no edge.
   std::map<EdgeKey, std::optional<Term>> stored_edges_;

@@ -1,6 +1,7 @@
 #include "txn/write_history.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace hopgraph {
 namespace {
@@ -46,6 +47,14 @@ bool WriteHistory::WrittenAfter(const Written& tablet, PlaceKey key, Timestamp r
          (older_through_ > read_at && Lookup(older_, key) > read_at);
 }
 
+std::vector<NodeId> WriteHistory::PredicatesWrittenAfter(Namespace space, Timestamp read_at) const {
+  std::vector<NodeId> predicates;
+  for (const auto& [tablet, written] : tablets_) {
+    if (tablet.first == space && written.any > read_at) predicates.push_back(tablet.second);
+  }
+  return predicates;
+}
+
 bool WriteHistory::Conflicts(Namespace space, const ReadSet& reads, Timestamp read_at) const {
   if (!reads.everything && reads.predicates.empty() && reads.subjects.empty()) return false;
   if (read_at < start_) return true;
@@ -56,11 +65,16 @@ bool WriteHistory::Conflicts(Namespace space, const ReadSet& reads, Timestamp re
   const auto tablet_written = [&](NodeId predicate) {
     return Lookup(tablets_, std::pair(space, predicate)).any > read_at;
   };
-  const auto subject_written = [&](const std::pair<NodeId, NodeId>& read) {
-    const auto [predicate, subject] = read;
+  const auto list_written = [&](NodeId predicate, NodeId subject) {
     const Written tablet = Lookup(tablets_, std::pair(space, predicate));
     return WrittenAfter(tablet, TouchedSubjectKey(space, predicate, subject), read_at) ||
            WrittenAfter(tablet, ClearedSubjectKey(space, predicate, subject), read_at);
+  };
+  std::optional<std::vector<NodeId>> changed;
+  const auto subject_written = [&](const std::pair<NodeId, NodeId>& read) {
+    if (read.first != ReadSet::kAnyPredicate) return list_written(read.first, read.second);
+    if (!changed) changed = PredicatesWrittenAfter(space, read_at);
+    return std::ranges::any_of(*changed, [&](NodeId id) { return list_written(id, read.second); });
   };
   return std::ranges::any_of(reads.predicates, tablet_written) ||
          std::ranges::any_of(reads.subjects, subject_written);

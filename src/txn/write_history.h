@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <utility>
+#include <vector>
 
 #include "base/ids.h"
 #include "txn/footprint.h"
@@ -44,6 +45,7 @@ class WriteHistory {
   using Generation = absl::flat_hash_map<PlaceKey, Timestamp>;
 
   bool WrittenAfter(const Written& tablet, PlaceKey key, Timestamp read_at) const;
+  std::vector<NodeId> PredicatesWrittenAfter(Namespace space, Timestamp read_at) const;
 
   const Timestamp start_;
   const size_t generation_size_;

@@ -326,7 +326,8 @@ def test_the_cache_stays_within_its_share_of_memory(launch, connect):
     assert 0 < counted(server, "bytes") <= (8 << 20) + 64 * 4096
 
 
-def test_racing_writes_are_serializable(api):
+def test_racing_writes_are_serializable(api, client):
+    client.add("<urn:a> <urn:hopgraph:predicate:open> 1 .")
     (node,) = api.write(create("Person"), add(1, "a", 2, 5), add(9, "b", 9, 0)).ids
     kinds = ["a", "b", "c"]
 
@@ -344,8 +345,10 @@ def test_racing_writes_are_serializable(api):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(race, range(4)))
-        for _ in range(10):
-            list(pool.map(outcome, [update(node, age=1), delete(node)]))
+        for turn in range(90):
+            # A field of the schema, an open one, and one that the update itself brings.
+            field = ["age", "open", f"new{turn}"][turn % 3]
+            list(pool.map(outcome, [update(node, **{field: 1}), delete(node)]))
             assert answers(api, get(node)) == [None]
             (node,) = api.write(create("Person")).ids
 
