@@ -1,6 +1,11 @@
 """Fails a test during which any process, however it ended, wrote a sanitizer's report."""
 
+import re
+
 import pytest
+
+# What LeakSanitizer's helper says when a test kills a process during its check for leaks.
+CUT_SHORT = re.compile(r"==\d+==Unable to get registers from thread \d+\.\n")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -22,7 +27,7 @@ def sanitizer_reports(sanitizer_folder):
 def fail_on_reports(folder):
     reports = []
     for file in sorted(folder.iterdir()):
-        reports.append(file.read_text(errors="replace"))
+        reports.append(CUT_SHORT.sub("", file.read_text(errors="replace")))
         file.unlink()
-    if reports:
+    if any(reports):
         pytest.fail("\n".join(reports), pytrace=False)

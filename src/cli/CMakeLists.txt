@@ -12,3 +12,10 @@ set_source_files_properties(
   PROPERTIES
   COMPILE_OPTIONS -O1
   COMPILE_DEFINITIONS HOPGRAPH_VERSION="${PROJECT_VERSION}")
+
+set(stack_mib 16)
+if(HOPGRAPH_SANITIZERS)
+  set(stack_mib 64) # Their frames are several times as large.
+endif()
+set_source_files_properties(process.cc PROPERTIES
+  COMPILE_DEFINITIONS HOPGRAPH_STACK_MIB=${stack_mib})

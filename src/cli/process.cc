@@ -17,7 +17,7 @@ namespace hopgraph {
 namespace {
 
 // Parsers and plans recurse as deep as their nesting limits allow, on any thread.
-constexpr size_t kStackBytes = size_t{16} << 20;
+constexpr size_t kStackBytes = size_t{HOPGRAPH_STACK_MIB} << 20;
 
 size_t TightestLimit(const std::filesystem::path& root, std::filesystem::path group,
                      const char* file, size_t limit) {
