@@ -4,12 +4,12 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import grpc
-import hopgraph._proto.hopgraph_pb2 as native
 import pandas
 import pyarrow as pa
 import pytest
 
 import hopgraph
+import hopgraph._proto.hopgraph_pb2 as native
 from hopgraph import Literal, Node, exists
 
 NOON = datetime(2020, 1, 2, 12, 0, 0, 500_000, tzinfo=UTC)
