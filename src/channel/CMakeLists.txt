@@ -1,1 +1,5 @@
-hopgraph_library(channel PUBLIC hopgraph::base PRIVATE PkgConfig::GRPC)
+find_package(Protobuf REQUIRED)
+find_package(ZLIB REQUIRED)
+hopgraph_library(channel
+  PUBLIC hopgraph::base
+  PRIVATE PkgConfig::GRPC protobuf::libprotobuf ZLIB::ZLIB)

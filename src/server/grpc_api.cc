@@ -42,10 +42,10 @@ void LimitMemory(const Gate& gate, grpc::ServerBuilder& builder) {
       grpc::ResourceQuota().Resize(buffers).SetMaxThreads(limits::kConnections));
   builder.SetMaxReceiveMessageSize(
       static_cast<int>(std::min(buffers / 2, limits::kGrpcMessageBytes)));
-  // It puts no bound on what a compressed message grows to.
-  for (const auto algorithm : {GRPC_COMPRESS_DEFLATE, GRPC_COMPRESS_GZIP}) {
-    builder.SetCompressionAlgorithmSupportStatus(algorithm, !gate.controls_access());
-  }
+  // ParseMessage inflates gzip instead. That is outside the quota, so strangers may not use it.
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, !gate.controls_access());
 }
 
 class Api final : public GrpcApi {

@@ -3,9 +3,11 @@
 #include <absl/strings/escaping.h>
 
 #include "ask/step_token.h"
+#include "channel/gzip_messages.h"
 #include "cli/feed_source.h"
 #include "coordinator/statement_check.h"
 #include "driver.h"
+#include "formats/input.h"
 #include "monitor/redaction.h"
 #include "proto/dgraph.pb.h"
 #include "proto/hopgraph.pb.h"
@@ -133,6 +135,30 @@ Texts NQuads() {
   return seeds;
 }
 
+bool CheckGzipped(std::string_view bytes) {
+  const google::protobuf::LogSilencer quiet;
+  api::Request request;
+  const auto parses = [&](size_t size) {
+    return ParseGzipped(grpc::Slice(bytes.data(), size), &request).ok();
+  };
+  if (!parses(bytes.size())) return false;
+  for (size_t size = 0; size < bytes.size(); ++size) Require(!parses(size));
+  return true;
+}
+
+std::string GzippedRequest() {
+  api::Request request;
+  request.set_query("{ q(func: uid(1, 1, 1, 1, 1, 1)) { uid } }");
+  request.set_commit_now(true);
+  std::string packed;
+  const auto compressor = Compressor::Make(Compression::kGzip, [&](std::string_view piece) {
+    packed += piece;
+    return OkStatus();
+  });
+  Require(compressor->Write(request.SerializeAsString()).ok() && compressor->Finish().ok());
+  return packed;
+}
+
 bool CheckLoaded(const StatusOr<Quads>& quads) {
   if (!Accepted(quads.status(), kInvalid)) return false;
   const StatusOr<Quads> checked = CheckStatements(*quads);
@@ -231,6 +257,7 @@ std::vector<Decoder> Decoders() {
       {"alteration", CheckAlteration, {R"({"drop_op": "TYPE", "drop_value": "T"})", "a: int ."}},
       {"redaction", CheckRedaction, {"SELECT * { <http://u:p@h/a?b#c> ?p 'x', \"y\" }\n  z"}},
       {"nquad", CheckNQuad, NQuads()},
+      {"gzipped", CheckGzipped, {GzippedRequest()}},
       {"quads", CheckQuads, SampleLoads(EncodeQuads)},
       {"arrays", CheckArrays, SampleLoads(EncodeAsArrays)},
       {"step", CheckStep, {ask::Encode({"x:p", false, OwnedTerm::Name("x:a")})}},

@@ -237,6 +237,15 @@ def test_nquad_messages_carry_every_type(server, connect):
             dgraph.txn().mutate(api.Mutation(set=[nquad]))
 
 
+def test_a_gzipped_request_may_grow_only_so_far(server, connect):
+    gzip = [("grpc.default_compression_algorithm", grpc.Compression.Gzip.value)]
+    dgraph = connect(server.grpc, gzip)
+    query = "{ q(func: uid(7)) { uid } }"
+    assert answer(dgraph.txn(), query + " " * (63 << 20)) == [{"uid": "0x7"}]
+    with pytest.raises(grpc.RpcError, match="grows to 65 MiB, and the limit is 64 MiB"):
+        dgraph.txn().query(query + " " * (65 << 20))
+
+
 def test_the_other_calls_with_gzipped_requests(server, connect):
     gzip = [("grpc.default_compression_algorithm", grpc.Compression.Gzip.value)]
     dgraph = prepared(connect(server.grpc, gzip))

@@ -78,12 +78,13 @@ def test_each_excess_fails_alone(launch, kind):
         for target, body, headers, cause in excesses:
             reply = client.request("POST", target, body, headers)
             assert (reply.status >= 400, cause in reply.text) == (True, True), reply.text
-        with (
-            grpc.insecure_channel(deployment.grpc) as channel,
-            pytest.raises(grpc.RpcError) as huge,
-        ):
-            channel.unary_unary(f"{API}/Requests")(bytes(MEMORY * 5 // 4), timeout=120)
-        assert huge.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+        for compression in (grpc.Compression.NoCompression, grpc.Compression.Gzip):
+            with (
+                grpc.insecure_channel(deployment.grpc, compression=compression) as channel,
+                pytest.raises(grpc.RpcError) as huge,
+            ):
+                channel.unary_unary(f"{API}/Requests")(bytes(MEMORY * 5 // 4), timeout=120)
+            assert huge.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
     assert client.count("?s ?p ?o") == 20_000
     peaks = {process.log.name: peak_memory(process) for process in deployment.processes}
     assert max(peaks.values()) <= 1.25 * MEMORY, peaks

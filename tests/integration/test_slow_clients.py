@@ -154,7 +154,7 @@ def test_unfinished_logins_give_way_to_users(launch, stack):
     assert caller.http("GET /sparql?query=ASK%7B%7D HTTP/1.1").recv(12) == b"HTTP/1.1 200"
 
 
-def test_a_stranger_cannot_send_what_grows_without_bound(secure, stack):
+def test_a_stranger_cannot_send_what_grows(secure, stack):
     site = secure(SingleProcess)
     login = Caller(stack, site.deployment, site).channel.unary_unary("/api.Dgraph/Login")
     with pytest.raises(grpc.RpcError, match="'gzip' is disabled"):
