@@ -1,5 +1,7 @@
 #include "base/memory_budget.h"
 
+#include "base/trimming.h"
+
 namespace hopgraph {
 
 void MemoryBudget::Evict() {
@@ -42,7 +44,9 @@ void Reservation::ForceResize(size_t bytes) {
   if (bytes == bytes_) return;
   const size_t before = std::exchange(bytes_, bytes);
   budget_->reserved_ += bytes - before;  // Wraps around when shrinking.
-  if (bytes > before) budget_->Evict();
+  if (bytes < before) return;
+  budget_->Evict();
+  TrimForGrowth(bytes - before, budget_->limit());
 }
 
 void CacheCell::Put(std::shared_ptr<const void> value, size_t bytes) {
@@ -60,6 +64,7 @@ void CacheCell::Put(std::shared_ptr<const void> value, size_t bytes) {
     budget_.cached_ += bytes;
   }
   budget_.Evict();
+  TrimForGrowth(bytes, budget_.limit());
 }
 
 }  // namespace hopgraph

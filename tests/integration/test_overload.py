@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 import grpc
 import pytest
 
-from tests.integration.harness import Client, Cluster
+from tests.integration.harness import Client, Cluster, SingleProcess
 from tests.integration.harness.commands import sanitized
 from tests.integration.harness.wire import API
 
@@ -46,6 +46,18 @@ def steady_reads(address):
         stop.set()
         reader.join()
     assert {(reply.status, reply.json()["boolean"]) for reply in answers} == {(200, True)}
+
+
+def test_idle_connections_do_not_keep_the_memory_of_their_last_queries(launch):
+    server = launch(SingleProcess, ["--memory", "512MiB"])
+    server.client.add("".join(f"<urn:s{n}> <urn:p> {n} .\n" for n in range(1200)))
+    rows = "SELECT * { ?a <urn:p> ?x . ?b <urn:p> ?y } ORDER BY ?y ?x OFFSET 1439999"
+    with ExitStack() as pool:
+        for _ in range(24):
+            client = pool.enter_context(closing(Client(server.http)))
+            reply = client.request("POST", "/sparql", rows, QUERY).json()
+            assert [row["x"]["value"] for row in reply["results"]["bindings"]] == ["1199"]
+    assert peak_memory(server.processes[0]) <= 1.25 * MEMORY
 
 
 def test_each_excess_fails_alone(launch, kind):
