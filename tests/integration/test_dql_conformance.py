@@ -22,7 +22,7 @@ MISSES = {
 
 @pytest.mark.skipif(not RUNNER.exists(), reason=f"{RUNNER} is not there")
 def test_only_the_known_misses_fail(deployment):
-    command = [sys.executable, RUNNER, "--url", deployment.url]
+    command = [sys.executable, RUNNER, "--url", deployment.url, "--timeout", "120"]
     report = subprocess.run(command, capture_output=True, text=True).stdout
     lines = report.splitlines()
     assert {line.split()[1] for line in lines if line.startswith("FAIL")} == set(MISSES), report
