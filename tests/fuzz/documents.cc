@@ -7,6 +7,7 @@
 #include "formats/lexical.h"
 #include "formats/result_reader.h"
 #include "formats/result_writer.h"
+#include "output.h"
 #include "term/iri.h"
 #include "term/literal.h"
 
@@ -16,13 +17,6 @@ namespace {
 using enum Format;
 
 constexpr size_t kWholeInput = 16 << 10;
-
-std::function<Status(std::string_view)> AppendTo(std::string& out) {
-  return [&out](std::string_view piece) {
-    out += piece;
-    return OkStatus();
-  };
-}
 
 // The store takes terms from a reader without checking them again.
 void CheckTerms(const Column& column) {
@@ -141,13 +135,6 @@ bool CheckJsonResults(std::string_view json) {
     CheckTerms(column);
   }
   return true;
-}
-
-std::string Compressed(Compression compression, std::string_view text) {
-  std::string out;
-  const auto compressor = Compressor::Make(compression, AppendTo(out));
-  Require(compressor->Write(text).ok() && compressor->Finish().ok());
-  return out;
 }
 
 bool CheckCompressed(std::string_view bytes) {

@@ -10,6 +10,7 @@
 #include "exec/profile.h"
 #include "formats/input.h"
 #include "log/local_log.h"
+#include "output.h"
 #include "plan/pipeline_codec.h"
 #include "temporary_folder.h"
 #include "txn/replica_state.h"
@@ -124,14 +125,8 @@ class SampleLog {
 
 // `entries` are a full backup before its compression.
 bool CheckBackup(const TemporaryFolder& folder, std::string_view entries) {
-  {
-    std::ofstream file(folder.path() / BackupFile{.number = 1, .full = true}.Name());
-    const auto compressor = Compressor::Make(Compression::kZstd, [&](std::string_view piece) {
-      file << piece;
-      return OkStatus();
-    });
-    Require(compressor->Write(entries).ok() && compressor->Finish().ok());
-  }
+  std::ofstream(folder.path() / BackupFile{.number = 1, .full = true}.Name())
+      << Compressed(Compression::kZstd, entries);
   const auto chain = BackupChain::Check(folder.path(), std::nullopt, Budget());
   if (!chain.ok()) return false;
   EntrySplitter splitter(Budget());

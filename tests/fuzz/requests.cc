@@ -7,8 +7,8 @@
 #include "cli/feed_source.h"
 #include "coordinator/statement_check.h"
 #include "driver.h"
-#include "formats/input.h"
 #include "monitor/redaction.h"
+#include "output.h"
 #include "proto/dgraph.pb.h"
 #include "proto/hopgraph.pb.h"
 #include "server/address.h"
@@ -150,13 +150,7 @@ std::string GzippedRequest() {
   api::Request request;
   request.set_query("{ q(func: uid(1, 1, 1, 1, 1, 1)) { uid } }");
   request.set_commit_now(true);
-  std::string packed;
-  const auto compressor = Compressor::Make(Compression::kGzip, [&](std::string_view piece) {
-    packed += piece;
-    return OkStatus();
-  });
-  Require(compressor->Write(request.SerializeAsString()).ok() && compressor->Finish().ok());
-  return packed;
+  return Compressed(Compression::kGzip, request.SerializeAsString());
 }
 
 bool CheckLoaded(const StatusOr<Quads>& quads) {
