@@ -81,8 +81,8 @@ class GuardedSnapshot final : public Snapshot {
   std::vector<ServerId> Servers() const override { return snapshot_->Servers(); }
   std::string ServerName(ServerId server) const override { return snapshot_->ServerName(server); }
   void HidePasswords() override { snapshot_->HidePasswords(); }
-  void SetPendingWrites(std::shared_ptr<const WriteSet> writes) override {
-    snapshot_->SetPendingWrites(std::move(writes));
+  void AddPendingWrites(WriteSet writes) override {
+    snapshot_->AddPendingWrites(std::move(writes));
   }
   bool IsDivided(NodeId predicate) const override {
     return Shows(predicate) && snapshot_->IsDivided(predicate);

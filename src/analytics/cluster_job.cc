@@ -3,11 +3,11 @@
 #include <spdlog/spdlog.h>
 
 #include <list>
-#include <random>
 #include <thread>
 
 #include "analytics/failure.h"
 #include "analytics/job_wire.h"
+#include "base/random_token.h"
 
 namespace hopgraph::analytics {
 namespace {
@@ -188,8 +188,7 @@ class Attempt {
 }  // namespace
 
 Status RunOnNodes(const Job& job, WorkerNodes& nodes) {
-  std::random_device random;
-  const uint64_t id = std::uniform_int_distribution<uint64_t>()(random);
+  const uint64_t id = RandomToken();
   std::vector<Spool> checkpoint;
   for (uint64_t recoveries = 0;; ++recoveries) {
     HG_ASSIGN_OR_RETURN(std::vector<std::string> addresses, nodes.addresses(job.context));

@@ -42,9 +42,9 @@ class Snapshot : public DataSource, public TabletMap {
   // Makes the password predicates read as empty in the default graph from now on, as SPARQL must
   // see them.
   virtual void HidePasswords() = 0;
-  // Lays a transaction's own writes over the snapshot for the queries that start from now on. The
-  // id limit rises to cover every name that Cluster::Bind has returned in this process.
-  virtual void SetPendingWrites(std::shared_ptr<const WriteSet> writes) = 0;
+  // Lays more of a transaction's own writes over the snapshot, for the queries that start from now
+  // on. The id limit rises to cover every name that Cluster::Bind has returned in this process.
+  virtual void AddPendingWrites(WriteSet writes) = 0;
 };
 
 // Writes too large for memory, which wait on the storage nodes' disks and then take effect in the
@@ -107,7 +107,7 @@ class Cluster {
   // A new snapshot that Resume can come back to, through any coordinator. Costs the sequencer no
   // memory until the transaction writes, and the log one small record in 4,095 calls at most.
   virtual StatusOr<std::unique_ptr<Snapshot>> Begin(RequestContext& context) = 0;
-  // The snapshot of Begin, with the writes added so far laid over it (SetPendingWrites lays more on
+  // The snapshot of Begin, with the writes added so far laid over it (AddPendingWrites lays more on
   // top of those), and the newest schema, since the transaction's own mutations may infer some.
   // This and the next are Aborted for a transaction that has ended, has expired or began under
   // another sequencer.

@@ -1,5 +1,6 @@
 #include "cluster/data_folder.h"
 
+#include "base/random_token.h"
 #include "cluster/seed.h"
 
 namespace hopgraph {

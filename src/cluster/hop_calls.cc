@@ -10,6 +10,7 @@
 #include "channel/message_size.h"
 #include "cluster/hedged_call.h"
 #include "cluster/line.h"
+#include "cluster/pending_wire.h"
 
 namespace hopgraph {
 namespace {
@@ -104,8 +105,12 @@ StatusOr<std::unique_ptr<HopCall>> StreamHop(RequestContext& context,
 // Gathers the input into one message, which any replica can be given, or else streams it.
 class GatheringHop final : public HopCall {
  public:
-  GatheringHop(RequestContext& context, std::vector<Callee> callees, internode::Request first)
-      : context_(context), callees_(std::move(callees)), input_(std::move(first)) {}
+  GatheringHop(RequestContext& context, std::vector<Callee> callees, internode::Request first,
+               PendingWrites pending)
+      : context_(context),
+        callees_(std::move(callees)),
+        input_(std::move(first)),
+        pending_(std::move(pending)) {}
 
   bool Write(std::string message, bool last) override {
     std::unique_lock lock(mutex_);
@@ -116,9 +121,10 @@ class GatheringHop final : public HopCall {
       if (!last && callees_.size() > 1 && payload.size() <= kRepeatableInputBytes) return true;
       started_.notify_all();
       if (last) {
-        hedged_.emplace(context_, std::move(callees_), input_, HedgeOptions{});
+        Ask();
         return true;
       }
+      SetPending(nullptr);  // There is no asking again.
       message = std::exchange(payload, {});
       StatusOr<std::unique_ptr<HopCall>> call = StreamHop(context_, callees_, std::move(input_));
       failure_ = call.status();
@@ -139,7 +145,15 @@ class GatheringHop final : public HopCall {
     if (!failure_.ok()) return false;
     lock.unlock();
     if (streamed_) return streamed_->Read(message);
-    if (!hedged_->Read(incoming_)) return false;
+    while (true) {
+      if (!hedged_->Read(incoming_)) return false;
+      if (incoming_.wanted_layers().empty()) break;
+      wanted_.MergeFrom(incoming_.wanted_layers());
+      context_.CountCalls();
+      const std::lock_guard again(mutex_);
+      if (!failure_.ok()) return false;
+      Ask();
+    }
     message.swap(*incoming_.mutable_hop());
     return true;
   }
@@ -158,9 +172,22 @@ class GatheringHop final : public HopCall {
   }
 
  private:
+  void SetPending(const LayerIds* wanted) {
+    if (pending_.empty()) return;
+    *input_.mutable_hop()->mutable_pending() = PackPending(pending_, wanted);
+  }
+
+  void Ask() {
+    hedged_.reset();
+    SetPending(&wanted_);
+    hedged_.emplace(context_, callees_, input_, HedgeOptions{});
+  }
+
   RequestContext& context_;
-  std::vector<Callee> callees_;
+  const std::vector<Callee> callees_;
   internode::Request input_;
+  const PendingWrites pending_;
+  LayerIds wanted_;
   internode::Reply incoming_;
 
   std::mutex mutex_;  // Guards the setting of what follows. At most one of the calls is made.
@@ -173,8 +200,9 @@ class GatheringHop final : public HopCall {
 }  // namespace
 
 std::unique_ptr<HopCall> CallHop(RequestContext& context, std::vector<Callee> callees,
-                                 internode::Request first) {
-  return std::make_unique<GatheringHop>(context, std::move(callees), std::move(first));
+                                 internode::Request first, PendingWrites pending) {
+  return std::make_unique<GatheringHop>(context, std::move(callees), std::move(first),
+                                        std::move(pending));
 }
 
 }  // namespace hopgraph

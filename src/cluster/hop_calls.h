@@ -4,13 +4,14 @@
 #include <memory>
 #include <vector>
 
+#include "catalog/pending_writes.h"
 #include "cluster/rpc.h"
 #include "exec/environment.h"
 
 namespace hopgraph {
 
-// Starts a hop that any of `callees` can serve. `first` lacks only its payload.
+// Starts a hop that any of `callees` can serve. `first` has only its header.
 std::unique_ptr<HopCall> CallHop(RequestContext& context, std::vector<Callee> callees,
-                                 internode::Request first);
+                                 internode::Request first, PendingWrites pending);
 
 }  // namespace hopgraph

@@ -58,10 +58,8 @@ class GrpcPeers final : public Peers {
 
   StatusOr<std::unique_ptr<HopCall>> StartHop(RequestContext& context, ReplicaSet set,
                                               const SnapshotPoint& at,
-                                              const WriteSet* pending) override {
-    Request first = ReadRequest(context, set, at);
-    if (pending != nullptr) first.mutable_hop()->set_pending_writes(Pack(*pending));
-    return CallHop(context, Members(set), std::move(first));
+                                              PendingWrites pending) override {
+    return CallHop(context, Members(set), ReadRequest(context, set, at), std::move(pending));
   }
 
   StatusOr<std::vector<std::shared_ptr<const TabletStatistics>>> Statistics(

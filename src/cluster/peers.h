@@ -55,10 +55,9 @@ class Peers {
   static std::unique_ptr<Peers> Make(const Catalog& catalog);
   virtual ~Peers() = default;
 
-  // `pending` may be null.
   virtual StatusOr<std::unique_ptr<HopCall>> StartHop(RequestContext& context, ReplicaSet set,
                                                       const SnapshotPoint& at,
-                                                      const WriteSet* pending) = 0;
+                                                      PendingWrites pending) = 0;
   virtual StatusOr<std::vector<std::shared_ptr<const TabletStatistics>>> Statistics(
       RequestContext& context, ReplicaSet set, Timestamp at,
       std::span<const NodeId> predicates) = 0;

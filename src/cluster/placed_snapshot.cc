@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include <algorithm>
-
 namespace hopgraph {
 
 std::vector<ServerId> PlacedSnapshot::Servers() const {
   std::vector<ReplicaSet> sets = catalog_.ReplicaSets(space_, placement());
   if (!pending_) return sets;
-  for (const auto& [predicate, writes] : pending_->tablets) {
+  for (const auto& [predicate, layers] : pending_->tablets) {
     for (const TabletPiece& piece : PiecesOf(predicate)) {
       const auto place = std::ranges::lower_bound(sets, piece.holders);
       if (place == sets.end() || *place != piece.holders) sets.insert(place, piece.holders);
@@ -54,31 +52,24 @@ bool PlacedSnapshot::IsDivided(NodeId predicate) const {
   return !Locate({&predicate, 1})[0].shares.empty();
 }
 
-void PlacedSnapshot::SetPendingWrites(std::shared_ptr<const WriteSet> writes) {
-  own_writes_ = std::move(writes);
+void PlacedSnapshot::AddPendingWrites(WriteSet writes) {
   point_.id_limit = std::max(point_.id_limit, BoundLimit());
-  MergePending();
+  if (writes.empty()) return;
+  point_.writes = PendingWrites::After(point_.writes.get(), std::move(writes));
+  UpdatePending();
 }
 
 // Clearing them in the overlay hides them from every operator, on every server.
 void PlacedSnapshot::HidePasswords() {
   if (schema_->empty()) return;
-  WriteSet clears;
   for (const NodeId predicate : catalog_.Schemas(space_).Passwords(schema_->epoch())) {
-    clears.tablets[predicate].clear_default_graph = true;
+    hiding_.tablets[predicate].clear_default_graph = true;
   }
-  if (clears.empty()) return;
-  hiding_ = std::make_shared<const WriteSet>(std::move(clears));
-  MergePending();
+  if (!hiding_.empty()) UpdatePending();
 }
 
-void PlacedSnapshot::MergePending() {
-  pending_ = point_.writes;
-  for (const auto& layer : {own_writes_, hiding_}) {
-    if (!layer) continue;
-    pending_ = pending_ ? std::make_shared<const WriteSet>(WriteSet::Sequence({*pending_, *layer}))
-                        : layer;
-  }
+void PlacedSnapshot::UpdatePending() {
+  pending_ = hiding_.empty() ? point_.writes : PendingWrites::After(point_.writes.get(), hiding_);
   PendingChanged();
 }
 

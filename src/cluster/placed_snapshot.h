@@ -19,7 +19,7 @@ class PlacedSnapshot : public Snapshot {
   const SchemaView& schema() const final { return *schema_; }
   TransactionId transaction() const final { return point_.transaction; }
   std::vector<ServerId> Servers() const final;
-  void SetPendingWrites(std::shared_ptr<const WriteSet> writes) final;
+  void AddPendingWrites(WriteSet writes) final;
   void HidePasswords() final;
   bool IsDivided(NodeId predicate) const final;
 
@@ -41,20 +41,18 @@ class PlacedSnapshot : public Snapshot {
   virtual void PendingChanged() {}
 
   Namespace space() const { return space_; }
-  const std::shared_ptr<const WriteSet>& pending() const { return pending_; }
+  const std::shared_ptr<const PendingWrites>& pending() const { return pending_; }
 
  private:
-  void MergePending();
+  void UpdatePending();
   ReplicaSet AnyReplicaSet() const;
 
   const Catalog& catalog_;
   const Namespace space_;
   SnapshotPoint point_;
   const std::shared_ptr<const SchemaView> schema_;
-  // Laid over the snapshot in this order, after the writes of `point_`. Any may be null.
-  std::shared_ptr<const WriteSet> own_writes_;
-  std::shared_ptr<const WriteSet> hiding_;
-  std::shared_ptr<const WriteSet> pending_;  // All three as one.
+  WriteSet hiding_;
+  std::shared_ptr<const PendingWrites> pending_;  // Those of `point_`, then `hiding_`. May be null.
 };
 
 }  // namespace hopgraph

@@ -118,10 +118,9 @@ class RemoteCluster::RemoteSnapshot final : public PlacedSnapshot {
 
   StatusOr<std::unique_ptr<HopCall>> StartHop(ServerId server,
                                               std::span<const NodeId> predicates) override {
-    const WriteSet writes = PendingOn(server, predicates);
     return cluster_.peers_->StartHop(context_, server,
                                      {timestamp(), id_limit(), placement().version},
-                                     writes.empty() ? nullptr : &writes);
+                                     PendingOn(server, predicates));
   }
 
   StatusOr<std::vector<TabletInfo>> Describe(std::span<const NodeId> predicates) override {
@@ -134,14 +133,13 @@ class RemoteCluster::RemoteSnapshot final : public PlacedSnapshot {
  private:
   NodeId BoundLimit() override { return cluster_.RaiseBoundLimit(space(), 0); }
 
-  WriteSet PendingOn(ServerId server, std::span<const NodeId> predicates) const {
+  PendingWrites PendingOn(ServerId server, std::span<const NodeId> predicates) const {
     if (!pending()) return {};
-    WriteSet writes{pending()->clear_default_graph, pending()->clear_named_graphs,
-                    pending()->clear_registry};
-    for (const auto& [predicate, tablet] : pending()->tablets) {
+    PendingWrites writes{pending()->clears};
+    for (const auto& [predicate, layers] : pending()->tablets) {
       const bool read = predicates.empty() || std::ranges::count(predicates, predicate) != 0;
       if (read && std::ranges::count(PiecesOf(predicate), server, &TabletPiece::holders) != 0) {
-        writes.tablets.emplace(predicate, tablet);
+        writes.tablets.emplace(predicate, layers);
       }
     }
     return writes;

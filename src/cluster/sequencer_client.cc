@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "cluster/peers.h"
+#include "cluster/pending_wire.h"
 #include "cluster/rpc.h"
 #include "cluster/sequencer_route.h"
 #include "cluster/wire.h"
@@ -220,20 +221,21 @@ class GrpcSequencerClient final : public SequencerClient {
     SnapshotRequest& request = *call.mutable_snapshot();
     request.set_action(action);
     request.set_transaction(id);
-    request.set_catalog_version(catalog_.version());
     call.mutable_header()->set_space(context.space());
     call.mutable_header()->set_incarnation(incarnation_);
-    HG_ASSIGN_OR_RETURN(const Reply answer, route_.Call(context, policy, call));
-    const internode::SnapshotReply& reply = answer.snapshot();
-    incarnation_ = reply.incarnation();
-    HG_RETURN_IF_ERROR(catalog_.Apply(request.catalog_version(), reply.catalog_changes()));
-    SnapshotPoint point{reply.timestamp(), reply.id_limit(), reply.catalog_version(),
-                        reply.uid_count(), reply.transaction()};
-    if (!reply.writes().empty()) {
-      HG_ASSIGN_OR_RETURN(WriteSet writes, UnpackWrites(reply.writes()));
-      point.writes = std::make_shared<const WriteSet>(std::move(writes));
+    while (true) {
+      request.set_catalog_version(catalog_.version());
+      HG_ASSIGN_OR_RETURN(const Reply answer, route_.Call(context, policy, call));
+      const internode::SnapshotReply& reply = answer.snapshot();
+      incarnation_ = reply.incarnation();
+      HG_RETURN_IF_ERROR(catalog_.Apply(request.catalog_version(), reply.catalog_changes()));
+      SnapshotPoint point{reply.timestamp(), reply.id_limit(), reply.catalog_version(),
+                          reply.uid_count(), reply.transaction()};
+      if (!reply.has_pending()) return point;
+      HG_ASSIGN_OR_RETURN(
+          point.writes, UnpackPending(reply.pending(), layers_, *request.mutable_wanted_layers()));
+      if (point.writes) return point;
     }
-    return point;
   }
 
   // Ids mean something only within one cluster, so every write names it.
@@ -286,6 +288,7 @@ class GrpcSequencerClient final : public SequencerClient {
   Catalog& catalog_;
   MemoryBudget& budget_;
   SequencerRoute route_;
+  LayerCache layers_{budget_};
   UsageCounter usage_;
   std::atomic<uint64_t> incarnation_ = 0;
   std::mutex mutex_;  // Guards stages_.

@@ -22,7 +22,7 @@ class ListeningNode {
   ListeningNode(DataFolder folder, std::unique_ptr<Etcd> etcd, const StorageServerOptions& options,
                 const analytics::Library& library, MemoryBudget& budget)
       : node_(std::move(folder), std::move(etcd), options, budget),
-        service_(MakeStorageService(node_)),
+        service_(MakeStorageService(node_, budget)),
         budget_(budget),
         workers_(MakeWorkerService(library, budget)) {}
   ListeningNode(const ListeningNode&) = delete;

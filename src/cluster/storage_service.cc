@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "cluster/archive.h"
+#include "cluster/pending_wire.h"
 #include "cluster/piece_calls.h"
 #include "cluster/placed_names.h"
 #include "cluster/rpc.h"
@@ -127,7 +128,7 @@ StatusOr<SnapshotPoint> OpenSnapshot(RequestContext& context, StorageNode& node,
 
 class StorageService final : public CallHandler {
  public:
-  explicit StorageService(StorageNode& node) : node_(node) {}
+  StorageService(StorageNode& node, MemoryBudget& budget) : node_(node), layers_(budget) {}
 
   Status Answer(RequestContext& context, const Request& request, MessageStream& hop,
                 internode::Reply& reply) override {
@@ -135,7 +136,7 @@ class StorageService final : public CallHandler {
     HG_RETURN_IF_ERROR(Admit(context, header));
     switch (request.call_case()) {
       case Request::kHop:
-        return Hop(context, header, request.hop(), hop);
+        return Hop(context, header, request.hop(), hop, *reply.mutable_wanted_layers());
       case Request::kTranslate:
         return Translate(context, header, request.translate(), *reply.mutable_translate());
       case Request::kStatistics:
@@ -172,13 +173,13 @@ class StorageService final : public CallHandler {
 
  private:
   Status Hop(RequestContext& context, const Header& header, const internode::HopRequest& request,
-             MessageStream& stream) {
+             MessageStream& stream, LayerIds& wanted) {
     ++hops_.calls;
-    std::shared_ptr<const WriteSet> pending;
-    if (!request.pending_writes().empty()) {
-      hops_.bytes_in += request.pending_writes().size();
-      HG_ASSIGN_OR_RETURN(WriteSet writes, UnpackWrites(request.pending_writes()));
-      pending = std::make_shared<const WriteSet>(std::move(writes));
+    std::shared_ptr<const PendingWrites> pending;
+    if (request.has_pending()) {
+      hops_.bytes_in += request.pending().ByteSizeLong();
+      HG_ASSIGN_OR_RETURN(pending, UnpackPending(request.pending(), layers_, wanted));
+      if (!pending) return OkStatus();
     }
     HG_ASSIGN_OR_RETURN(ViewScope scope, ScopeOf(node_.replica(), header));
     const std::unique_ptr<StoreView> view = node_.replica().store().View(
@@ -280,7 +281,7 @@ class StorageService final : public CallHandler {
     reply.set_id_limit(now.id_limit);
     reply.set_uid_count(now.uid_count);
     reply.set_transaction(now.transaction);
-    if (now.writes) reply.set_writes(Pack(*now.writes));
+    if (now.writes) *reply.mutable_pending() = PackPending(*now.writes, &request.wanted_layers());
     reply.set_catalog_version(now.catalog_version);
     reply.set_catalog_changes(
         node_.replica().catalog().Changes(request.catalog_version(), now.catalog_version));
@@ -336,12 +337,13 @@ class StorageService final : public CallHandler {
 
   StorageNode& node_;
   HopCounters hops_;
+  LayerCache layers_;
 };
 
 }  // namespace
 
-std::unique_ptr<CallHandler> MakeStorageService(StorageNode& node) {
-  return std::make_unique<StorageService>(node);
+std::unique_ptr<CallHandler> MakeStorageService(StorageNode& node, MemoryBudget& budget) {
+  return std::make_unique<StorageService>(node, budget);
 }
 
 }  // namespace hopgraph

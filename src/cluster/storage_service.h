@@ -9,6 +9,6 @@
 namespace hopgraph {
 
 // `node` must outlive the result.
-std::unique_ptr<CallHandler> MakeStorageService(StorageNode& node);
+std::unique_ptr<CallHandler> MakeStorageService(StorageNode& node, MemoryBudget& budget);
 
 }  // namespace hopgraph

@@ -70,10 +70,9 @@ StatusOr<Names*> Transaction::names() {
 Status Transaction::Prepare(const Query& query) {
   HG_RETURN_IF_ERROR(OpenSnapshot());
   reads_.Add(query.relation);
-  if (later_.empty()) return OkStatus();
-  if (visible_) later_.insert(later_.begin(), *visible_);
-  visible_ = std::make_shared<const WriteSet>(WriteSet::Sequence(std::exchange(later_, {})));
-  snapshot_->SetPendingWrites(visible_);
+  const auto unseen = std::span(steps_).subspan(std::exchange(shown_, steps_.size()));
+  if (unseen.empty()) return OkStatus();
+  snapshot_->AddPendingWrites(WriteSet::Sequence({unseen.begin(), unseen.end()}));
   return OkStatus();
 }
 
@@ -133,13 +132,12 @@ Status Transaction::Apply(WriteSet writes) {
   if (writes.empty()) return OkStatus();
   // Merging and committing each make one more copy.
   HG_RETURN_IF_ERROR(WithContext(memory_.Grow(2 * writes.bytes()), "holding the update's changes"));
-  later_.push_back(std::move(writes));
+  steps_.push_back(std::move(writes));
   return context_.Check();
 }
 
 Status Transaction::Finish() {
-  if (visible_) later_.insert(later_.begin(), *visible_);
-  const WriteSet writes = WriteSet::Sequence(std::move(later_));
+  const WriteSet writes = WriteSet::Sequence(std::move(steps_));
   // Without writes it took effect, as a query does, at its snapshot.
   if (writes.empty()) return OkStatus();
   ReadSet reads;

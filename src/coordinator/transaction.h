@@ -50,7 +50,7 @@ class Transaction {
  private:
   Status OpenSnapshot();
   // Raises the snapshot's id limit past the names that were bound since it was taken.
-  void SeeOwnNames() { snapshot_->SetPendingWrites(visible_); }
+  void SeeOwnNames() { snapshot_->AddPendingWrites({}); }
   // Notes the reads of `query` and lets it see the writes so far.
   Status Prepare(const Query& query);
   Status ApplyUnderSchema(WriteSet writes);
@@ -64,8 +64,8 @@ class Transaction {
   ReadTracker reads_;
   uint64_t schema_epoch_ = UINT64_MAX;  // The oldest that any write was checked under.
   Reservation memory_;
-  std::shared_ptr<const WriteSet> visible_;  // The writes that the snapshot has been given.
-  std::vector<WriteSet> later_;              // Those made since.
+  std::vector<WriteSet> steps_;
+  size_t shown_ = 0;  // How many of them the snapshot has been given.
 };
 
 // The snapshot of the interactive transaction `within`, or for 0 a new one.

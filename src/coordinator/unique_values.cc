@@ -60,8 +60,8 @@ Status CheckUniqueValues(RequestContext& context, Snapshot& snapshot, const Writ
     if (predicate == nullptr || !predicate->unique) continue;
     const size_t count = tablet.inserted.DefaultGraphSize();
     if (count == 0) continue;
-    snapshot.SetPendingWrites(std::make_shared<const WriteSet>(
-        WriteSet{.clear_default_graph = writes.clear_default_graph, .tablets = {{id, tablet}}}));
+    snapshot.AddPendingWrites(
+        {.clear_default_graph = writes.clear_default_graph, .tablets = {{id, tablet}}});
     reads.predicates.push_back(id);
     PredicateSchema rules = *predicate;
     rules.needs_conversion =

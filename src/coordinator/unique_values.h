@@ -8,8 +8,9 @@
 namespace hopgraph {
 
 // Fails with InvalidArgument if, after `writes`, two subjects would share a value that they insert
-// into a @unique predicate. Adds what it reads to `reads`, and may replace the pending writes of
-// `snapshot`. `schema` is that of the snapshot, unless the writes bring another.
+// into a @unique predicate. Adds what it reads to `reads`, and lays some of `writes` over
+// `snapshot`, which does no harm if it shows them already. `schema` is that of the snapshot, unless
+// the writes bring another.
 Status CheckUniqueValues(RequestContext& context, Snapshot& snapshot, const WriteSet& writes,
                          ReadSet& reads, const SchemaView* schema = nullptr);
 

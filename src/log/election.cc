@@ -1,6 +1,7 @@
 #include "log/election.h"
 
 #include "base/clock.h"
+#include "base/random_token.h"
 #include "log/etcd_keys.h"
 #include "log/record.h"
 

@@ -11,6 +11,7 @@
 #include <system_error>
 #include <utility>
 #include "base/files.h"
+#include "base/random_token.h"
 
 namespace hopgraph {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/random_token.h"
 #include "log/etcd_keys.h"
 #include "log/etcd_log.h"
 

@@ -2,8 +2,6 @@
 
 #include <xxhash.h>
 
-#include <random>
-
 namespace hopgraph {
 namespace {
 
@@ -75,11 +73,6 @@ Status Advance(LogPosition& tail, const Record& record) {
   }
   tail = {record.incarnation, record.index, record.hash, tail.bytes + record.size()};
   return OkStatus();
-}
-
-uint64_t RandomToken() {
-  std::random_device device;
-  return std::uniform_int_distribution<uint64_t>(1)(device);
 }
 
 }  // namespace hopgraph

@@ -51,7 +51,4 @@ std::optional<Record> ParseRecord(std::string_view bytes);
 // FailedPrecondition if a newer release wrote it.
 Status Advance(LogPosition& tail, const Record& record);
 
-// Never 0. For incarnations and other identities that must not collide.
-uint64_t RandomToken();
-
 }  // namespace hopgraph

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/clock.h"
+#include "base/random_token.h"
 #include "log/etcd_keys.h"
 
 namespace hopgraph {

@@ -64,6 +64,8 @@ size_t BytesOf(const Entries& entries) {
 
 }  // namespace
 
+size_t Change::bytes() const { return BytesOf(erased) + BytesOf(inserted); }
+
 Entries DeriveEntries(const Statements& statements, Family family) {
   const bool named = HoldsNamedGraphs(family);
   const size_t begin = named ? statements.DefaultGraphSize() : 0;
@@ -97,8 +99,7 @@ Entries ApplyPieces(Entries base, std::span<const Piece> pieces) {
 Delta::Delta(MemoryBudget& budget, uint64_t sequence, Timestamp at, bool clears, Change change)
     : sequence(sequence), at(at), clears(clears), change(std::move(change)), memory(budget) {
   // Twice the header allows for the allocator's overhead and for routing.
-  memory.ForceResize(2 * sizeof *this + BytesOf(this->change.erased) +
-                     BytesOf(this->change.inserted));
+  memory.ForceResize(2 * sizeof *this + this->change.bytes());
 }
 
 void EncodeDelta(const Delta& delta, std::string& out) {

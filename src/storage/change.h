@@ -23,6 +23,7 @@ struct Change {
   Entries inserted;
 
   size_t size() const { return erased.size() + inserted.size(); }
+  size_t bytes() const;
 };
 
 // The part of `statements` that one of kFamilies holds, in its order. Owns its text.

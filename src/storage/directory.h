@@ -71,7 +71,6 @@ class Directory {
   static StatusOr<std::shared_ptr<Directory>> LoadPast(const Directory& newer,
                                                        const History::Past& past);
 
-  Family family() const { return id_.family; }
   const SlotIndex& slots() const { return slots_; }
   const StoredBlocks& blocks() const { return blocks_; }
 

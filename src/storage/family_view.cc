@@ -1,12 +1,54 @@
 #include "storage/family_view.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "base/unique.h"
 
 namespace hopgraph::storage {
+namespace {
+
+constexpr size_t kPendingEntriesInSlot = 512;
+
+// Empty if the directory's own slots will do.
+std::optional<SlotIndex> DivideCrowdedSlots(const FamilyState& state) {
+  const SlotIndex& stored = state.directory->slots();
+  size_t pending = 0;
+  for (const auto& change : state.pending) pending += change->size();
+  // Every read pays for each bound, and then for each entry in its slot, so the two are balanced.
+  const auto balanced = static_cast<size_t>(2 * std::sqrt(pending));
+  const size_t stride = std::max({kPendingEntriesInSlot, stored.size(), balanced});
+  std::vector<Entry> bounds;
+  for (const auto& change : state.pending) {
+    for (const Entries* entries : {&change->erased, &change->inserted}) {
+      for (size_t row = stride; row < entries->size(); row += stride) {
+        const Entry entry = (*entries)[row];
+        const Entry& start = stored.bound(stored.SlotOf(entry, {0, stored.size()}));
+        if (start <= (*entries)[row - stride]) bounds.push_back(entry);
+      }
+    }
+  }
+  if (bounds.empty()) return std::nullopt;
+  SortUnique(bounds);
+  const auto added = static_cast<ptrdiff_t>(bounds.size());
+  for (size_t slot = 0; slot < stored.size(); ++slot) bounds.push_back(stored.bound(slot));
+  std::ranges::inplace_merge(bounds, bounds.begin() + added);
+  return SlotIndex(std::move(bounds));
+}
+
+}  // namespace
+
+FamilyView::FamilyView(MemoryBudget& budget, Family family, FamilyState state,
+                       SubjectRanges subjects)
+    : budget_(budget),
+      family_(family),
+      state_(std::move(state)),
+      finer_(DivideCrowdedSlots(state_)),
+      subjects_(std::move(subjects)) {}
 
 StatusOr<uint64_t> FamilyView::CountEntries(NodeId subject, BlockRange slots) {
   if (slots.begin >= slots.end || !subjects_.Contains(subject)) return 0;
-  if (!pending_) return directory_->CountEntries(slots, cut_);
+  if (state_.pending.empty()) return state_.directory->CountEntries(slots, state_.cut);
   uint64_t count = 0;
   for (size_t slot = slots.begin; slot < slots.end; ++slot) {
     HG_ASSIGN_OR_RETURN(const std::shared_ptr<const Block> block, ReadOverlaid(slot));
@@ -16,24 +58,34 @@ StatusOr<uint64_t> FamilyView::CountEntries(NodeId subject, BlockRange slots) {
 }
 
 StatusOr<std::shared_ptr<const Block>> FamilyView::ReadOverlaid(size_t slot) {
-  const Piece piece{pending_.get(), pending_->erased.LowerBound(slots().bound(slot)),
-                    slots().EndOfSlot(pending_->erased, slot),
-                    pending_->inserted.LowerBound(slots().bound(slot)),
-                    slots().EndOfSlot(pending_->inserted, slot)};
-  if (piece.size() == 0) return directory_->Read(slot, cut_);
+  Directory& directory = *state_.directory;
+  const SlotIndex& stored = directory.slots();
+  const size_t parent = finer_ ? stored.SlotOf(finer_->bound(slot), {0, stored.size()}) : slot;
+  std::vector<Piece> pieces;
+  state_.AppendPendingPieces(slots(), slot, pieces);
+  // Each part of a divided slot but the first has the pending entry that is its bound.
+  const bool divided = finer_ && slot + 1 < finer_->size() &&
+                       stored.SlotOf(finer_->bound(slot + 1), {parent, stored.size()}) == parent;
+  if (pieces.empty() && !divided) return directory.Read(parent, state_.cut);
 
   const std::lock_guard lock(mutex_);
   CacheCell& cell = overlaid_.try_emplace(slot, budget_).first->second;
   if (std::shared_ptr<const Block> cached = cell.Get<Block>()) return cached;
-  HG_ASSIGN_OR_RETURN(const std::shared_ptr<const Block> base, directory_->Read(slot, cut_));
-  const Entries entries = ApplyPieces(Flatten(*base), {&piece, 1});
+  HG_ASSIGN_OR_RETURN(const std::shared_ptr<const Block> base, directory.Read(parent, state_.cut));
+  Entries entries = Flatten(*base);
+  if (finer_) {
+    entries =
+        entries.Slice(entries.LowerBound(finer_->bound(slot)), finer_->EndOfSlot(entries, slot));
+  }
+  // One at a time, since each is sorted and much smaller than the one before.
+  for (const Piece& piece : pieces) entries = ApplyPieces(std::move(entries), {&piece, 1});
   auto block = std::make_shared<const Block>(GroupByKey(entries, 0, entries.size()));
   cell.Put(block, block->bytes() + base->bytes());  // It keeps the text of `base` alive.
   return block;
 }
 
 StatusOr<std::shared_ptr<const Block>> FamilyView::ReadNarrowed(size_t slot) {
-  const bool by_subject = IsKeyedBySubject(directory_->family());
+  const bool by_subject = IsKeyedBySubject(family_);
   if (by_subject) {
     const NodeId low = slots().bound(slot).key.payload;
     const NodeId high = slot + 1 < slots().size() ? slots().bound(slot + 1).key.payload

@@ -3,29 +3,25 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "base/memory_budget.h"
 #include "base/status.h"
 #include "catalog/subject_range.h"
-#include "storage/change.h"
-#include "storage/directory.h"
+#include "storage/family_state.h"
 
 namespace hopgraph::storage {
 
-// One family at one snapshot, under a transaction's pending change, for some subjects. It keeps its
-// directory, and so its numbering of blocks, whatever is folded meanwhile. Thread-safe.
+// One family at one snapshot, under a transaction's pending changes, for some subjects. It keeps
+// its directory, and so its numbering of blocks, whatever is folded meanwhile. Thread-safe.
 class FamilyView {
  public:
-  FamilyView(MemoryBudget& budget, std::shared_ptr<Directory> directory, Timestamp at,
-             std::unique_ptr<const Change> pending, SubjectRanges subjects = SubjectRanges::All())
-      : budget_(budget),
-        directory_(std::move(directory)),
-        cut_(directory_->CutAt(at)),
-        pending_(std::move(pending)),
-        subjects_(std::move(subjects)) {}
+  FamilyView(MemoryBudget& budget, Family family, FamilyState state,
+             SubjectRanges subjects = SubjectRanges::All());
 
   MemoryBudget& budget() const { return budget_; }
-  const SlotIndex& slots() const { return directory_->slots(); }
+  // Those of the directory, divided further where many pending changes fall.
+  const SlotIndex& slots() const { return finer_ ? *finer_ : state_.directory->slots(); }
 
   StatusOr<std::shared_ptr<const Block>> Read(size_t slot) {
     return subjects_.all() ? ReadWhole(slot) : ReadNarrowed(slot);
@@ -35,15 +31,15 @@ class FamilyView {
 
  private:
   StatusOr<std::shared_ptr<const Block>> ReadWhole(size_t slot) {
-    return pending_ ? ReadOverlaid(slot) : directory_->Read(slot, cut_);
+    return state_.pending.empty() ? state_.directory->Read(slot, state_.cut) : ReadOverlaid(slot);
   }
   StatusOr<std::shared_ptr<const Block>> ReadNarrowed(size_t slot);
   StatusOr<std::shared_ptr<const Block>> ReadOverlaid(size_t slot);
 
   MemoryBudget& budget_;
-  const std::shared_ptr<Directory> directory_;
-  const Cut cut_;
-  const std::unique_ptr<const Change> pending_;  // Or null.
+  const Family family_;
+  const FamilyState state_;
+  const std::optional<SlotIndex> finer_;
 
   const SubjectRanges subjects_;
   std::mutex mutex_;

@@ -170,7 +170,7 @@ StatusOr<IndexKeeper::Chunk> IndexKeeper::ReadChunk(const Source& values, const 
   }
   if (tokenizer == Tokenizer::kTime) {
     HG_ASSIGN_OR_RETURN(chunk.entries,
-                        TimeEntriesOf(chunk.entries, facets.directory.get(), facets.cut));
+                        TimeEntriesOf(chunk.entries, {facets.directory, facets.cut}));
   }
   chunk.entries = SortDistinct(std::move(chunk.entries));
   return chunk;

@@ -68,10 +68,13 @@ void MatchRows(const Entries& rows, size_t row, size_t end, const Entries& probe
 
 }  // namespace
 
-StatusOr<Entries> LookUpEntries(Directory& directory, Cut cut, const Entries& probes) {
+StatusOr<Entries> LookUpEntries(const FamilyState& state, const Entries& probes) {
   Entries found;
-  for (const SlotProbes part : DivideProbes(directory.slots(), probes)) {
-    HG_ASSIGN_OR_RETURN(const Layers layers, directory.Peek(part.slot, cut));
+  if (state.empty()) return found;
+  const SlotIndex& slots = state.directory->slots();
+  for (const SlotProbes part : DivideProbes(slots, probes)) {
+    HG_ASSIGN_OR_RETURN(Layers layers, state.directory->Peek(part.slot, state.cut));
+    state.AppendPendingPieces(slots, part.slot, layers.pieces);
     Change changes;
     std::vector<Piece> pieces;
     for (const Piece& piece : layers.pieces) {

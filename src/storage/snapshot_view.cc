@@ -8,29 +8,26 @@
 #include "base/unique.h"
 #include "storage/family_reader.h"
 #include "storage/predicate_index.h"
-#include "storage/write_resolver.h"
 
 namespace hopgraph::storage {
 namespace {
 
 class SnapshotView final : public StoreView {
  public:
-  SnapshotView(Tablets& tablets, VectorIndexes& vectors, Namespace space, Timestamp at,
-               std::shared_ptr<const WriteSet> pending, ViewScope scope)
+  SnapshotView(Tablets& tablets, VectorIndexes& vectors, LayerChangeCache& cache, Namespace space,
+               Timestamp at, std::shared_ptr<const PendingWrites> pending, ViewScope scope)
       : tablets_(tablets),
         vectors_(vectors),
         space_(space),
         at_(at),
         within_horizon_(tablets.history().CheckHorizon(at)),
         pending_(std::move(pending)),
-        scope_(std::move(scope)) {}
+        scope_(std::move(scope)),
+        changes_(tablets, cache, space, at, pending_.get()) {}
 
   StatusOr<std::unique_ptr<ListReader>> Read(NodeId predicate, Family family) const override {
     // An unknown name may well be looked up as the id 0.
-    if (predicate == kPredicateIndex) {
-      return MakeFamilyReader(std::make_shared<FamilyView>(
-          tablets_.resources().budget, tablets_.empty_directory(), at_, nullptr));
-    }
+    if (predicate == kPredicateIndex) return MakeFamilyReader(EmptyView());
     HG_ASSIGN_OR_RETURN(std::shared_ptr<FamilyView> view, ViewOf(predicate, family));
     if (!view) return FailedPrecondition("predicate {} has no such complete index", predicate);
     return MakeFamilyReader(std::move(view));
@@ -55,7 +52,8 @@ class SnapshotView final : public StoreView {
     HG_RETURN_IF_ERROR(within_horizon_);
     HG_RETURN_IF_ERROR(tablets_.CheckKnownAt(at_));
     std::vector<NodeId> predicates;
-    if (!pending_ || !pending_->clear_default_graph || !pending_->clear_named_graphs) {
+    if (!pending_ || !pending_->clears.clear_default_graph ||
+        !pending_->clears.clear_named_graphs) {
       tablets_.ForEach(space_, [&](NodeId predicate, const Tablet& tablet) {
         if (predicate >= kFirstNodeId && tablet.MayHaveStatementsAt(at_)) {
           predicates.push_back(predicate);
@@ -64,8 +62,11 @@ class SnapshotView final : public StoreView {
     }
     if (scope_) std::erase_if(predicates, [&](NodeId id) { return scope_(id).empty(); });
     if (!pending_) return predicates;
-    for (const auto& [predicate, writes] : pending_->tablets) {
-      if (predicate >= kFirstNodeId && writes.inserted.size() > 0) predicates.push_back(predicate);
+    const auto inserts = [](const auto& layer) { return layer->tablet().inserted.size() > 0; };
+    for (const auto& [predicate, layers] : pending_->tablets) {
+      if (predicate >= kFirstNodeId && std::ranges::any_of(layers, inserts)) {
+        predicates.push_back(predicate);
+      }
     }
     SortUnique(predicates);
     return predicates;
@@ -112,29 +113,15 @@ class SnapshotView final : public StoreView {
 
   StatusOr<std::shared_ptr<FamilyView>> Open(const FamilyId& id) const {
     SubjectRanges subjects = SubjectsOf(id.predicate);
-    const bool cleared =
-        subjects.empty() || (pending_ && Clears(*pending_, id.predicate, id.family));
-    std::shared_ptr<Directory> directory = tablets_.empty_directory();
-    if (!cleared) {
-      HG_ASSIGN_OR_RETURN(directory, tablets_.DirectoryAt(id, at_));
-    }
-    std::unique_ptr<const Change> overlay;
-    if (pending_) {
-      HG_ASSIGN_OR_RETURN(Change change, PendingChange(id, cleared));
-      if (change.size() > 0) overlay = std::make_unique<const Change>(std::move(change));
-    }
-    return std::make_shared<FamilyView>(tablets_.resources().budget, std::move(directory), at_,
-                                        std::move(overlay), std::move(subjects));
+    if (subjects.empty()) return EmptyView();
+    HG_ASSIGN_OR_RETURN(FamilyState state, changes_.StateOf(id.predicate, id.family));
+    return std::make_shared<FamilyView>(tablets_.resources().budget, id.family, std::move(state),
+                                        std::move(subjects));
   }
 
-  StatusOr<Change> PendingChange(const FamilyId& id, bool cleared) const {
-    if (id.predicate == kPredicateIndex) {
-      return Change{.inserted = DeriveIndexEntries(*pending_, IndexPosition(id.family))};
-    }
-    const auto found = pending_->tablets.find(id.predicate);
-    if (found == pending_->tablets.end()) return Change();
-    const std::optional<Timestamp> before = cleared ? std::nullopt : std::optional(at_);
-    return WriteResolver(tablets_, space_, id.predicate, before, found->second).ChangeOf(id.family);
+  std::shared_ptr<FamilyView> EmptyView() const {
+    return std::make_shared<FamilyView>(tablets_.resources().budget, Family::kForward,
+                                        FamilyState{tablets_.empty_directory()});
   }
 
   Tablets& tablets_;
@@ -142,20 +129,21 @@ class SnapshotView final : public StoreView {
   const Namespace space_;
   const Timestamp at_;
   const Status within_horizon_;  // When the view was made.
-  const std::shared_ptr<const WriteSet> pending_;
+  const std::shared_ptr<const PendingWrites> pending_;
   const ViewScope scope_;
 
   mutable std::mutex mutex_;
+  mutable PendingChanges changes_;
   mutable absl::flat_hash_map<std::pair<NodeId, Family>, std::shared_ptr<FamilyView>> views_;
 };
 
 }  // namespace
 
 std::unique_ptr<StoreView> MakeSnapshotView(Tablets& tablets, VectorIndexes& vectors,
-                                            Namespace space, Timestamp at,
-                                            std::shared_ptr<const WriteSet> pending,
+                                            LayerChangeCache& cache, Namespace space, Timestamp at,
+                                            std::shared_ptr<const PendingWrites> pending,
                                             ViewScope scope) {
-  return std::make_unique<SnapshotView>(tablets, vectors, space, at, std::move(pending),
+  return std::make_unique<SnapshotView>(tablets, vectors, cache, space, at, std::move(pending),
                                         std::move(scope));
 }
 

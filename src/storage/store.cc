@@ -60,9 +60,10 @@ class BlockStore final : public Store {
   }
 
   std::unique_ptr<StoreView> View(Namespace space, Timestamp at,
-                                  std::shared_ptr<const WriteSet> pending,
+                                  std::shared_ptr<const PendingWrites> pending,
                                   ViewScope scope) override {
-    return MakeSnapshotView(tablets_, vectors_, space, at, std::move(pending), std::move(scope));
+    return MakeSnapshotView(tablets_, vectors_, layer_changes_, space, at, std::move(pending),
+                            std::move(scope));
   }
 
   StatusOr<PieceSize> Measure(Namespace space, Timestamp at, NodeId predicate,
@@ -233,7 +234,10 @@ class BlockStore final : public Store {
   }
 
   Status StageTablet(Namespace space, NodeId predicate, const TabletWrites& writes) {
-    WriteResolver resolver(tablets_, space, predicate, writer_.newest(), writes);
+    const auto before = [&, at = writer_.newest()](Family family) {
+      return tablets_.StateAt({space, predicate, family}, at);
+    };
+    WriteResolver resolver(writes, before);
     const auto stage = [&](Family family) -> Status {
       const FamilyId id{space, predicate, family};
       HG_ASSIGN_OR_RETURN(Change change, resolver.ChangeOf(family));
@@ -252,6 +256,7 @@ class BlockStore final : public Store {
   kv::Database& database_;
   MemoryBudget& budget_;
   Tablets tablets_;
+  LayerChangeCache layer_changes_{budget_};
   // Each thread stops before what it uses is destroyed.
   FoldScheduler scheduler_;
   std::mutex writing_;  // Guards what follows. Taken before any other mutex.

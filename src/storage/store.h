@@ -10,6 +10,7 @@
 #include "base/ids.h"
 #include "base/memory_budget.h"
 #include "base/status.h"
+#include "catalog/pending_writes.h"
 #include "catalog/statistics.h"
 #include "catalog/subject_range.h"
 #include "catalog/write_set.h"
@@ -59,7 +60,7 @@ class Store {
   // Every commit through `at` must have been applied. `pending`, if given, is laid over them.
   // Without a `scope`, the view shows every subject.
   virtual std::unique_ptr<StoreView> View(Namespace space, Timestamp at,
-                                          std::shared_ptr<const WriteSet> pending = nullptr,
+                                          std::shared_ptr<const PendingWrites> pending = nullptr,
                                           ViewScope scope = nullptr) = 0;
 
   // Reads a few blocks at most.

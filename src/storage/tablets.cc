@@ -38,6 +38,12 @@ StatusOr<std::shared_ptr<Directory>> Tablets::DirectoryAt(const FamilyId& id, Ti
   return directory;
 }
 
+StatusOr<FamilyState> Tablets::StateAt(const FamilyId& id, Timestamp at) {
+  HG_ASSIGN_OR_RETURN(std::shared_ptr<Directory> directory, DirectoryAt(id, at));
+  const Cut cut = directory->CutAt(at);
+  return FamilyState{std::move(directory), cut};
+}
+
 void Tablets::Trim() {
   constexpr size_t kBudgetShare = 8;
   if (directory_bytes_ <= resources_.budget.limit() / kBudgetShare) return;

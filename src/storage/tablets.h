@@ -10,6 +10,7 @@
 
 #include "base/ids.h"
 #include "storage/directory.h"
+#include "storage/family_state.h"
 #include "storage/history.h"
 #include "storage/index_states.h"
 #include "storage/tablet.h"
@@ -41,6 +42,7 @@ class Tablets {
   Status CheckKnownAt(Timestamp at) const;
   // The directory that can answer at `at`. Never null.
   StatusOr<std::shared_ptr<Directory>> DirectoryAt(const FamilyId& id, Timestamp at);
+  StatusOr<FamilyState> StateAt(const FamilyId& id, Timestamp at);
   const std::shared_ptr<Directory>& empty_directory() const { return empty_; }
 
   // Closes idle tablets if the open ones take too much of the budget.

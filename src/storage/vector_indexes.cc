@@ -135,9 +135,9 @@ void VectorIndexes::Drop(Namespace space, NodeId predicate) {
 }
 
 std::optional<Buffer<NodeId>> VectorIndexes::FindNearest(Namespace space, NodeId predicate,
-                                                         Timestamp at, const WriteSet* pending,
+                                                         Timestamp at, const PendingWrites* pending,
                                                          const NearestQuery& query) {
-  if (pending != nullptr && pending->ClearsDefaultGraphOf(predicate)) return std::nullopt;
+  if (pending != nullptr && pending->clears.ClearsDefaultGraphOf(predicate)) return std::nullopt;
   const std::shared_ptr<Index> index = FindOrStart({space, predicate}, query.options);
   if (!index) return std::nullopt;
 
@@ -152,7 +152,9 @@ std::optional<Buffer<NodeId>> VectorIndexes::FindNearest(Namespace space, NodeId
     index->AppendUnsure(at, unsure);
   }
   if (pending != nullptr && pending->tablets.contains(predicate)) {
-    AppendWrittenSubjects(pending->tablets.at(predicate), unsure);
+    for (const auto& layer : pending->tablets.at(predicate)) {
+      AppendWrittenSubjects(layer->tablet(), unsure);
+    }
   }
   SortUnique(unsure);
   Buffer<NodeId> subjects;
@@ -220,11 +222,10 @@ Status VectorIndexes::Advance(Index& index, const std::stop_token& stop) {
   SortUnique(changed);
 
   MemoryBudget& budget = tablets_.resources().budget;
-  HG_ASSIGN_OR_RETURN(
-      std::shared_ptr<Directory> directory,
-      tablets_.DirectoryAt({index.key.first, index.key.second, Family::kForward}, at));
+  HG_ASSIGN_OR_RETURN(FamilyState values,
+                      tablets_.StateAt({index.key.first, index.key.second, Family::kForward}, at));
   const std::unique_ptr<ListReader> reader =
-      MakeFamilyReader(std::make_shared<FamilyView>(budget, std::move(directory), at, nullptr));
+      MakeFamilyReader(std::make_shared<FamilyView>(budget, Family::kForward, std::move(values)));
   const auto add_to = [&](VectorGraph& graph) {
     return [&](NodeId subject, Term value) {
       if (stop.stop_requested() || index.dropped) return Cancelled("the graph is not wanted");

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "base/buffer.h"
+#include "catalog/pending_writes.h"
 #include "catalog/write_set.h"
 #include "index/token_query.h"
 
@@ -35,7 +36,8 @@ class VectorIndexes {
 
   // As StoreView::FindNearest. `pending` may be null.
   std::optional<Buffer<NodeId>> FindNearest(Namespace space, NodeId predicate, Timestamp at,
-                                            const WriteSet* pending, const NearestQuery& query);
+                                            const PendingWrites* pending,
+                                            const NearestQuery& query);
 
  private:
   struct Index;

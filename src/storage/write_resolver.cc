@@ -30,11 +30,8 @@ void AppendTimeEntry(const Entry& edge, Term facets, Entries& entries) {
 
 }  // namespace
 
-StatusOr<Entries> TimeEntriesOf(const Entries& edges, Directory* facets, Cut cut) {
-  Entries stored;
-  if (facets != nullptr) {
-    HG_ASSIGN_OR_RETURN(stored, LookUpEntries(*facets, cut, edges));
-  }
+StatusOr<Entries> TimeEntriesOf(const Entries& edges, const FamilyState& facets) {
+  HG_ASSIGN_OR_RETURN(const Entries stored, LookUpEntries(facets, edges));
   Entries entries;
   for (size_t row = 0, next = 0; row < edges.size(); ++row) {
     const Entry edge = edges[row];
@@ -63,23 +60,14 @@ StatusOr<Change> WriteResolver::ChangeOf(Family family) {
   return Change{DeriveEntries(*erased, family), DeriveEntries(writes_.inserted, family)};
 }
 
-StatusOr<std::shared_ptr<Directory>> WriteResolver::DirectoryOf(Family family) {
-  std::shared_ptr<Directory> directory;
-  if (before_) {
-    HG_ASSIGN_OR_RETURN(directory, tablets_.DirectoryAt({space_, predicate_, family}, *before_));
-  }
-  if (directory == tablets_.empty_directory()) directory = nullptr;
-  return directory;
-}
-
 StatusOr<Entries> WriteResolver::ValuesOf(const Column& subjects) {
-  HG_ASSIGN_OR_RETURN(const auto directory, DirectoryOf(Family::kForward));
-  if (!directory) return Entries();
+  HG_ASSIGN_OR_RETURN(const FamilyState values, before_(Family::kForward));
+  if (values.empty()) return Entries();
   Entries probes;
   for (size_t row = 0; row < subjects.size(); ++row) {
     if (row == 0 || subjects[row] != subjects[row - 1]) probes.Append({subjects[row], {}, {}});
   }
-  return LookUpEntries(*directory, directory->CutAt(*before_), probes);
+  return LookUpEntries(values, probes);
 }
 
 StatusOr<const Statements*> WriteResolver::Erased() {
@@ -108,14 +96,14 @@ StatusOr<Change> WriteResolver::FacetChange(const Statements& erased) {
     if (!facets[row].bound() || facets[row].text().value().empty()) continue;
     change.inserted.AppendCopy({inserted.subjects[row], inserted.objects[row], facets[row]});
   }
-  HG_ASSIGN_OR_RETURN(const auto directory, DirectoryOf(Family::kFacets));
-  if (!directory) return change;
+  HG_ASSIGN_OR_RETURN(const FamilyState stored, before_(Family::kFacets));
+  if (stored.empty()) return change;
   Entries replaced;
   for (size_t row = 0; row < facets.size(); ++row) {
     if (facets[row].bound()) replaced.Append({inserted.subjects[row], inserted.objects[row], {}});
   }
   const Entries edges = Patch(DeriveEntries(erased, Family::kForward), {}, replaced);
-  HG_ASSIGN_OR_RETURN(change.erased, LookUpEntries(*directory, directory->CutAt(*before_), edges));
+  HG_ASSIGN_OR_RETURN(change.erased, LookUpEntries(stored, edges));
   return change;
 }
 
@@ -136,12 +124,11 @@ StatusOr<Change> WriteResolver::TimeChange(const Statements& erased) {
       kept.Append(edge);
     }
   }
-  HG_ASSIGN_OR_RETURN(const auto directory, DirectoryOf(Family::kFacets));
-  const Cut cut = directory ? directory->CutAt(*before_) : Cut();
-  HG_ASSIGN_OR_RETURN(const Entries unchanged, TimeEntriesOf(kept, directory.get(), cut));
+  HG_ASSIGN_OR_RETURN(const FamilyState stored, before_(Family::kFacets));
+  HG_ASSIGN_OR_RETURN(const Entries unchanged, TimeEntriesOf(kept, stored));
   added.AppendCopies(unchanged);
   // An edge without facets may have been there at time 0. Erasing what is absent does no harm.
-  HG_ASSIGN_OR_RETURN(Entries old, TimeEntriesOf(Patch(gone, {}, replaced), directory.get(), cut));
+  HG_ASSIGN_OR_RETURN(Entries old, TimeEntriesOf(Patch(gone, {}, replaced), stored));
   Change change{SortDistinct(std::move(old)), SortDistinct(std::move(added))};
   change.erased = Patch(std::move(change.erased), change.inserted, {});
   return change;

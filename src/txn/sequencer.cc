@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "base/clock.h"
+#include "base/random_token.h"
 #include "txn/alteration.h"
 #include "txn/write_check.h"
 

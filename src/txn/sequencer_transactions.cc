@@ -40,7 +40,7 @@ bool Sequencer::IsSnapshotId(const RequestContext& context, TransactionId id) {
 }
 
 StatusOr<SnapshotPoint> Sequencer::Resume(RequestContext& context, TransactionId id) {
-  std::shared_ptr<const WriteSet> writes;
+  std::shared_ptr<const PendingWrites> writes;
   if (!IsSnapshotId(context, id)) {
     HG_ASSIGN_OR_RETURN(writes, transactions_.Writes(context.space(), id));
   }
@@ -84,16 +84,17 @@ StatusOr<uint64_t> Sequencer::CommitTransaction(RequestContext& context, Transac
 StatusOr<uint64_t> Sequencer::CommitPending(RequestContext& context, TransactionId id,
                                             const TransactionTable::Pending& pending,
                                             const WriteSet& last, uint64_t schema_epoch) {
+  const bool has_earlier = pending.read || !pending.steps.empty();
   WriteSet merged;
-  if (!pending.steps.empty()) {
+  if (has_earlier) {
     HG_RETURN_IF_ERROR(CheckWellFormed(last));
     std::vector<WriteSet> steps;
-    steps.reserve(pending.steps.size() + 1);
+    if (pending.read) pending.read->AppendSteps(steps);
     for (const auto& step : pending.steps) steps.push_back(*step);
     steps.push_back(last);
     merged = WriteSet::Sequence(std::move(steps));
   }
-  const WriteSet& writes = pending.steps.empty() ? last : merged;
+  const WriteSet& writes = has_earlier ? merged : last;
   if (writes.empty()) return id;  // It took effect at its snapshot.
 
   const Namespace space = context.space();

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "catalog/catalog.h"
-#include "catalog/write_set.h"
+#include "catalog/pending_writes.h"
 #include "txn/transaction_id.h"
 
 namespace hopgraph {
@@ -16,7 +16,7 @@ struct SnapshotPoint {
   uint64_t uid_count = 0;
   // Of an interactive transaction. Its writes are null if there are none.
   TransactionId transaction = 0;
-  std::shared_ptr<const WriteSet> writes;
+  std::shared_ptr<const PendingWrites> writes;
 };
 
 }  // namespace hopgraph

@@ -76,25 +76,29 @@ StatusOr<TransactionTable::Open*> TransactionTable::FindLocked(Namespace space, 
   return &open;
 }
 
-StatusOr<std::shared_ptr<const WriteSet>> TransactionTable::Writes(Namespace space,
-                                                                   TransactionId id) {
+StatusOr<std::shared_ptr<const PendingWrites>> TransactionTable::Writes(Namespace space,
+                                                                        TransactionId id) {
   std::unique_lock lock(mutex_);
   HG_ASSIGN_OR_RETURN(const Open* open, FindLocked(space, id));
-  if (open == nullptr) return std::shared_ptr<const WriteSet>();
+  if (open == nullptr) return std::shared_ptr<const PendingWrites>();
+  const auto read = open->pending.read;
   const auto steps = open->pending.steps;
-  if (steps.size() == 1) return steps[0];
+  if (steps.empty()) return read;
   lock.unlock();
   std::vector<WriteSet> copies;
   copies.reserve(steps.size());
   for (const auto& step : steps) copies.push_back(*step);
-  auto merged = std::make_shared<const WriteSet>(WriteSet::Sequence(std::move(copies)));
+  auto writes = PendingWrites::After(read.get(), WriteSet::Sequence(std::move(copies)));
 
   lock.lock();
-  if (const auto found = open_.find(id); found != open_.end()) {
-    auto& now = found->second.pending.steps;
-    if (now == steps) now = {merged};
+  if (const auto found = open_.find(id); found != open_.end() && !found->second.committing) {
+    Pending& now = found->second.pending;
+    if (now.read == read) {
+      now.read = writes;
+      now.steps.erase(now.steps.begin(), now.steps.begin() + std::ssize(steps));
+    }
   }
-  return merged;
+  return writes;
 }
 
 Status TransactionTable::Add(Namespace space, TransactionId id, WriteSet writes, size_t bytes,

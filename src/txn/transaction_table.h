@@ -11,7 +11,7 @@
 #include <optional>
 #include <vector>
 
-#include "catalog/write_set.h"
+#include "catalog/pending_writes.h"
 #include "txn/replica.h"
 #include "txn/transaction_id.h"
 
@@ -23,7 +23,8 @@ class TransactionTable {
  public:
   // The writes of a transaction, and for each predicate the oldest schema they were checked under.
   struct Pending {
-    std::vector<std::shared_ptr<const WriteSet>> steps;
+    std::shared_ptr<const PendingWrites> read;           // As the last read saw them. May be null.
+    std::vector<std::shared_ptr<const WriteSet>> steps;  // Those since.
     absl::flat_hash_map<NodeId, uint64_t> schema_epochs;
 
     void NoteEpoch(const WriteSet& writes, uint64_t schema_epoch);
@@ -39,8 +40,8 @@ class TransactionTable {
 
   // Empty if the newest timestamp has no ids left, or is a predecessor's.
   std::optional<TransactionId> NewId();
-  // The writes so far as one set, or null.
-  StatusOr<std::shared_ptr<const WriteSet>> Writes(Namespace space, TransactionId id);
+  // The writes so far, or null.
+  StatusOr<std::shared_ptr<const PendingWrites>> Writes(Namespace space, TransactionId id);
   // `writes` own their text, and took `bytes` when encoded.
   Status Add(Namespace space, TransactionId id, WriteSet writes, size_t bytes,
              uint64_t schema_epoch);

@@ -83,7 +83,7 @@ TEST_F(LocalClusterTest, PendingWritesShowOnlyInTheirSnapshot) {
   const std::vector<NodeId> predicates = {17};
   EXPECT_EQ(Unwrap(snapshot->Describe(predicates))[0].server, 0U);
   ASSERT_OK(cluster_->Bind(context_, NumberedNames(0, 3)));
-  snapshot->SetPendingWrites(std::make_shared<WriteSet>(Insert({{16, 17, 18}})));
+  snapshot->AddPendingWrites(Insert({{16, 17, 18}}));
   EXPECT_EQ(snapshot->id_limit(), 19U);
   EXPECT_EQ(Unwrap(snapshot->Describe(predicates))[0].server, 1U);
   EXPECT_EQ(snapshot->Servers(), std::vector<ServerId>{1});

@@ -120,7 +120,7 @@ class TokenSearchTest : public IndexedStoreTest {
       }
       if (round == 3) {
         view_ = store_->View(kDefaultNamespace, now_,
-                             std::make_shared<WriteSet>(RandomWrites(value, false)));
+                             PendingWrites::After(nullptr, RandomWrites(value, false)));
       }
       for (int query = 0; query < 150; ++query) {
         const std::vector<Clause> clauses = {Pattern(), Filter{condition()}};

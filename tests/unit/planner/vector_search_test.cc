@@ -100,7 +100,7 @@ TEST_F(VectorSearchTest, FollowsCommitsSnapshotsAndPendingWrites) {
 
     WriteSet pending = Replace(subject, 1, nullptr, /*erase=*/true);
     pending.Then(Replace(kFirstSubject + kVectors, 1, &target));
-    view_ = store_->View(kDefaultNamespace, written, std::make_shared<WriteSet>(pending));
+    view_ = store_->View(kDefaultNamespace, written, PendingWrites::After(nullptr, pending));
     ASSERT_EQ(NearestSubject(target), kFirstSubject + kVectors);
   }
 }

@@ -111,7 +111,7 @@ TEST_P(StoreModelTest, ReadsEverySnapshotAsTheModelDoes) {
       const Update update = random_.NextEdgeUpdate(history[past], 40);
       StatementSet overlaid = history[past];
       update.ApplyTo(overlaid);
-      const auto pending = std::make_shared<const WriteSet>(update.ToWriteSet());
+      const auto pending = PendingWrites::After(nullptr, update.ToWriteSet());
       ExpectReads(*harness_.store->View(kDefaultNamespace, past, pending), overlaid, random_);
     } else if (random_.OneIn(2)) {
       if (held) ExpectReads(*held, history[held_at], random_);
@@ -127,6 +127,37 @@ TEST_P(StoreModelTest, ReadsEverySnapshotAsTheModelDoes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, StoreModelTest, testing::Range<uint64_t>(0, 16));
+
+class LongTransactionTest : public StoreModelTest {};
+
+TEST_P(LongTransactionTest, ReadsItsOwnWritesAsTheModelDoes) {
+  harness_.SetIndexes(1, 20, {Tokenizer::kTerm, Tokenizer::kTime});
+  const Update stored = random_.NextEdgeUpdate(model_, 900);
+  stored.ApplyTo(model_);
+  harness_.Commit(2, stored);
+  ASSERT_OK(harness_.store->Fold());
+
+  const StatementSet before = model_;
+  std::shared_ptr<const PendingWrites> pending;
+  // The first steps crowd the slots, and the others pile layers on them.
+  for (size_t step = 0; step < 16 && !HasFailure(); ++step) {
+    SCOPED_TRACE(step);
+    const Update update = random_.NextEdgeUpdate(model_, std::max<size_t>(6000 >> step / 2, 30));
+    update.ApplyTo(model_);
+    pending = PendingWrites::After(pending.get(), update.ToWriteSet());
+    if (step % 5 == 0)
+      ExpectReads(*harness_.store->View(kDefaultNamespace, 2, pending), model_, random_);
+  }
+  ExpectReads(*harness_.View(2), before, random_);
+
+  std::vector<WriteSet> steps;
+  pending->AppendSteps(steps);
+  ASSERT_OK(harness_.store->Apply(kDefaultNamespace, 3, WriteSet::Sequence(std::move(steps))));
+  harness_.Commit(3, {});
+  ExpectReads(*harness_.View(3), model_, random_);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, LongTransactionTest, testing::Range<uint64_t>(1, 7));
 
 TEST(StoreConcurrencyTest, ReadersSeeWholeCommitsWhileOthersAreWrittenAndFolded) {
   for (const uint64_t seed : {1, 6}) {
