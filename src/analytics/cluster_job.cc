@@ -14,18 +14,37 @@ namespace {
 
 constexpr uint64_t kMostRecoveries = 5;
 
+// Whether a worker has long done little but wait for the network, as a search down a chain does.
+bool MostlyWaits(const WorkerProgress& progress, uint64_t statements) {
+  // Dealing this many edges again takes about as long as one idle superstep.
+  constexpr uint64_t kEdgesPerSuperstep = 1000;
+  constexpr uint64_t kFewestSupersteps = 2000;
+  constexpr uint64_t kIdleBytes = 256;
+  constexpr std::chrono::milliseconds kIdleTime{5};
+  const uint64_t supersteps = progress.supersteps - progress.resumed_after;
+  return supersteps >= std::max(kFewestSupersteps, statements / kEdgesPerSuperstep) &&
+         progress.bytes_sent / supersteps < kIdleBytes &&
+         progress.compute_time / supersteps < kIdleTime;
+}
+
+// What a job's attempts hand on.
+struct Course {
+  uint64_t id = RandomToken();
+  uint64_t attempts = 0;
+  uint64_t recoveries = 0;
+  bool may_gather = true;  // Whether it may yet move to a single node.
+  // A spool for each part. Replaced by each newer one that is complete.
+  std::vector<Spool> checkpoint;
+};
+
 // One run of a job on a fixed set of nodes.
 class Attempt {
  public:
-  // `checkpoint` has a spool for each part, and is replaced by each newer one that is complete.
-  Attempt(const Job& job, uint64_t id, std::vector<std::string> addresses, uint64_t recoveries,
-          std::vector<Spool>& checkpoint)
+  Attempt(const Job& job, std::vector<std::string> addresses, Course& course)
       : job_(job),
-        id_(id),
         addresses_(std::move(addresses)),
         partitioning_(job.graph.Partition(addresses_.size())),
-        recoveries_(recoveries),
-        checkpoint_(checkpoint) {}
+        course_(course) {}
 
   // Unavailable means that a worker was lost.
   Status Run(const CallNode& call) {
@@ -47,6 +66,9 @@ class Attempt {
     HG_RETURN_IF_ERROR(failure_);
     return Report();
   }
+
+  // Whether Run gave up since a single worker would be faster.
+  bool wants_one_worker() const { return wants_one_worker_; }
 
   Status EmitRows() const {
     for (const Remote& worker : workers_) {
@@ -84,8 +106,9 @@ class Attempt {
   Status Deal() {
     for (size_t i = 0; i < workers_.size(); ++i) {
       Packet packet(&job_.memory);
-      Put(packet,
-          Opening{.job = id_, .attempt = recoveries_, .checkpoint_parts = checkpoint_.size()});
+      Put(packet, Opening{.job = course_.id,
+                          .attempt = course_.attempts,
+                          .checkpoint_parts = course_.checkpoint.size()});
       PutArray(packet, job_.algorithm.name);
       Put(packet, addresses_.size());
       for (const std::string& address : addresses_) PutArray(packet, address);
@@ -93,7 +116,7 @@ class Attempt {
       assignment.save_every = job_.save_every;
       PutAssignment(assignment, packet);
       HG_RETURN_IF_ERROR(Send(workers_[i], packet));
-      for (const Spool& part : checkpoint_) {
+      for (const Spool& part : course_.checkpoint) {
         HG_RETURN_IF_ERROR(part.ForEach([&](auto saved) { return Send(workers_[i], saved); }));
       }
     }
@@ -136,7 +159,11 @@ class Attempt {
       } else if (answer == Answer::kProgress) {
         const std::lock_guard lock(mutex_);
         worker.progress = in.Get<WorkerProgress>();
-        if (&worker == workers_.data()) HG_RETURN_IF_ERROR(Report());
+        if (&worker != workers_.data()) continue;
+        HG_RETURN_IF_ERROR(Report());
+        wants_one_worker_ = course_.may_gather && workers_.size() > 1 &&
+                            MostlyWaits(worker.progress, job_.graph.statements());
+        if (wants_one_worker_) return Cancelled("the job moves to one node");
       } else {
         const auto code = in.Get<absl::StatusCode>();
         return WithContext({code, std::string(GetText(in))}, fmt::format("on {}", worker.address));
@@ -153,17 +180,18 @@ class Attempt {
     if (std::ranges::any_of(workers_, [](const Remote& worker) { return worker.saved.empty(); })) {
       return OkStatus();
     }
-    checkpoint_.clear();
+    course_.checkpoint.clear();
     for (Remote& worker : workers_) {
-      checkpoint_.push_back(std::move(worker.saved.front()));
+      course_.checkpoint.push_back(std::move(worker.saved.front()));
       worker.saved.pop_front();
     }
     return OkStatus();
   }
 
   Status Report() const {
-    JobStatus status{
-        .workers = workers_.size(), .recoveries = recoveries_, .progress = workers_[0].progress};
+    JobStatus status{.workers = workers_.size(),
+                     .recoveries = course_.recoveries,
+                     .progress = workers_[0].progress};
     for (const Remote& worker : std::span(workers_).subspan(1)) {
       status.progress.bytes_sent += worker.progress.bytes_sent;
       status.progress.compute_time =
@@ -173,30 +201,34 @@ class Attempt {
   }
 
   const Job& job_;
-  const uint64_t id_;
   const std::vector<std::string> addresses_;
   const Partitioning partitioning_;
-  const uint64_t recoveries_;
   std::vector<Remote> workers_;
   // Guards what follows, and each worker's `saved` and `progress`. No checkpoint completes before
   // all the edges are dealt, so Deal reads the old one without it.
   std::mutex mutex_;
-  std::vector<Spool>& checkpoint_;
+  Course& course_;
+  bool wants_one_worker_ = false;
   Status failure_;
 };
 
 }  // namespace
 
 Status RunOnNodes(const Job& job, WorkerNodes& nodes) {
-  const uint64_t id = RandomToken();
-  std::vector<Spool> checkpoint;
-  for (uint64_t recoveries = 0;; ++recoveries) {
+  bool alone = false;
+  for (Course course;; ++course.attempts) {
     HG_ASSIGN_OR_RETURN(std::vector<std::string> addresses, nodes.addresses(job.context));
     if (addresses.empty()) return Unavailable("no storage node answers");
-    Attempt attempt(job, id, std::move(addresses), recoveries, checkpoint);
+    if (alone) addresses = {addresses[course.id % addresses.size()]};
+    Attempt attempt(job, std::move(addresses), course);
     Status status = attempt.Run(nodes.call);
     if (status.ok()) return attempt.EmitRows();
-    if (!absl::IsUnavailable(status) || recoveries == kMostRecoveries) return status;
+    HG_RETURN_IF_ERROR(job.context.Check());
+    if (attempt.wants_one_worker() || (alone && absl::IsResourceExhausted(status))) {
+      alone = std::exchange(course.may_gather, false);
+      continue;
+    }
+    if (!absl::IsUnavailable(status) || course.recoveries++ == kMostRecoveries) return status;
     spdlog::warn("{} starts again: {}", job.algorithm.name, Message(status));
   }
 }

@@ -35,6 +35,14 @@ def test_strong_components_take_few_supersteps_on_a_deep_graph(deployment):
     assert int(re.findall(r"(\d+) supersteps", result.stderr)[-1]) < 600
 
 
+def test_a_search_down_a_long_chain_goes_on_with_one_worker(cluster):
+    add_edges(cluster.client, itertools.pairwise(range(20_000)))
+    result = run(cluster, "bfs", *LINKS, "--source", "urn:v:0", "--progress")
+    assert [row[:2] for row in csv_rows(result.stdout)] == [(n, n) for n in range(20_000)]
+    workers = re.findall(r"(\d+) workers?,", result.stderr)
+    assert ("3" in workers, workers[-1]) == (True, "1")
+
+
 def test_it_runs_on_a_data_folder(tmp_path):
     edges = "<urn:v:1> <urn:v:a> <urn:v:2> .\n<urn:v:3> <urn:v:b> <urn:v:2> .\n"
     run_hopgraph("load", "--data", tmp_path, "-", stdin=edges + "<urn:v:4> <urn:v:age> <urn:v:5> .")
