@@ -14,9 +14,10 @@ bool HasVectorIndex(const PredicateSchema* predicate) {
   return predicate != nullptr && predicate->Index(Tokenizer::kHnsw) != nullptr;
 }
 
-// `before` is null for an open predicate.
+// `before` is null for an open predicate. A bulk load is about to fill a `frozen` one, and builds
+// its indexes only afterwards.
 StatusOr<PredicateSchema> Succeeding(const PredicateSchema* before, PredicateSchema predicate,
-                                     bool has_values) {
+                                     bool has_values, bool frozen) {
   if (has_values && IsPassword(before) && !IsPassword(&predicate)) {
     return InvalidArgument(
         "the predicate <{}> holds passwords, so its type cannot change to {}; drop it first",
@@ -26,7 +27,8 @@ StatusOr<PredicateSchema> Succeeding(const PredicateSchema* before, PredicateSch
                                               before->type != predicate.type);
   for (IndexSchema& index : predicate.indexes) {
     const IndexSchema* old = before != nullptr ? before->Index(index.tokenizer) : nullptr;
-    index.ready = !HasTokenFamily(index.tokenizer) || !has_values || (old != nullptr && old->ready);
+    index.ready = !HasTokenFamily(index.tokenizer) || (!has_values && !frozen) ||
+                  (old != nullptr && old->ready);
   }
   return predicate;
 }
@@ -52,7 +54,7 @@ bool Alteration::changes_schema() const {
          !change.predicates.empty() || !change.types.empty();
 }
 
-StatusOr<Alteration> Alteration::Of(const Catalog& catalog, Namespace space,
+StatusOr<Alteration> Alteration::Of(const Catalog& catalog, const Freezer& freezer, Namespace space,
                                     const SchemaChange& change, const WriteSet& writes,
                                     uint64_t schema_epoch) {
   const SchemaHistory& history = catalog.Schemas(space);
@@ -91,7 +93,8 @@ StatusOr<Alteration> Alteration::Of(const Catalog& catalog, Namespace space,
         result.writes.clear_default_graph ||
         (tablet != result.writes.tablets.end() && tablet->second.clear_default_graph);
     HG_ASSIGN_OR_RETURN(PredicateSchema after,
-                        Succeeding(before, *wanted, !cleared && catalog.MayHaveValues(space, id)));
+                        Succeeding(before, *wanted, !cleared && catalog.MayHaveValues(space, id),
+                                   freezer.Contains({space, id})));
     if (!reached.contains(id) && before != nullptr && *before == after) continue;
     result.drops_passwords |= IsPassword(before) && !IsPassword(&after);
     reached[id] = wanted;

@@ -7,6 +7,7 @@
 #include "catalog/catalog.h"
 #include "catalog/schema.h"
 #include "catalog/write_set.h"
+#include "txn/freezer.h"
 
 namespace hopgraph {
 
@@ -14,7 +15,7 @@ namespace hopgraph {
 struct Alteration {
   // Fails with Aborted if a predicate of `change` changed after `schema_epoch`, and with
   // InvalidArgument if the change would uncover passwords.
-  static StatusOr<Alteration> Of(const Catalog& catalog, Namespace space,
+  static StatusOr<Alteration> Of(const Catalog& catalog, const Freezer& freezer, Namespace space,
                                  const SchemaChange& change, const WriteSet& writes,
                                  uint64_t schema_epoch);
 

@@ -53,6 +53,10 @@ inline void EncodeEntry(const LogEntry& entry, std::string& out) {
   PutSized(out, entry.body);
 }
 
+inline void AddCatalogChanges(std::string_view changes, std::string& out) {
+  if (!changes.empty()) EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, out);
+}
+
 inline std::string EncodePredicates(std::span<const NodeId> predicates) {
   std::string out;
   for (const NodeId predicate : predicates) PutVarint(out, predicate);

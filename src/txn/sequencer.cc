@@ -74,13 +74,13 @@ void Sequencer::AddAdmission(const ServerRecord& server, std::string& group) con
   if (Admitted(server)) return;
   std::string changes;
   EncodeServerJoined(server, changes);
-  EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
+  AddCatalogChanges(changes, group);
 }
 
 void Sequencer::AddPlacements(Namespace space, const WriteSet& writes, std::string& group) {
   std::string changes;
   for (const auto& [predicate, tablet] : writes.tablets) placer_.Fill(space, predicate, changes);
-  if (!changes.empty()) EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
+  AddCatalogChanges(changes, group);
 }
 
 Status Sequencer::CheckCommit(Namespace space, const WriteSet& writes, const ReadSet& reads,
@@ -180,7 +180,7 @@ StatusOr<Column> Sequencer::Bind(RequestContext& context, const Column& terms) {
   if (bytes == 0) return bound;
   HG_RETURN_IF_ERROR(WriteRetriable({&context, bytes}, [&](std::string& group) {
     if (std::string changes; placer_.Place(space, kDictionary, changes)) {
-      EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
+      AddCatalogChanges(changes, group);
     }
     return binder_.Bind(space, bound, group);
   }));
@@ -228,11 +228,14 @@ Status Sequencer::AddPart(RequestContext& context, StageId stage, const WriteSet
     open.clears.clear_default_graph |= writes.clear_default_graph;
     open.clears.clear_named_graphs |= writes.clear_named_graphs;
     open.clears.clear_registry |= writes.clear_registry;
+    // A schema that the load declares before it commits must still find the tablets empty.
+    std::string changes;
     for (const auto& [predicate, tablet] : writes.tablets) {
+      placer_.Reserve(open.space, predicate, changes);
       open.predicates.try_emplace(predicate, timestamp_);
       if (predicate == kGraphRegistry) NoteGraphs(open, tablet);
     }
-    AddPlacements(open.space, writes, group);
+    AddCatalogChanges(changes, group);
     EncodeEntry({LogEntry::Type::kStagePart, open.space, stage, open.parts++, body}, group);
     return OkStatus();
   });
@@ -281,7 +284,7 @@ StatusOr<Timestamp> Sequencer::CommitStage(RequestContext& context, StageId stag
     HG_ASSIGN_OR_RETURN(at, Record(open.space, footprint));
     NoteLoad();
     RestartCopies(open, at, group);
-    AddPlacements(open.space, outline, group);  // A drop may have emptied them since.
+    AddPlacements(open.space, outline, group);
     std::string clears;
     EncodeWriteSet(open.clears, clears);
     EncodeEntry({LogEntry::Type::kCommitStaged, open.space, stage, at, clears}, group);

@@ -66,10 +66,10 @@ Status Sequencer::Freeze(RequestContext& context, StageId stage, std::span<const
     HG_ASSIGN_OR_RETURN(const Timestamp at, NextTimestamp());
     std::string changes;
     for (const NodeId predicate : predicates) {
-      placer_.Place(open.space, predicate, changes);
+      placer_.Reserve(open.space, predicate, changes);
       open.predicates.try_emplace(predicate, at);
     }
-    if (!changes.empty()) EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
+    AddCatalogChanges(changes, group);
     EncodeEntry({LogEntry::Type::kFreeze, open.space, stage, at, EncodePredicates(predicates)},
                 group);
     freezer_.Freeze(stage, open.space, predicates);

@@ -25,7 +25,7 @@ void Sequencer::RestartCopies(const Stage& stage, Timestamp at, std::string& gro
           changes);
     }
   }
-  if (!changes.empty()) EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
+  AddCatalogChanges(changes, group);
 }
 
 bool Sequencer::StillHolds(const PieceEdit& edit) {
@@ -61,7 +61,7 @@ StatusOr<size_t> Sequencer::Rearrange(std::span<const PieceEdit> edits) {
       if (copy.to != 0 && copy.began == 0) copy.began = at;
       EncodePiecePlaced({edit.before.tablet, edit.first, at, edit.holders, copy}, changes);
     }
-    if (made > 0) EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
+    AddCatalogChanges(changes, group);
     return OkStatus();
   }));
   return made;
@@ -84,7 +84,7 @@ Status Sequencer::SetServerState(ServerId server, ServerState state) {
     if (state == ServerState::kDropped && needed()) return OkStatus();
     std::string changes;
     EncodeServerState(server, state, changes);
-    EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
+    AddCatalogChanges(changes, group);
     return OkStatus();
   });
 }

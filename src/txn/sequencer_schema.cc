@@ -39,8 +39,9 @@ StatusOr<std::shared_ptr<const SchemaView>> Sequencer::Alter(RequestContext& con
   const GroupWriter::Options options{&context, encoded.size() + writes.bytes(), true};
   HG_RETURN_IF_ERROR(WriteThawed(options, writes, [&](std::string& group) -> Status {
     HG_RETURN_IF_ERROR(CheckCommit(space, writes, reads, read_at));
-    HG_ASSIGN_OR_RETURN(const Alteration alteration,
-                        Alteration::Of(catalog, space, change, writes, reads.schema_epoch));
+    HG_ASSIGN_OR_RETURN(
+        const Alteration alteration,
+        Alteration::Of(catalog, freezer_, space, change, writes, reads.schema_epoch));
     version = catalog.version();
     if (!alteration.changes_schema() && alteration.writes.empty()) return OkStatus();
     HG_ASSIGN_OR_RETURN(const std::string body, CheckAndEncode(alteration.writes));
@@ -53,7 +54,7 @@ StatusOr<std::shared_ptr<const SchemaView>> Sequencer::Alter(RequestContext& con
 
     const std::string changes = CatalogChanges(space, alteration);
     version += changes.size();
-    if (!changes.empty()) EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
+    AddCatalogChanges(changes, group);
     const std::string reindexed = EncodePredicates(alteration.reindexed);
     EncodeEntry({LogEntry::Type::kSetIndexes, space, 0, at, reindexed}, group);
     EncodeEntry({LogEntry::Type::kCommit, space, 0, at, body}, group);
@@ -66,16 +67,12 @@ std::string Sequencer::CatalogChanges(Namespace space, const Alteration& alterat
   std::string changes;
   if (alteration.writes.clear_default_graph) EncodeTabletsEmptied(space, changes);
   // A declared predicate gets its tablet at once, so that some server keeps its indexes.
-  const auto place_empty = [&](NodeId predicate, bool cleared) {
-    if (placer_.Place(space, predicate, changes) || cleared) {
-      EncodeTabletFilled(space, predicate, false, changes);
-    }
-  };
   for (const PredicateSchema& predicate : alteration.change.predicates) {
-    place_empty(predicate.id, false);
+    placer_.Reserve(space, predicate.id, changes);
   }
   for (const auto& [predicate, tablet] : alteration.writes.tablets) {
-    place_empty(predicate, tablet.clear_default_graph);
+    placer_.Reserve(space, predicate, changes);
+    if (tablet.clear_default_graph) EncodeTabletFilled(space, predicate, false, changes);
     if (tablet.inserted.size() > 0) EncodeTabletFilled(space, predicate, true, changes);
   }
   if (alteration.changes_schema()) EncodeSchemaChanged(space, alteration.change, changes);
@@ -137,7 +134,7 @@ void Sequencer::AddReadyIndexes(Namespace space, std::span<const IndexBuild> com
   for (auto& [id, predicate] : updated) change.predicates.push_back(std::move(predicate));
   std::string changes;
   EncodeSchemaChanged(space, change, changes);
-  EncodeEntry({.type = LogEntry::Type::kCatalog, .body = changes}, group);
+  AddCatalogChanges(changes, group);
 }
 
 }  // namespace hopgraph

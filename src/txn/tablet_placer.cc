@@ -44,13 +44,13 @@ void TabletPlacer::SetAway(std::set<ServerId> servers) {
   away_ = std::move(servers);
 }
 
+void TabletPlacer::Reserve(Namespace space, NodeId predicate, std::string& changes) {
+  if (Place(space, predicate, changes)) EncodeTabletFilled(space, predicate, false, changes);
+}
+
 void TabletPlacer::Fill(Namespace space, NodeId predicate, std::string& changes) {
   if (catalog_.MayHaveValues(space, predicate)) return;
-  if (catalog_.PiecesOf({space, predicate}).empty()) {
-    Place(space, predicate, changes);
-  } else {
-    EncodeTabletFilled(space, predicate, true, changes);
-  }
+  if (!Place(space, predicate, changes)) EncodeTabletFilled(space, predicate, true, changes);
 }
 
 }  // namespace hopgraph

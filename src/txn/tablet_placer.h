@@ -21,6 +21,8 @@ class TabletPlacer {
   // A new tablet goes to the serving servers that have the fewest pieces, in as many zones as there
   // are. Returns whether it was new, in which case it counts as having values.
   bool Place(Namespace space, NodeId predicate, std::string& changes);
+  // Places the tablet if it is new, and then notes that it has no values yet.
+  void Reserve(Namespace space, NodeId predicate, std::string& changes);
   // Places the tablet, and notes that it may have values.
   void Fill(Namespace space, NodeId predicate, std::string& changes);
 

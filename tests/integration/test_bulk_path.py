@@ -137,6 +137,25 @@ def test_dgraphs_files_fill_tablets_by_their_rules(launch, kind, tmp_path):
     assert filled(deployment) == [4]
 
 
+@pytest.mark.parametrize("count", [10, 50_000], ids=["through the log", "as tables"])
+def test_values_that_came_with_their_schema_are_read_unconverted(launch, kind, tmp_path, count):
+    schema, rdf = tmp_path / "schema.txt", tmp_path / "data.rdf"
+    schema.write_text("title: string @index(term) .")
+    rdf.write_text("".join(f'<{uid:#x}> <title> "w{uid}" .\n' for uid in range(1, count + 1)))
+    deployment = launch(kind)
+    deployment.load("--schema", schema, rdf)
+    query = '{ q(func: anyofterms(title, "w7")) { title } }'
+    assert DqlClient(deployment.client).query(query) == {"q": [{"title": "w7"}]}
+
+    def plan():
+        query = "{ q(func: uid(7)) { title } }"
+        return run_hopgraph("query", "--server", deployment.grpc, "--explain", query).stdout.lower()
+
+    assert "convert" not in plan()
+    DqlClient(deployment.client).alter("title: default .")
+    assert "convert" in plan()
+
+
 def test_a_write_to_a_frozen_predicate_waits_and_others_do_not(replicated, data):
     other = replicated.add_coordinator()
 
