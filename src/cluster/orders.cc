@@ -34,12 +34,14 @@ StatusOr<bool> PlanMove(Layout& layout, Namespace space, const Order& order) {
     }
   }
   if (pieces.empty()) return true;
-  if (!layout.nodes.at(to).takes_pieces()) {
-    return FailedPrecondition("node {} is {}", to,
-                              layout.nodes.at(to).up ? "giving up its pieces" : "down");
+  const Layout::Node& target = layout.nodes.at(to);
+  if (target.absent || target.leaving()) {
+    return FailedPrecondition("node {} is {}", to, target.up ? "giving up its pieces" : "down");
   }
+  if (!target.up) return false;  // A busy node may miss a survey.
   for (Layout::Piece* piece : pieces) {
-    if (std::ranges::none_of(piece->holders, [&](ServerId id) { return layout.nodes.at(id).up; })) {
+    const auto absent = [&](ServerId id) { return layout.nodes.at(id).absent; };
+    if (std::ranges::all_of(piece->holders, absent)) {
       return FailedPrecondition("every node that holds the piece is down");
     }
     if (!layout.MayCopy(*piece, to)) continue;
@@ -73,15 +75,17 @@ StatusOr<bool> CheckDrain(const Layout& layout, ServerId node) {
       static_cast<size_t>(std::ranges::count_if(layout.nodes, [&](const auto& other) {
         return other.first != node && !other.second.leaving();
       }));
-  const bool up = layout.nodes.at(node).up;
-  if (up && others < layout.replicas) {
+  const Layout::Node& drained = layout.nodes.at(node);
+  // Once it is under way, a drain outlasts a missed survey.
+  const bool down = drained.draining ? drained.absent : !drained.up;
+  if (drained.up && others < layout.replicas) {
     return FailedPrecondition("without node {}, {} would be left for {} replicas", node,
                               others == 1 ? "1 node" : fmt::format("{} nodes", others),
                               layout.replicas);
   }
   bool empty = true;
   for (const Layout::Piece& piece : layout.pieces) {
-    if (!up && piece.holders == ServerList{node}) {
+    if (down && piece.holders == ServerList{node}) {
       return FailedPrecondition("node {} is down, and has the only copy of a piece", node);
     }
     empty = empty && !piece.IsOn(node) && piece.placed.copy.to != node;

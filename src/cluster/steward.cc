@@ -86,7 +86,8 @@ StatusOr<bool> Steward::Advance(Namespace space, const Order& order) {
 
 StatusOr<bool> Steward::Rebalance(Layout& layout) {
   for (const auto& [id, node] : layout.nodes) {
-    if (!node.up) return FailedPrecondition("node {} is down; start it or drain it first", id);
+    if (node.absent) return FailedPrecondition("node {} is down; start it or drain it first", id);
+    if (!node.up) return false;  // A busy node may miss a survey.
   }
   PlanRepairs(layout);
   if (!IsCopying(layout)) PlanBalance(layout, RecentUsage());

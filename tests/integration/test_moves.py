@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -218,3 +219,20 @@ def test_orders_that_cannot_be_carried_out_say_why(cluster, arguments, message):
     cluster.client.add("<urn:only-a-subject> <urn:single> 1 .")
     result = run_hopgraph("cluster", "--server", cluster.grpc, *arguments, check=False)
     assert result.returncode == 1 and message in result.stderr
+
+
+def test_a_move_waits_for_a_target_that_stalls_briefly(launch):
+    cluster = launch(Cluster)
+    cluster.client.update("INSERT DATA { <urn:hopgraph:node:0x1> " + AGE + " 7 }")
+    nodes = cluster.admin.status()["nodes"]
+    (holders,) = cluster.holders("age")
+    target = next(
+        node["id"] for node in nodes if node["id"] not in holders and not node["sequencer"]
+    )
+    process = cluster.node_process(target)
+    process.signal(signal.SIGSTOP)
+    thaw = threading.Timer(4, process.signal, [signal.SIGCONT])
+    thaw.start()
+    cluster.admin.run("move", "age", "--to", target)
+    thaw.join()
+    assert cluster.holders("age") == [[target]]
