@@ -1,6 +1,7 @@
 """The same large reads and writes through each way in."""
 
 from contextlib import closing
+from urllib.request import Request, urlopen
 
 import pandas
 import pydgraph
@@ -36,25 +37,37 @@ _DQL = {
 }
 
 
+def _fetch(url: str, body: str | None, headers: dict[str, str]) -> tuple[bytes, int]:
+    """The reply's start and its number of lines. Keeping it all would time the client's memory."""
+    with urlopen(Request(url, None if body is None else body.encode(), headers)) as reply:
+        start = reply.read(8)
+        parts = iter(lambda: reply.read(1 << 20), b"")
+        return start, start.count(b"\n") + sum(part.count(b"\n") for part in parts)
+
+
 def _reads(trial: Trial, deployment: Deployment) -> None:
-    client, server = deployment.client, ("--server", deployment.grpc)
+    site, server = f"http://{deployment.http}", ("--server", deployment.grpc)
+
+    def sparql(query: str, accept: str) -> int:
+        headers = {"Content-Type": "application/sparql-query", "Accept": accept}
+        return _fetch(f"{site}/sparql", query, headers)[1]
+
     for kind in ("json", "xml"):
         with trial.step(f"HTTP: rows as {kind}"):
-            client.query(_TABLE, f"application/sparql-results+{kind}")
+            sparql(_TABLE, f"application/sparql-results+{kind}")
     with trial.step("HTTP: rows as csv"):
-        lines = client.query(_TABLE, "text/csv").body.count(b"\n")
-        expect(lines, population(trial) * FRIENDS + 1)
+        expect(sparql(_TABLE, "text/csv"), population(trial) * FRIENDS + 1)
     with trial.step("HTTP: CONSTRUCT as Turtle"):
-        client.query("CONSTRUCT WHERE { ?s ?p ?o }", "text/turtle")
+        sparql("CONSTRUCT WHERE { ?s ?p ?o }", "text/turtle")
     with trial.step("HTTP: GET /store"):
-        client.request("GET", "/store", headers={"Accept": "application/n-quads"}).checked()
+        expect(_fetch(f"{site}/store", None, {"Accept": "application/n-quads"})[1], trial.size)
     for name, query in _SPARQL.items():
         with trial.step(f"HTTP: SPARQL {name}"):
-            client.query(PREFIXES + query, "*/*")
+            sparql(PREFIXES + query, "*/*")
     for name, query in {"tree": _TREE, **_DQL}.items():
         with trial.step(f"HTTP: DQL {name}"):
-            reply = client.request("POST", "/query", query, {"Content-Type": "application/dql"})
-            expect(reply.body[:8], b'{"data":')
+            start, _ = _fetch(f"{site}/query", query, {"Content-Type": "application/dql"})
+            expect(start, b'{"data":')
     stub = pydgraph.DgraphClientStub(
         deployment.grpc, options=[("grpc.max_receive_message_length", -1)]
     )

@@ -37,6 +37,7 @@ def load_people(trial: Trial, deployment: Deployment) -> None:
     statements = trial.write("people.rdf", _statements(population(trial)))
     deployment.load("--schema", trial.write("people.schema", _SCHEMA), statements)
     statements.unlink()
+    trial.settle()
 
 
 @contextmanager

@@ -118,6 +118,11 @@ def transactions(trial: Trial) -> None:
                 read = dql.query(f"{{ q(func: uid({n})) {{ count(turns) }} }}", startTs=transaction)
                 expect(read["q"], [{"count(turns)": 1}])
             dql.commit(transaction)
+        step = "INSERT {{ <urn:{1}> :n ?m }} WHERE {{ <urn:{0}> :n ?n BIND(?n + 1 AS ?m) }}"
+        steps = ";".join(step.format(n, n + 1) for n in range(count // 100))
+        with trial.step("one update whose operations each read the last"):
+            deployment.client.update(f"{PREFIXES} INSERT DATA {{ <urn:0> :n 0 }}; {steps}")
+        _count(trial, "read the last", deployment, f"?a :n {count // 100}", 1)
 
 
 def deletes(trial: Trial) -> None:

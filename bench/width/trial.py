@@ -11,12 +11,14 @@ from pathlib import Path
 from tests.integration.harness import Cluster, Deployment, Process, SingleProcess, binary
 
 _LONGEST_COMMAND = 600
+_LONGEST_SETTLING = 60
+_QUIET_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    cpu_seconds: float  # Of the client and of every server.
+    cpu_seconds: float  # Of the client and of every server, with the background work it leaves.
 
 
 class Trial:
@@ -46,7 +48,18 @@ class Trial:
         except Exception as error:
             self.costs[name] = error
         else:
-            self.costs[name] = Cost(time.monotonic() - start, self._cpu_seconds() - cpu_before)
+            seconds = time.monotonic() - start
+            self.costs[name] = Cost(seconds, self.settle() - cpu_before)
+
+    def settle(self) -> float:
+        """Waits for the servers' background work to end, and returns the CPU time so far."""
+        used, deadline = self._cpu_seconds(), time.monotonic() + _LONGEST_SETTLING
+        while time.monotonic() < deadline:
+            time.sleep(_QUIET_SECONDS)
+            before, used = used, self._cpu_seconds()
+            if used - before < _QUIET_SECONDS / 4:
+                break
+        return used
 
     def command(self, name: str, *arguments: str | Path, stdin: Path | None = None) -> None:
         """A step that runs hopgraph, and discards its output."""
