@@ -67,6 +67,10 @@ bool SameRules(PredicateSchema a, const PredicateSchema* b) {
   return a == *b;
 }
 
+Status SchemaChanged(std::string_view predicate) {
+  return Aborted("the schema of '{}' changed during the load; nothing was loaded", predicate);
+}
+
 class StagingDgraphLoad final : public DgraphLoad {
  public:
   StagingDgraphLoad(RequestContext& context, Cluster& cluster)
@@ -123,7 +127,9 @@ class StagingDgraphLoad final : public DgraphLoad {
       HG_ASSIGN_OR_RETURN(const auto altered,
                           cluster_.Alter(context_, change, {}, checked, snapshot->timestamp()));
       altered_ = true;
-      HG_RETURN_IF_ERROR(CheckUnchanged(*altered));
+      // The commit will overlook every change up to this one, so another's must be caught here.
+      HG_ASSIGN_OR_RETURN(const SchemaChange undone, ChangeTo(*altered));
+      if (!undone.predicates.empty()) return SchemaChanged(undone.predicates[0].name);
       reads.schema_epoch = altered->epoch();
     }
     return staged->Commit(reads, snapshot->timestamp()).status();
@@ -174,8 +180,7 @@ class StagingDgraphLoad final : public DgraphLoad {
   Status CheckUnchanged(const SchemaView& now) const {
     for (const PredicateSchema* predicate : schema_->Borrowed()) {
       if (SameRules(*predicate, now.Find(predicate->name))) continue;
-      return Aborted("the schema of '{}' changed during the load; nothing was loaded",
-                     predicate->name);
+      return SchemaChanged(predicate->name);
     }
     return OkStatus();
   }

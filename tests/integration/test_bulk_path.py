@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -215,3 +216,27 @@ def test_killing_everything_in_the_middle_leaves_nothing(launch, kind, data):
     deployment.client.update("INSERT DATA { <urn:other> <urn:knows> 1 }")
     assert deployment.client.count(EVERYTHING) == 1
     wait_until(lambda: not incoming(deployment), "the nodes to delete what was sent")
+
+
+def test_a_type_that_changes_under_a_load_uncovers_no_password(launch, tmp_path):
+    cluster = launch(Cluster)
+    dql = DqlClient(cluster.client)
+    dql.alter("pw: password . mail: string .")
+    node_of = {node["sequencer"]: node["id"] for node in cluster.admin.status()["nodes"]}
+    for predicate, on_sequencer in {"@dictionary": True, "pw": True, "mail": False}.items():
+        cluster.admin.run("move", predicate, "--to", node_of[on_sequencer])
+    schema, rdf = tmp_path / "schema.txt", tmp_path / "data.rdf"
+    schema.write_text("pw: password . mail: string @index(exact) @unique .")
+    rdf.write_text('<0x1> <pw> "secret-one" .\n<0x1> <mail> "m" .\n')
+
+    # This holds the load in its check of the mails, just before it changes the schema.
+    stalled = cluster.node_process(node_of[False])
+    stalled.signal(signal.SIGSTOP)
+    with ThreadPoolExecutor() as pool:
+        load = pool.submit(cluster.load, "--schema", schema, rdf)
+        time.sleep(1)
+        dql.alter("pw: string .")
+        stalled.signal(signal.SIGCONT)
+        error = load.exception()
+    assert error is None or "changed during the load" in str(error)
+    assert cluster.client.count("?s <urn:hopgraph:predicate:pw> ?hash") == 0
