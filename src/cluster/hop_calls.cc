@@ -124,7 +124,8 @@ class GatheringHop final : public HopCall {
         Ask();
         return true;
       }
-      SetPending(nullptr);  // There is no asking again.
+      wanted_.set_all(true);  // There is no asking again.
+      SetPending();
       message = std::exchange(payload, {});
       StatusOr<std::unique_ptr<HopCall>> call = StreamHop(context_, callees_, std::move(input_));
       failure_ = call.status();
@@ -147,8 +148,8 @@ class GatheringHop final : public HopCall {
     if (streamed_) return streamed_->Read(message);
     while (true) {
       if (!hedged_->Read(incoming_)) return false;
-      if (incoming_.wanted_layers().empty()) break;
-      wanted_.MergeFrom(incoming_.wanted_layers());
+      if (!incoming_.has_wanted()) break;
+      WantMore(incoming_.wanted(), wanted_);
       context_.CountCalls();
       const std::lock_guard again(mutex_);
       if (!failure_.ok()) return false;
@@ -172,14 +173,14 @@ class GatheringHop final : public HopCall {
   }
 
  private:
-  void SetPending(const LayerIds* wanted) {
+  void SetPending() {
     if (pending_.empty()) return;
-    *input_.mutable_hop()->mutable_pending() = PackPending(pending_, wanted);
+    *input_.mutable_hop()->mutable_pending() = PackPending(pending_, wanted_);
   }
 
   void Ask() {
     hedged_.reset();
-    SetPending(&wanted_);
+    SetPending();
     hedged_.emplace(context_, callees_, input_, HedgeOptions{});
   }
 
@@ -187,7 +188,7 @@ class GatheringHop final : public HopCall {
   const std::vector<Callee> callees_;
   internode::Request input_;
   const PendingWrites pending_;
-  LayerIds wanted_;
+  internode::WantedLayers wanted_;
   internode::Reply incoming_;
 
   std::mutex mutex_;  // Guards the setting of what follows. At most one of the calls is made.

@@ -11,13 +11,17 @@
 namespace hopgraph {
 
 using LayerCache = KeyedCache<uint64_t, WriteLayer>;
-using LayerIds = google::protobuf::RepeatedField<uint64_t>;
 
-// With the writes of the small layers and of the `wanted` ones, or of all if that is null.
-internode::PendingWrites PackPending(const PendingWrites& pending, const LayerIds* wanted);
+// With the writes of the small layers and of the `wanted` ones.
+internode::PendingWrites PackPending(const PendingWrites& pending,
+                                     const internode::WantedLayers& wanted);
 
-// Null if some layers are neither in `packed` nor in `cache`. Their ids are then added to `wanted`.
+// Null if some layers are neither in `packed` nor in `cache`, and are therefore `missing`.
 StatusOr<std::shared_ptr<const PendingWrites>> UnpackPending(const internode::PendingWrites& packed,
-                                                             LayerCache& cache, LayerIds& wanted);
+                                                             LayerCache& cache,
+                                                             internode::WantedLayers& missing);
+
+// Sets what the next try asks for. After a second miss that is all, so the third try is the last.
+void WantMore(const internode::WantedLayers& missing, internode::WantedLayers& wanted);
 
 }  // namespace hopgraph

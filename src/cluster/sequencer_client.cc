@@ -232,9 +232,10 @@ class GrpcSequencerClient final : public SequencerClient {
       SnapshotPoint point{reply.timestamp(), reply.id_limit(), reply.catalog_version(),
                           reply.uid_count(), reply.transaction()};
       if (!reply.has_pending()) return point;
-      HG_ASSIGN_OR_RETURN(
-          point.writes, UnpackPending(reply.pending(), layers_, *request.mutable_wanted_layers()));
+      internode::WantedLayers missing;
+      HG_ASSIGN_OR_RETURN(point.writes, UnpackPending(reply.pending(), layers_, missing));
       if (point.writes) return point;
+      WantMore(missing, *request.mutable_wanted());
     }
   }
 

@@ -136,7 +136,7 @@ class StorageService final : public CallHandler {
     HG_RETURN_IF_ERROR(Admit(context, header));
     switch (request.call_case()) {
       case Request::kHop:
-        return Hop(context, header, request.hop(), hop, *reply.mutable_wanted_layers());
+        return Hop(context, header, request.hop(), hop, reply);
       case Request::kTranslate:
         return Translate(context, header, request.translate(), *reply.mutable_translate());
       case Request::kStatistics:
@@ -173,13 +173,15 @@ class StorageService final : public CallHandler {
 
  private:
   Status Hop(RequestContext& context, const Header& header, const internode::HopRequest& request,
-             MessageStream& stream, LayerIds& wanted) {
+             MessageStream& stream, internode::Reply& reply) {
     ++hops_.calls;
     std::shared_ptr<const PendingWrites> pending;
     if (request.has_pending()) {
       hops_.bytes_in += request.pending().ByteSizeLong();
-      HG_ASSIGN_OR_RETURN(pending, UnpackPending(request.pending(), layers_, wanted));
+      HG_ASSIGN_OR_RETURN(pending,
+                          UnpackPending(request.pending(), layers_, *reply.mutable_wanted()));
       if (!pending) return OkStatus();
+      reply.clear_wanted();
     }
     HG_ASSIGN_OR_RETURN(ViewScope scope, ScopeOf(node_.replica(), header));
     const std::unique_ptr<StoreView> view = node_.replica().store().View(
@@ -281,7 +283,7 @@ class StorageService final : public CallHandler {
     reply.set_id_limit(now.id_limit);
     reply.set_uid_count(now.uid_count);
     reply.set_transaction(now.transaction);
-    if (now.writes) *reply.mutable_pending() = PackPending(*now.writes, &request.wanted_layers());
+    if (now.writes) *reply.mutable_pending() = PackPending(*now.writes, request.wanted());
     reply.set_catalog_version(now.catalog_version);
     reply.set_catalog_changes(
         node_.replica().catalog().Changes(request.catalog_version(), now.catalog_version));

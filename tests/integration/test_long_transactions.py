@@ -69,6 +69,18 @@ def test_another_replica_is_sent_the_writes_that_it_lacks(launch):
     assert count(dql, "has(link)", transaction) == 5000
 
 
+def test_more_layers_than_a_process_keeps_take_few_calls(launch):
+    cluster = launch(Cluster)
+    dql = DqlClient(cluster.client)
+    transaction = dql.stage(*(f'<0x1> <p{n}> "{"x" * 4100}"' for n in range(4130)))
+    for _ in range(3):
+        headers = {"Content-Type": "application/dql"}
+        target = f"/query?startTs={transaction}"
+        reply = cluster.client.request("POST", target, "{ q(func: uid(1)) { p7 } }", headers)
+        assert reply.json()["data"] == {"q": [{"p7": "x" * 4100}]}
+        assert reply.calls["total"] < 10
+
+
 def test_each_operation_of_an_update_sees_all_before_it(client):
     step = "INSERT {{ <urn:{1}> <urn:n> ?m }} WHERE {{ <urn:{0}> <urn:n> ?n BIND(?n + 1 AS ?m) }}"
     steps = (step.format(n, n + 1) for n in range(600))
