@@ -1,10 +1,8 @@
 #include "loader/entry_sorter.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
-#include "base/sort.h"
 #include "loader/merge.h"
 
 namespace hopgraph::loader {
@@ -15,51 +13,6 @@ namespace {
 inline size_t BytesOf(const Entry& entry) {
   return (entry.extra.bound() ? 96 : 72) + TextBytes(entry.key) + TextBytes(entry.target) +
          TextBytes(entry.extra);
-}
-
-// The rows of `terms` in storage order, found with few comparisons of text.
-Selection SortedRows(const Column& terms) {
-  const auto value_of = [&](uint32_t row) {
-    return HasText(terms.kind(row)) ? terms[row].text().value() : std::string_view();
-  };
-  Selection rows(terms.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  SortByText(rows, value_of);
-  if (!terms.uniform()) {
-    std::ranges::stable_sort(rows, {}, [&](uint32_t row) { return terms.kind(row); });
-  }
-  // What is left are terms without text, and texts that differ only in their annotations.
-  const auto less = [&](uint32_t a, uint32_t b) { return terms[a] < terms[b]; };
-  for (uint32_t* tie = rows.begin(); tie != rows.end();) {
-    bool sorted = true;
-    uint32_t* end = tie + 1;
-    for (; end != rows.end() && terms.kind(*end) == terms.kind(*tie) &&
-           value_of(*end) == value_of(*tie);
-         ++end) {
-      sorted = sorted && !less(end[0], end[-1]);
-    }
-    if (!sorted) std::sort(tie, end, less);
-    tie = end;
-  }
-  return rows;
-}
-
-// SortDistinct, with keys that have text replaced by their ranks meanwhile.
-Entries SortByRanks(Entries entries) {
-  if (entries.keys.kinds() < KindBit(Kind::kString)) return SortDistinct(std::move(entries));
-  const Column keys = std::move(entries.keys);
-  Buffer<uint64_t> ranks(keys.size());
-  Selection row_of_rank;
-  for (const uint32_t row : SortedRows(keys)) {
-    if (row_of_rank.empty() || keys[row] != keys[row_of_rank.back()]) row_of_rank.push_back(row);
-    ranks[row] = row_of_rank.size() - 1;
-  }
-  entries.keys = Column(Kind::kNode, std::move(ranks));
-  Entries sorted = SortDistinct(std::move(entries));
-  Selection rows(sorted.size());
-  for (size_t i = 0; i < rows.size(); ++i) rows[i] = row_of_rank[sorted.keys[i].payload];
-  sorted.keys = keys.Gather(rows);
-  return sorted;
 }
 
 // A merge holds one decoded chunk of each run.
@@ -101,7 +54,7 @@ Status EntrySorter::Add(const Entry& entry) {
 
 Status EntrySorter::SortHeld(Sink sink) {
   held_bytes_ = 0;
-  const Entries sorted = SortByRanks(std::exchange(held_, {}));
+  const Entries sorted = SortDistinct(std::exchange(held_, {}));
   const size_t limit = ChunkBytes(memory_bytes_);
   for (size_t begin = 0, end = 0; begin < sorted.size(); begin = end) {
     for (size_t bytes = 0; end < sorted.size() && bytes <= limit; ++end) {

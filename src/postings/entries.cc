@@ -1,20 +1,26 @@
 #include "postings/entries.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <numeric>
-#include <vector>
 
+#include "base/sort.h"
 #include "term/column_codec.h"
 
 namespace hopgraph {
 namespace {
 
+constexpr size_t kFewestForRadix = 512;
+
 bool IsPlain(const Column& column) {
   return column.empty() || (column.uniform() && !HasText(column.kind(0)));
+}
+
+// True if the row is the very term before it, with the same copy of its text.
+bool RepeatsPrevious(const Column& column, size_t row) {
+  return row > 0 && column[row].payload == column[row - 1].payload &&
+         column.kind(row) == column.kind(row - 1);
 }
 
 // Reorders `order` stably by `payloads`, spending a pass only on the digits in which they differ.
@@ -35,39 +41,71 @@ void RadixSortBy(std::span<const uint64_t> payloads, Selection& order) {
   }
 }
 
-// A plain column whose rows compare as those of `column` do. Only distinct terms are compared.
-Column RanksOf(const Column& column) {
-  absl::flat_hash_map<Term, uint32_t, TermHash> numbers;
-  std::vector<std::pair<Term, uint32_t>> distinct;
-  Buffer<uint64_t> ranks(column.size());
-  for (size_t row = 0; row < column.size(); ++row) {
-    const auto [entry, added] = numbers.try_emplace(column[row], distinct.size());
-    if (added) distinct.emplace_back(*entry);
-    ranks[row] = entry->second;
+// Orders ascending `rows` stably by their terms, with few comparisons of text.
+void SortByTerm(const Column& terms, Selection& rows) {
+  const auto value_of = [&](uint32_t row) {
+    return HasText(terms.kind(row)) ? terms[row].text().value() : std::string_view();
+  };
+  SortByText(rows, value_of);
+  if (terms.Is(Kind::kString)) return;
+  if (!terms.uniform()) {
+    std::ranges::stable_sort(rows, {}, [&](uint32_t row) { return terms.kind(row); });
   }
-  std::ranges::sort(distinct, std::less(), &std::pair<Term, uint32_t>::first);
-  Selection rank_of(distinct.size());
-  for (uint32_t rank = 0; rank < distinct.size(); ++rank) rank_of[distinct[rank].second] = rank;
-  for (uint64_t& number : ranks) number = rank_of[number];
-  return {Kind::kInteger, std::move(ranks)};
+  // What is left are terms without text, and texts that differ only in their annotations.
+  const auto less = [&](uint32_t a, uint32_t b) { return terms[a] < terms[b]; };
+  for (uint32_t* tie = rows.begin(); tie != rows.end();) {
+    uint32_t* end = std::find_if(tie + 1, rows.end(), [&](uint32_t row) {
+      return terms.kind(row) != terms.kind(*tie) || value_of(row) != value_of(*tie);
+    });
+    if (!std::is_sorted(tie, end, less)) std::stable_sort(tie, end, less);
+    tie = end;
+  }
+}
+
+Entries Gather(const Entries& rows, const Selection& order, Column keys) {
+  return {std::move(keys), rows.targets.Gather(order),
+          rows.extras.empty() ? Column() : rows.extras.Gather(order)};
+}
+
+// Orders `rows` stably by key, and replaces each key by its row in the result, which has the
+// distinct keys. Neighbours that share their key's text are sorted as one.
+Column RankKeys(Entries& rows) {
+  const Column& keys = rows.keys;
+  Selection runs;
+  runs.reserve(keys.size());
+  for (uint32_t row = 0; row < keys.size(); ++row) {
+    if (!RepeatsPrevious(keys, row)) runs.push_back(row);
+  }
+  SortByTerm(keys, runs);
+
+  Column distinct;
+  Selection order(keys.size());
+  Buffer<uint64_t> ranks(keys.size());
+  size_t next = 0;
+  for (uint32_t row : runs) {
+    if (distinct.empty() || keys[row] != distinct[distinct.size() - 1]) distinct.Append(keys[row]);
+    do {
+      order[next] = row;
+      ranks[next++] = distinct.size() - 1;
+    } while (++row < keys.size() && RepeatsPrevious(keys, row));
+  }
+  distinct.RetainOwnersOf(keys);
+  rows = Gather(rows, order, {Kind::kNode, std::move(ranks)});
+  return distinct;
 }
 
 // Sorts by the leading plain columns without comparing, and compares only within their ties.
 Selection SortedOrder(const Entries& rows) {
-  constexpr size_t kFewestForRadix = 512;
   Selection order(rows.size());
   std::iota(order.begin(), order.end(), 0);
-  std::array columns = {&rows.keys, &rows.targets, &rows.extras};
-  Column key_ranks;
-  if (rows.size() >= kFewestForRadix && !IsPlain(rows.keys)) {
-    key_ranks = RanksOf(rows.keys);
-    columns[0] = &key_ranks;
-  }
+  const std::array columns = {&rows.keys, &rows.targets, &rows.extras};
   size_t plain = 0;
   while (rows.size() >= kFewestForRadix && plain < columns.size() && IsPlain(*columns[plain])) {
     ++plain;
   }
-  for (size_t i = plain; i-- > 0;) RadixSortBy(columns[i]->payloads(), order);
+  size_t unsorted = plain;
+  while (unsorted > 0 && std::ranges::is_sorted(columns[unsorted - 1]->payloads())) --unsorted;
+  for (size_t i = unsorted; i-- > 0;) RadixSortBy(columns[i]->payloads(), order);
   if (plain == columns.size()) return order;
   for (uint32_t* run = order.begin(); run != order.end();) {
     uint32_t* end = std::find_if(run + 1, order.end(), [&](uint32_t row) {
@@ -141,12 +179,19 @@ size_t Entries::LowerBound(const Entry& entry, size_t begin) const {
 
 Entries SortDistinct(Entries rows) {
   if (AscendsStrictly(rows)) return rows;
+  if (rows.size() >= kFewestForRadix && !IsPlain(rows.keys)) {
+    const Column distinct = RankKeys(rows);
+    rows = SortDistinct(std::move(rows));
+    Selection ranks(rows.size());
+    std::ranges::copy(rows.keys.payloads(), ranks.begin());
+    rows.keys = distinct.Gather(ranks);
+    return rows;
+  }
   Selection order = SortedOrder(rows);
   const uint32_t* end = std::unique(order.begin(), order.end(),
                                     [&](uint32_t a, uint32_t b) { return rows[a] == rows[b]; });
   order.resize(end - order.begin());
-  return {rows.keys.Gather(order), rows.targets.Gather(order),
-          rows.extras.empty() ? Column() : rows.extras.Gather(order)};
+  return Gather(rows, order, rows.keys.Gather(order));
 }
 
 Entries Patch(Entries base, const Entries& erased, const Entries& inserted) {

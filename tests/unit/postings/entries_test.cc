@@ -45,5 +45,26 @@ TEST(EntriesTest, SortsPatchesAndGroupsLikeASet) {
   }
 }
 
+TEST(EntriesTest, SortsRunsOfKeysThatDifferLateOrOnlyInTheirAnnotations) {
+  std::mt19937_64 random(1);
+  TextArena arena;
+  Entries rows;
+  std::set<Entry> model;
+  while (rows.size() < 5000) {
+    const std::string value = std::string(random() % 3 * 11, 'x') + std::to_string(random() % 9);
+    const Term key =
+        std::array{arena.Make(Kind::kString, value),
+                   arena.Make(Kind::kLangString, value, std::array{"en", "EN", "de"}[random() % 3]),
+                   arena.Make(Kind::kTyped, value, std::array{"urn:a", "urn:b"}[random() % 2]),
+                   Term::Integer(static_cast<int64_t>(random() % 9))}[random() % 4];
+    for (size_t left = 1 + random() % 3; left > 0; --left) {
+      const Entry entry{key, Term::Node(random() % 50), {}};
+      rows.Append(entry);
+      model.insert(entry);
+    }
+  }
+  EXPECT_TRUE(Same(SortDistinct(rows), model));
+}
+
 }  // namespace
 }  // namespace hopgraph
