@@ -57,14 +57,31 @@ Change Compose(std::span<const Piece> pieces) {
           Patch(std::move(first.inserted), second.erased, second.inserted)};
 }
 
-// Not Column::bytes, since sorting leaves a column borrowing its text.
-size_t BytesOf(const Entries& entries) {
-  return entries.keys.CopiedBytes() + entries.targets.CopiedBytes() + entries.extras.CopiedBytes();
+// Sorting leaves the keys' text scattered, with a copy for each row. This keeps one copy for each
+// list, in key order, so that merges read memory in sequence. Returns the bytes of the entries.
+size_t PackKeys(Entries& entries) {
+  const Column& keys = entries.keys;
+  // Not Column::bytes, since sorting leaves a column borrowing its text.
+  size_t bytes =
+      keys.size() * sizeof(uint64_t) + entries.targets.CopiedBytes() + entries.extras.CopiedBytes();
+  if (keys.kinds() < KindBit(Kind::kString)) return bytes;
+  Column packed;
+  packed.Reserve(keys.size());
+  for (size_t row = 0; row < keys.size(); ++row) {
+    if (row > 0 && keys[row] == keys[row - 1]) {
+      packed.Append(packed[row - 1]);
+    } else {
+      packed.AppendCopy(keys[row]);
+      bytes += TextBytes(keys[row]);
+    }
+  }
+  entries.keys = std::move(packed);
+  return bytes;
 }
 
 }  // namespace
 
-size_t Change::bytes() const { return BytesOf(erased) + BytesOf(inserted); }
+size_t Change::Pack() { return PackKeys(erased) + PackKeys(inserted); }
 
 Entries DeriveEntries(const Statements& statements, Family family) {
   const bool named = HoldsNamedGraphs(family);
@@ -99,7 +116,7 @@ Entries ApplyPieces(Entries base, std::span<const Piece> pieces) {
 Delta::Delta(MemoryBudget& budget, uint64_t sequence, Timestamp at, bool clears, Change change)
     : sequence(sequence), at(at), clears(clears), change(std::move(change)), memory(budget) {
   // Twice the header allows for the allocator's overhead and for routing.
-  memory.ForceResize(2 * sizeof *this + this->change.bytes());
+  memory.ForceResize(2 * sizeof *this + this->change.Pack());
 }
 
 void EncodeDelta(const Delta& delta, std::string& out) {

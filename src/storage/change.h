@@ -23,7 +23,8 @@ struct Change {
   Entries inserted;
 
   size_t size() const { return erased.size() + inserted.size(); }
-  size_t bytes() const;
+  // Makes it fit to be kept, and returns the bytes that it then takes.
+  size_t Pack();
 };
 
 // The part of `statements` that one of kFamilies holds, in its order. Owns its text.

@@ -36,8 +36,9 @@ StatusOr<std::shared_ptr<const Change>> PendingChanges::ChangeOf(const WriteLaye
   std::shared_ptr<const Change> change = layer.large() ? cache_.Find(key) : nullptr;
   if (!change) {
     HG_ASSIGN_OR_RETURN(Change resolved, Resolve(layer, predicate, family));
+    const size_t bytes = layer.large() ? resolved.Pack() : 0;
     change = std::make_shared<const Change>(std::move(resolved));
-    if (layer.large()) cache_.Put(key, change, change->bytes());
+    if (layer.large()) cache_.Put(key, change, bytes);
   }
   known_.emplace(key, change);
   return change;
