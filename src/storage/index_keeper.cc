@@ -107,7 +107,10 @@ Status IndexKeeper::Build(const FamilyId& id, const std::stop_token& stop) {
     return now && now->generation == state->generation && !now->complete;
   };
   Bound from{OwnedTerm(Term::Node(state->next_subject)), {}, {}};
-  while (!stop.stop_requested()) {
+  for (size_t chunks = 0; !stop.stop_requested(); ++chunks) {
+    // Until it is folded, a family has one slot, which a search must merge whole. The scheduler may
+    // be resting from a long fold, for as long as the whole build takes.
+    if (chunks == 1) HG_RETURN_IF_ERROR(scheduler_.FoldNow());
     HG_RETURN_IF_ERROR(scheduler_.WaitForSpareRoom());
     std::unique_lock lock(writing_);
     if (!still_wanted()) break;
