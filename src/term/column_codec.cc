@@ -5,6 +5,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <limits>
@@ -33,25 +34,36 @@ Buffer<const Text*> DistinctTexts(std::span<const uint64_t> payloads, Buffer<uin
   Buffer<const Text*> texts;
   texts.reserve(payloads.size());
   const size_t mask = std::bit_ceil(2 * payloads.size()) - 1;
-  Buffer<uint32_t> table(mask + 1, 0);  // Holds codes plus one.
+  // With the hash at hand, a probe past another text reads nothing but the table.
+  struct Slot {
+    uint32_t hash;
+    uint32_t number;  // The code plus one.
+  };
+  Buffer<Slot> table(mask + 1, {});
   for (size_t row = 0; row < payloads.size(); ++row) {
+    if (row > 0 && payloads[row] == payloads[row - 1]) {
+      codes[row] = codes[row - 1];
+      continue;
+    }
+    constexpr size_t kAhead = 8;
+    __builtin_prefetch(
+        &table[TextAt(payloads[std::min(row + kAhead, payloads.size() - 1)]).hash() & mask]);
     const Text& text = TextAt(payloads[row]);
     // One value under many annotations must not become one long run of probes.
     const std::string_view annotation = text.annotation();
     size_t slot = text.hash();
     if (!annotation.empty()) slot += std::hash<std::string_view>()(annotation);
-    for (slot &= mask; table[slot] != 0; slot = (slot + 1) & mask) {
-      const Text& seen = *texts[table[slot] - 1];
-      if (&seen == &text || (seen.hash() == text.hash() && seen.value() == text.value() &&
-                             seen.annotation() == annotation)) {
+    for (slot &= mask; table[slot].number != 0; slot = (slot + 1) & mask) {
+      if (table[slot].hash != text.hash()) continue;
+      const Text& seen = *texts[table[slot].number - 1];
+      if (&seen == &text || (seen.value() == text.value() && seen.annotation() == annotation))
         break;
-      }
     }
-    if (table[slot] == 0) {
+    if (table[slot].number == 0) {
       texts.push_back(&text);
-      table[slot] = static_cast<uint32_t>(texts.size());
+      table[slot] = {text.hash(), static_cast<uint32_t>(texts.size())};
     }
-    codes[row] = table[slot] - 1;
+    codes[row] = table[slot].number - 1;
   }
   return texts;
 }
