@@ -3,6 +3,10 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include <algorithm>
+
+#include "base/buffer.h"
+#include "base/sort.h"
 #include "catalog/conversion.h"
 #include "catalog/write_rules.h"
 #include "dql_write/stored_edges.h"
@@ -11,6 +15,8 @@
 
 namespace hopgraph::dql {
 namespace {
+
+constexpr std::string_view kChecking = "checking the stored values";
 
 std::string TypeText(const PredicateSchema& predicate) {
   return predicate.list ? fmt::format("[{}]", NameOf(predicate.type))
@@ -29,7 +35,7 @@ class SeenPairs {
     // While the table doubles, the old one and the new one both exist.
     const size_t bytes = 3 * pairs_.capacity() * sizeof(Pair) + text_.bytes();
     if (bytes > memory_.bytes()) {
-      HG_RETURN_IF_ERROR(WithContext(memory_.Resize(bytes), "checking the stored values"));
+      HG_RETURN_IF_ERROR(WithContext(memory_.Resize(bytes), kChecking));
     }
     return true;
   }
@@ -85,17 +91,52 @@ Status CheckOpenData(Engine& engine, const PredicateSchema& predicate) {
   });
 }
 
-Status CheckNoDuplicates(Engine& engine, const PredicateSchema& predicate) {
-  SeenPairs values(engine.context().budget());
-  return VisitEdges(engine, {.predicate = predicate.id}, [&](Term, Term stored) -> Status {
+// Equal terms have equal fingerprints. Hash has too few bits of a text to tell millions apart.
+uint64_t Fingerprint(Term term) {
+  return HasText(term.kind) ? std::hash<std::string_view>()(term.text().value()) : Hash(term);
+}
+
+// Visits the stored values that convert to the predicate's type, as they are converted.
+Status VisitValues(Engine& engine, const PredicateSchema& predicate,
+                   absl::FunctionRef<Status(Term)> visit) {
+  return VisitEdges(engine, {.predicate = predicate.id}, [&](Term, Term stored) {
     TextArena arena;
     const StatusOr<Term> value = Convert(stored, predicate.type, arena);
-    if (!value.ok()) return OkStatus();
-    HG_ASSIGN_OR_RETURN(const bool first, values.Add(*value, {}));
+    return value.ok() ? visit(*value) : OkStatus();
+  });
+}
+
+// Sorts the values' fingerprints, and compares only the values that share one.
+Status CheckNoDuplicates(Engine& engine, const PredicateSchema& predicate) {
+  Reservation memory(engine.context().budget());
+  Buffer<WideKey> prints;
+  HG_RETURN_IF_ERROR(VisitValues(engine, predicate, [&](Term value) {
+    if (prints.size() == prints.capacity()) {
+      // While the array doubles, the old one and the new one both exist.
+      HG_RETURN_IF_ERROR(
+          WithContext(memory.Resize(3 * prints.size() * sizeof(WideKey)), kChecking));
+    }
+    prints.push_back({.low = prints.size(), .high = Fingerprint(value)});
+    return OkStatus();
+  }));
+  HG_RETURN_IF_ERROR(SortWideKeys(engine.context(), prints));
+  size_t shared = 0;
+  for (size_t i = 1; i < prints.size(); ++i) {
+    if (prints[i].high == prints[i - 1].high) prints[shared++] = prints[i];
+  }
+  if (shared == 0) return OkStatus();
+  prints.resize(shared);
+
+  SeenPairs values(engine.context().budget());
+  return VisitValues(engine, predicate, [&](Term value) -> Status {
+    if (!std::ranges::binary_search(prints, Fingerprint(value), {}, &WideKey::high)) {
+      return OkStatus();
+    }
+    HG_ASSIGN_OR_RETURN(const bool first, values.Add(value, {}));
     if (first) return OkStatus();
     LexicalBuffer buffer;
     return InvalidArgument("'{}' cannot be @unique, as there are duplicates of the value [{}]",
-                           predicate.name, Lexical(*value, buffer));
+                           predicate.name, Lexical(value, buffer));
   });
 }
 
