@@ -48,7 +48,9 @@ class EntryCursor {
 
 Status EntrySorter::Add(const Entry& entry) {
   held_.AppendCopy(entry);
-  held_bytes_ += BytesOf(entry);
+  const size_t bytes = BytesOf(entry);
+  held_bytes_ += bytes;
+  largest_entry_ = std::max(largest_entry_, bytes);
   return held_bytes_ > memory_bytes_ ? SpillHeld() : OkStatus();
 }
 
@@ -103,8 +105,10 @@ Status EntrySorter::Merge(std::span<const Spill> runs, Sink sink) const {
 Status EntrySorter::Drain(Sink sink) {
   if (runs_.empty()) return SortHeld(sink);
   HG_RETURN_IF_ERROR(SpillHeld());
-  while (runs_.size() > kMergeWidth) {
-    const size_t count = std::min(kMergeWidth, runs_.size() - kMergeWidth + 1);
+  // An entry may be far larger than a chunk is meant to be.
+  const size_t width = std::clamp<size_t>(memory_bytes_ / largest_entry_ / 2, 2, kMergeWidth);
+  while (runs_.size() > width) {
+    const size_t count = std::min(width, runs_.size() - width + 1);
     HG_RETURN_IF_ERROR(WriteRun([&](Sink run) { return Merge({runs_.data(), count}, run); }));
     runs_.erase(runs_.begin(), runs_.begin() + static_cast<ptrdiff_t>(count));
   }

@@ -37,6 +37,7 @@ class EntrySorter {
   const size_t memory_bytes_;
   Entries held_;
   size_t held_bytes_ = 0;
+  size_t largest_entry_ = 0;           // In bytes, of all that were added.
   std::shared_ptr<ScratchFile> file_;  // Made when first needed.
   std::vector<Spill> runs_;
 };
