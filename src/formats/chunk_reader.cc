@@ -1,6 +1,7 @@
 #include "formats/chunk_reader.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "base/text.h"
@@ -50,8 +51,14 @@ Status ChunkReader::FillTo(Buffer<char>& chunk, size_t size) {
 
 size_t CutAfterLastOf(std::string_view text, std::string_view delimiters) {
   if (text.ends_with('\r')) text.remove_suffix(1);
-  const size_t last = text.find_last_of(delimiters);
-  return last == std::string_view::npos ? 0 : last + 1;
+  // Not find_last_of, which makes a call for each byte of a long record.
+  size_t cut = 0;
+  for (const char delimiter : delimiters) {
+    if (cut == text.size()) break;
+    const void* const last = memrchr(text.data() + cut, delimiter, text.size() - cut);
+    if (last != nullptr) cut = static_cast<const char*>(last) - text.data() + 1;
+  }
+  return cut;
 }
 
 }  // namespace hopgraph
