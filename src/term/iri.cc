@@ -7,6 +7,8 @@
 #include <array>
 #include <cstdint>
 
+#include "base/byte_scan.h"
+
 namespace hopgraph {
 namespace {
 
@@ -71,11 +73,9 @@ void AppendWithoutDotSegments(std::string_view path, std::string& out) {
 bool IsAbsoluteIri(std::string_view iri) { return SchemeSize(iri) > 0; }
 
 Status CheckIri(std::string_view iri) {
-  const auto* const bad = std::ranges::find_if(
-      iri, [](char c) { return IsForbiddenInIri(static_cast<unsigned char>(c)); });
-  if (bad != iri.end()) {
+  if (const size_t bad = FindByte(iri, 0, kIsForbiddenInIri); bad < iri.size()) {
     return InvalidArgument("an IRI cannot hold the character U+{:04X}, found after <{}>",
-                           static_cast<int>(*bad), iri.substr(0, bad - iri.begin()));
+                           static_cast<int>(iri[bad]), iri.substr(0, bad));
   }
   if (!IsAbsoluteIri(iri)) return InvalidArgument("<{}> is not an absolute IRI", iri);
   return OkStatus();
