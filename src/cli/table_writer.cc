@@ -13,23 +13,32 @@
 namespace hopgraph {
 namespace {
 
-std::string CellText(Term term, const TableStyle& style) {
-  if (!term.bound()) return "";
+// True if Turtle writes the literal as its lexical form alone.
+bool IsBare(Term literal, std::string_view lexical) {
+  if (literal.kind == Kind::kBoolean) return true;
+  const ScannedNumber number = ScanNumber(lexical);
+  return number.size == lexical.size() && number.datatype == Datatype(literal);
+}
+
+void AppendCell(Term term, const TableStyle& style, std::string& out) {
+  if (!term.bound()) return;
   LexicalBuffer buffer;
   const std::string_view lexical = Lexical(term, buffer);
-  if (!term.is_literal()) {
-    return style.abbreviate && !term.is_blank_name() ? style.abbreviate(lexical) : ToString(term);
+  if (term.is_literal() && IsBare(term, lexical)) {
+    out += lexical;
+  } else if (!style.abbreviate || term.is_blank_name() || term.kind == Kind::kString ||
+             term.kind == Kind::kLangString) {
+    AppendNTriples(term, out);
+  } else if (term.is_literal()) {
+    AppendQuoted(lexical, out);
+    out.append("^^").append(style.abbreviate(Datatype(term)));
+  } else {
+    out += style.abbreviate(lexical);
   }
-  const ScannedNumber number = ScanNumber(lexical);
-  if (term.kind == Kind::kBoolean ||
-      (number.size == lexical.size() && number.datatype == Datatype(term))) {
-    return std::string(lexical);
-  }
-  if (!style.abbreviate || term.kind == Kind::kString || term.kind == Kind::kLangString) {
-    return ToString(term);
-  }
-  return QuotedText(lexical) + "^^" + style.abbreviate(Datatype(term));
 }
+
+// Stricter than ==, under which language tags may be spelled differently.
+bool SameCopy(Term a, Term b) { return a.kind == b.kind && a.payload == b.payload; }
 
 class TableWriter final : public ResultSink {
  public:
@@ -48,7 +57,11 @@ class TableWriter final : public ResultSink {
     const std::lock_guard lock(mutex_);
     for (size_t row = 0; row < count; ++row) {
       for (size_t i = 0; i < columns.size(); ++i) {
-        cells_[i] = Printable(CellText(columns[i][row], style_));
+        if (row > 0 && SameCopy(columns[i][row], columns[i][row - 1])) continue;
+        text_.clear();
+        AppendCell(columns[i][row], style_, text_);
+        cells_[i].clear();
+        AppendPrintable(text_, cells_[i]);
       }
       HG_RETURN_IF_ERROR(table_->AddRow(cells_));
     }
@@ -69,7 +82,8 @@ class TableWriter final : public ResultSink {
   const TextTable::Write write_;
   const TableStyle style_;
   std::mutex mutex_;
-  std::vector<std::string> cells_;
+  std::string text_;
+  std::vector<std::string> cells_;  // Of the last row.
   std::optional<TextTable> table_;
 };
 

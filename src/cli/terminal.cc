@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <cstdio>
 
+#include "base/byte_scan.h"
+
 namespace hopgraph {
 namespace {
 
@@ -18,6 +20,14 @@ int32_t TakeCharacter(std::string_view& text) {
   return size > 0 ? character : -1;
 }
 
+// Removes and returns the start that is printable ASCII, which takes a column for each byte.
+std::string_view TakeAscii(std::string_view& text) {
+  const std::string_view start =
+      text.substr(0, FindByte(text, 0, [](auto c) { return (c < ' ') | (c > '~'); }));
+  text.remove_prefix(start.size());
+  return start;
+}
+
 bool IsControl(int32_t c) {
   const bool line_or_direction = c == 0x61c || c == 0x200e || c == 0x200f ||
                                  (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
@@ -26,10 +36,8 @@ bool IsControl(int32_t c) {
 
 }  // namespace
 
-std::string Printable(std::string_view text) {
-  std::string out;
-  out.reserve(text.size());
-  while (!text.empty()) {
+void AppendPrintable(std::string_view text, std::string& out) {
+  for (out += TakeAscii(text); !text.empty(); out += TakeAscii(text)) {
     const char* const start = text.data();
     const int32_t c = TakeCharacter(text);
     if (!IsControl(c) || c == '\t' || c == '\n' || (c == '\r' && text.starts_with('\n'))) {
@@ -40,12 +48,21 @@ std::string Printable(std::string_view text) {
       out += fmt::format("\\x{:02X}", static_cast<uint8_t>(*start));
     }
   }
+}
+
+std::string Printable(std::string_view text) {
+  std::string out;
+  out.reserve(text.size());
+  AppendPrintable(text, out);
   return out;
 }
 
 size_t DisplayWidth(std::string_view text) {
-  size_t width = 0;
-  while (!text.empty()) width += utf8proc_charwidth(TakeCharacter(text));
+  size_t width = TakeAscii(text).size();
+  while (!text.empty()) {
+    width += utf8proc_charwidth(TakeCharacter(text));
+    width += TakeAscii(text).size();
+  }
   return width;
 }
 

@@ -10,6 +10,7 @@ namespace hopgraph {
 // Replaces what could drive a terminal or reorder a line with escapes such as \u001B: control
 // characters other than tabs and line ends, bidirectional controls, and bytes that are not UTF-8.
 std::string Printable(std::string_view text);
+void AppendPrintable(std::string_view text, std::string& out);
 
 // The columns that printable text takes.
 size_t DisplayWidth(std::string_view text);

@@ -20,22 +20,26 @@ constexpr std::string_view kGoesOn = "…";
 }  // namespace
 
 TextTable::TextTable(std::span<const std::string> header, const TextLayout& layout, Write write)
-    : layout_(layout), write_(std::move(write)), widths_(header.size()) {
-  for (const std::string& name : header) header_.push_back(Measure(header_.size(), name));
+    : layout_(layout),
+      write_(std::move(write)),
+      widths_(header.size()),
+      names_(header.begin(), header.end()) {
+  for (const std::string& name : names_) header_.push_back(Measure(header_.size(), name));
 }
 
-TextTable::Cell TextTable::Measure(size_t column, std::string text) {
+TextTable::Cell TextTable::Measure(size_t column, std::string_view text) {
   const size_t width = DisplayWidth(text);
   const size_t most = layout_.width != 0 ? layout_.width : kWidestColumn;
   widths_[column] = std::max(widths_[column], std::min(width, most));
-  return {std::move(text), width};
+  return {text, width};
 }
 
-Status TextTable::AddRow(std::span<std::string> cells) {
+Status TextTable::AddRow(std::span<const std::string> cells) {
   ++rows_;
   for (size_t i = 0; i < cells.size(); ++i) {
     page_bytes_ += sizeof(Cell) + cells[i].size();
-    page_.push_back(Measure(i, std::exchange(cells[i], {})));
+    auto* const copy = static_cast<char*>(page_text_.allocate(cells[i].size(), 1));
+    page_.push_back(Measure(i, {copy, cells[i].copy(copy, cells[i].size())}));
   }
   return page_bytes_ >= kPageBytes ? PrintPage() : OkStatus();
 }
@@ -87,9 +91,10 @@ void TextTable::PrintAsRows(std::string& out) const {
   for (size_t& width : widths) width = std::min(width, widest);
   if (is_first_page_) {
     PrintRow(header_, widths, out);
+    const std::string dashes(std::ranges::max(widths), '-');
     std::vector<Cell> rule;
     rule.reserve(widths.size());
-    for (const size_t width : widths) rule.push_back({std::string(width, '-'), width});
+    for (const size_t width : widths) rule.push_back({{dashes.data(), width}, width});
     PrintRow(rule, widths, out);
   }
   for (size_t first = 0; first < page_.size(); first += widths.size()) {
@@ -113,9 +118,11 @@ Status TextTable::PrintPage() {
   if (header_.empty()) return OkStatus();
   if (is_first_page_ && WidestThatFits() < kNarrowestWrapping) layout_.records = true;
   std::string out;
+  out.reserve(page_bytes_);
   layout_.records ? PrintAsRecords(out) : PrintAsRows(out);
   is_first_page_ = false;
   page_.clear();
+  page_text_.release();
   page_bytes_ = 0;
   return write_(out);
 }

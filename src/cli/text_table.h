@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory_resource>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,18 +27,18 @@ class TextTable {
 
   TextTable(std::span<const std::string> header, const TextLayout& layout, Write write);
 
-  // Takes a cell for each column, and leaves them empty.
-  Status AddRow(std::span<std::string> cells);
+  // Takes a cell for each column.
+  Status AddRow(std::span<const std::string> cells);
   // Prints the rest, and the number of rows.
   Status Finish();
 
  private:
   struct Cell {
-    std::string text;
+    std::string_view text;
     size_t width;
   };
 
-  Cell Measure(size_t column, std::string text);
+  Cell Measure(size_t column, std::string_view text);
   // The most that any column may take, for the table to fit.
   size_t WidestThatFits() const;
   void PrintRow(std::span<const Cell> cells, std::span<const size_t> widths,
@@ -49,7 +50,9 @@ class TextTable {
   TextLayout layout_;
   const Write write_;
   std::vector<size_t> widths_;
+  const std::vector<std::string> names_;
   std::vector<Cell> header_;
+  std::pmr::monotonic_buffer_resource page_text_;
   std::vector<Cell> page_;  // Row by row.
   size_t page_bytes_ = 0;
   size_t rows_ = 0;
