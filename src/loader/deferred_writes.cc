@@ -62,6 +62,7 @@ class ScratchWrites final : public DeferredWrites {
   struct Steps {
     void Count(const TabletWrites& tablet) {
       statements += tablet.inserted.size();
+      bytes += tablet.inserted.objects.CopiedBytes();
       has_named |= tablet.inserted.DefaultGraphSize() < tablet.inserted.size();
       for (size_t row = 0; row < tablet.facets.size() && !has_facets; ++row) {
         has_facets = FacetsAt(tablet, row).bound();
@@ -69,8 +70,9 @@ class ScratchWrites final : public DeferredWrites {
     }
 
     std::vector<Extent> extents;
-    // These three include the amendments.
+    // These four include the amendments.
     uint64_t statements = 0;
+    uint64_t bytes = 0;
     bool has_facets = false;
     bool has_named = false;
   };
@@ -103,11 +105,13 @@ class ScratchWrites final : public DeferredWrites {
   // Returns the predicates that it has sent, ascending.
   StatusOr<std::span<const NodeId>> SendTables(StagedWrites& staged,
                                                const SchemaView& schema) const {
-    std::vector<std::pair<uint64_t, NodeId>> sizes;
+    std::vector<PredicateSize> sizes;
     sizes.reserve(steps_.size());
     for (const auto& [predicate, steps] : steps_) {
       // A mark stands where the graph would.
-      if (!steps.has_facets || !steps.has_named) sizes.emplace_back(steps.statements, predicate);
+      if (!steps.has_facets || !steps.has_named) {
+        sizes.push_back({predicate, steps.statements, steps.bytes});
+      }
     }
     const std::vector<NodeId> large = LargePredicates(std::move(sizes));
     if (large.empty()) return std::span<const NodeId>();

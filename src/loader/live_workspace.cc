@@ -7,8 +7,10 @@
 namespace hopgraph::loader {
 namespace {
 
-// A table costs each holder a file and a sync, which fewer statements do not repay.
+// A table costs each holder a file and a sync, which fewer statements do not repay, unless they
+// take this many bytes.
 constexpr uint64_t kFewestTableStatements = 4096;
+constexpr uint64_t kFewestTableBytes = 4 << 20;
 constexpr size_t kMostTablePredicates = 1024;
 
 // Neighbouring predicates have different holders, so each gets a table of its own.
@@ -58,12 +60,15 @@ Status LiveWorkspace::Fill(BulkTablets& tablets, const std::vector<Partition>& p
   return BuildTablets(*this, partitions, plan, nullptr).status();
 }
 
-std::vector<NodeId> LargePredicates(std::vector<std::pair<uint64_t, NodeId>> sizes) {
-  std::ranges::sort(sizes, std::greater());
+std::vector<NodeId> LargePredicates(std::vector<PredicateSize> sizes) {
+  const auto weight = [](const PredicateSize& size) {
+    return std::max(size.statements * (kFewestTableBytes / kFewestTableStatements), size.bytes);
+  };
+  std::ranges::stable_sort(sizes, std::greater(), weight);
   std::vector<NodeId> large;
-  for (const auto& [statements, predicate] : sizes) {
-    if (statements < kFewestTableStatements || large.size() == kMostTablePredicates) break;
-    if (predicate != kGraphRegistry) large.push_back(predicate);
+  for (const PredicateSize& size : sizes) {
+    if (weight(size) < kFewestTableBytes || large.size() == kMostTablePredicates) break;
+    if (size.predicate != kGraphRegistry) large.push_back(size.predicate);
   }
   return large;
 }

@@ -22,8 +22,13 @@ struct LiveWorkspace : Workspace {
   Reservation memory;
 };
 
-// Of these counts of statements and their predicates, the predicates that repay tables of their
-// own.
-std::vector<NodeId> LargePredicates(std::vector<std::pair<uint64_t, NodeId>> sizes);
+struct PredicateSize {
+  NodeId predicate;
+  uint64_t statements;
+  uint64_t bytes;  // Roughly, in memory.
+};
+
+// The predicates that repay tables of their own.
+std::vector<NodeId> LargePredicates(std::vector<PredicateSize> sizes);
 
 }  // namespace hopgraph::loader

@@ -27,9 +27,11 @@ class ScratchLoad final : public SortedLoad {
     HG_ASSIGN_OR_RETURN(Input input, intake_.Finish());
     HG_RETURN_IF_ERROR(BindNodes(
         workspace_, input, [&](const Column& names) { return cluster.Bind(context_, names); }));
-    std::vector<std::pair<uint64_t, NodeId>> sizes;
+    std::vector<PredicateSize> sizes;
     sizes.reserve(input.predicates.size());
-    for (const PredicateFacts& facts : input.predicates) sizes.emplace_back(facts.rows(), facts.id);
+    for (const PredicateFacts& facts : input.predicates) {
+      sizes.push_back({facts.id, facts.rows(), facts.text_bytes});
+    }
     HG_ASSIGN_OR_RETURN(partitions_, PartitionStatements(workspace_, std::move(input), nullptr));
     HG_RETURN_IF_ERROR(CheckDisk());
     return LargePredicates(std::move(sizes));

@@ -157,6 +157,20 @@ def test_values_that_came_with_their_schema_are_read_unconverted(launch, kind, t
     assert "convert" in plan()
 
 
+@pytest.mark.parametrize("dgraphs", [False, True], ids=["rdf", "dgraph"])
+def test_a_few_long_literals_go_as_a_table(launch, kind, tmp_path, dgraphs):
+    texts = [f"{n:02}" * 500_000 for n in range(20)]
+    schema, path = tmp_path / "schema.txt", tmp_path / ("data.rdf" if dgraphs else "data.nt")
+    schema.write_text("text: string .")
+    node = "<{:#x}>" if dgraphs else "<urn:s{}>"
+    text = "<text>" if dgraphs else "<urn:text>"
+    path.write_text("".join(f'{node.format(n)} {text} "{t}" .\n' for n, t in enumerate(texts, 1)))
+    deployment = launch(kind)
+    deployment.load(*(["--schema", schema] if dgraphs else []), path)
+    assert filled(deployment) == [1]
+    assert sorted(deployment.client.values("SELECT ?o { ?s ?p ?o }")) == texts
+
+
 def test_a_write_to_a_frozen_predicate_waits_and_others_do_not(replicated, data):
     other = replicated.add_coordinator()
 
