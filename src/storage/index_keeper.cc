@@ -92,19 +92,15 @@ void IndexKeeper::Run(const std::stop_token& stop) {
   }
 }
 
-StatusOr<IndexKeeper::Source> IndexKeeper::Newest(const FamilyId& index, Family family) {
-  HG_ASSIGN_OR_RETURN(
-      const std::shared_ptr<Directory> directory,
-      tablets_.DirectoryAt({index.space, index.predicate, family}, writer_.newest()));
-  return Source{directory, directory->CutAt(writer_.newest())};
-}
-
 Status IndexKeeper::Build(const FamilyId& id, const std::stop_token& stop) {
   const std::optional<IndexState> state = tablets_.indexes().Find(id);
   if (!state || state->complete) return OkStatus();
   const auto still_wanted = [&] {
     const std::optional<IndexState> now = tablets_.indexes().Find(id);
     return now && now->generation == state->generation && !now->complete;
+  };
+  const auto newest = [&](Family family) {
+    return tablets_.StateAt({id.space, id.predicate, family}, writer_.newest());
   };
   Bound from{OwnedTerm(Term::Node(state->next_subject)), {}, {}};
   for (size_t chunks = 0; !stop.stop_requested(); ++chunks) {
@@ -114,8 +110,8 @@ Status IndexKeeper::Build(const FamilyId& id, const std::stop_token& stop) {
     HG_RETURN_IF_ERROR(scheduler_.WaitForSpareRoom());
     std::unique_lock lock(writing_);
     if (!still_wanted()) break;
-    HG_ASSIGN_OR_RETURN(const Source values, Newest(id, Family::kForward));
-    HG_ASSIGN_OR_RETURN(const Source facets, Newest(id, Family::kFacets));
+    HG_ASSIGN_OR_RETURN(const FamilyState values, newest(Family::kForward));
+    HG_ASSIGN_OR_RETURN(const FamilyState facets, newest(Family::kFacets));
     reading_ = id;
     lock.unlock();
 
@@ -134,8 +130,9 @@ Status IndexKeeper::Build(const FamilyId& id, const std::stop_token& stop) {
   return OkStatus();
 }
 
-StatusOr<IndexKeeper::Chunk> IndexKeeper::ReadChunk(const Source& values, const Source& facets,
-                                                    Tokenizer tokenizer, const Entry& from) const {
+StatusOr<IndexKeeper::Chunk> IndexKeeper::ReadChunk(const FamilyState& values,
+                                                    const FamilyState& facets, Tokenizer tokenizer,
+                                                    const Entry& from) const {
   MemoryBudget& budget = tablets_.resources().budget;
   const size_t limit = std::clamp(budget.limit() / kChunkBudgetShare / kChunkBytesPerEntry,
                                   kFewestChunkEntries, kMostChunkEntries);
@@ -172,8 +169,7 @@ StatusOr<IndexKeeper::Chunk> IndexKeeper::ReadChunk(const Source& values, const 
     }
   }
   if (tokenizer == Tokenizer::kTime) {
-    HG_ASSIGN_OR_RETURN(chunk.entries,
-                        TimeEntriesOf(chunk.entries, {facets.directory, facets.cut}));
+    HG_ASSIGN_OR_RETURN(chunk.entries, TimeEntriesOf(chunk.entries, facets));
   }
   chunk.entries = SortDistinct(std::move(chunk.entries));
   return chunk;

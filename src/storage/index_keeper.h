@@ -46,17 +46,10 @@ class IndexKeeper {
     double fraction = 0;
   };
 
-  // A family as it was at one moment.
-  struct Source {
-    std::shared_ptr<Directory> directory;
-    Cut cut;
-  };
-
-  StatusOr<Source> Newest(const FamilyId& index, Family family);
   void Run(const std::stop_token& stop);
   Status Build(const FamilyId& id, const std::stop_token& stop);
-  StatusOr<Chunk> ReadChunk(const Source& values, const Source& facets, Tokenizer tokenizer,
-                            const Entry& from) const;
+  StatusOr<Chunk> ReadChunk(const FamilyState& values, const FamilyState& facets,
+                            Tokenizer tokenizer, const Entry& from) const;
   Status WriteChunk(const FamilyId& id, IndexState state, Chunk& chunk,
                     std::unique_lock<std::mutex>& lock, const std::stop_token& stop);
   void Save(const FamilyId& id, const IndexState& state);
