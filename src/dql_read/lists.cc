@@ -4,8 +4,8 @@
 #include <bit>
 #include <numeric>
 #include <random>
-#include <vector>
 
+#include "base/sort.h"
 #include "term/uid.h"
 
 namespace hopgraph::dql {
@@ -60,11 +60,11 @@ Frontier FrontierOfIds(std::span<const NodeId> ids) {
   const uint64_t words = (highest - lowest) / 64 + 1;
   if (words <= kMaxWordsPerNode * ids.size()) return FrontierByBitmap(ids, lowest, words);
 
-  std::vector<std::pair<NodeId, uint32_t>> sorted(ids.size());
-  for (uint32_t i = 0; i < ids.size(); ++i) sorted[i] = {ids[i], i};
-  std::ranges::sort(sorted, {}, &std::pair<NodeId, uint32_t>::first);
+  Buffer<WideKey> sorted(ids.size());
+  for (size_t i = 0; i < ids.size(); ++i) sorted[i] = {.low = i, .high = ids[i]};
+  SortWideKeys(sorted);
   frontier.rows.resize(ids.size());
-  for (const auto& [id, i] : sorted) {
+  for (const auto [i, id] : sorted) {
     if (frontier.nodes.empty() || frontier.nodes.back() != id) frontier.nodes.push_back(id);
     frontier.rows[i] = static_cast<uint32_t>(frontier.nodes.size() - 1);
   }
