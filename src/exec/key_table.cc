@@ -26,6 +26,22 @@ void MixInto(const Column& column, Buffer<uint64_t>& hashes) {
 // A slot's position comes from its tag alone, so that growing needs no key.
 size_t HomeOf(uint64_t hash, size_t slots) { return (hash >> 32) & (slots - 1); }
 
+// For the rows after rows[i]. A probe waits for its slot and then for the key that this names, so
+// in a table that outgrows the cache both are fetched ahead, one after the other.
+template <class Rows>
+[[gnu::always_inline]] inline void Prefetch(std::span<const uint64_t> slots,
+                                            std::span<const Column> keys, const Rows& rows,
+                                            std::span<const uint64_t> hashes, size_t i) {
+  constexpr size_t kCachedSlots = 1 << 18;
+  constexpr size_t kSlotDistance = 4 * kPrefetchDistance;
+  if (i + kSlotDistance >= rows.size()) return;
+  __builtin_prefetch(&slots[HomeOf(hashes[rows[i + kSlotDistance]], slots.size())]);
+  if (slots.size() <= kCachedSlots) return;
+  const uint64_t slot = slots[HomeOf(hashes[rows[i + kSlotDistance / 2]], slots.size())];
+  const uint32_t number = std::max(static_cast<uint32_t>(slot), 1U) - 1;
+  for (const Column& part : keys) __builtin_prefetch(part.payloads().data() + number);
+}
+
 // Calls `visit` on all cores, with consecutive slices of the keys and the row at which each begins.
 Status ForEachKeySlice(KeyTable::Keys keys, size_t rows,
                        absl::FunctionRef<void(KeyTable::Keys, size_t begin, size_t count)> visit) {
@@ -98,9 +114,7 @@ Status KeyTable::InsertHashed(Keys keys, const Rows& rows, std::span<const uint6
   const size_t count = rows.size();
   HG_RETURN_IF_ERROR(FitSlots(size_ + count));
   for (size_t i = 0; i < count; ++i) {
-    if (i + kPrefetchDistance < count) {
-      __builtin_prefetch(&slots_[HomeOf(hashes[rows[i + kPrefetchDistance]], slots_.size())]);
-    }
+    Prefetch(slots_, keys_, rows, hashes, i);
     const size_t row = rows[i];
     uint64_t& slot = slots_[Probe(keys, row, hashes[row])];
     if (slot == 0) {
@@ -199,9 +213,7 @@ void KeyTable::FindHashed(Keys keys, const Rows& rows, std::span<const uint64_t>
                           std::span<uint32_t> numbers) const {
   const size_t count = rows.size();
   for (size_t i = 0; i < count; ++i) {
-    if (i + kPrefetchDistance < count) {
-      __builtin_prefetch(&slots_[HomeOf(hashes[rows[i + kPrefetchDistance]], slots_.size())]);
-    }
+    Prefetch(slots_, keys_, rows, hashes, i);
     const size_t row = rows[i];
     numbers[row] = static_cast<uint32_t>(slots_[Probe(keys, row, hashes[row])]) - 1;
   }
