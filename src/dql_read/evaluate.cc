@@ -65,8 +65,6 @@ class Evaluation {
   }
 
  private:
-  static bool IsShown(const Field& block) { return !block.shortest && block.alias != "var"; }
-
   Status RunBlock(const Field& block, BlockResult& result) {
     if (block.shortest) {
       HG_ASSIGN_OR_RETURN(std::vector<FoundPath> paths, FindShortestPaths(session_, block));

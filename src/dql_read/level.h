@@ -54,4 +54,12 @@ std::string NameOf(const Attribute& attribute);
 // The name under which a reply gives the field.
 std::string KeyOf(const Field& field);
 
+// Whether the reply has the block under its name.
+inline bool IsShown(const Field& block) { return !block.shortest && block.alias != "var"; }
+inline bool IsFiltered(const Field& field) { return field.filter || field.facet_filter; }
+// An order counts, as one by a variable leaves out the nodes that lack it.
+inline bool IsPaged(const Field& field) {
+  return field.first || field.offset != 0 || field.after || field.random || !field.order.empty();
+}
+
 }  // namespace hopgraph::dql

@@ -60,6 +60,10 @@ uint32_t PathGraph::Find(NodeId node) const {
   return found == vertices_.end() ? kNoRow : found->second;
 }
 
+uint64_t PathGraph::RingOf(uint32_t vertex) const {
+  return std::ranges::upper_bound(ring_ends_, vertex) - ring_ends_.begin();
+}
+
 const PathGraph::Edge& PathGraph::EdgeBetween(uint32_t source, uint32_t target) const {
   return *std::ranges::find(EdgesOf(source), target, &Edge::target);
 }
@@ -81,13 +85,17 @@ void PathGraph::AddEdge(uint32_t source, NodeId target, Edge edge) {
   }
 }
 
-Status PathGraph::ExpandRing() {
+Status PathGraph::ExpandRing(absl::FunctionRef<bool(NodeId)> wanted) {
   const uint32_t first = expanded();
-  const Frontier ring = FrontierOf(NodeColumn(std::span(nodes_).subspan(first)));
+  Column sources;
+  for (const NodeId node : std::span(nodes_).subspan(first)) {
+    sources.Append(wanted(node) ? Term::Node(node) : Term{});
+  }
+  const Frontier ring = FrontierOf(sources);
   std::vector<Lists> lists;
   for (const Field& field : block_.children) {
     HG_ASSIGN_OR_RETURN(const Predicate* predicate, session_.FindPredicate(field.attribute.name));
-    if (field.type != Field::Type::kAttribute ||
+    if (ring.nodes.empty() || field.type != Field::Type::kAttribute ||
         !(predicate->open || predicate->Is(ValueType::kUid))) {
       lists.push_back(EmptyLists(ring.nodes.size()));
       continue;
@@ -100,7 +108,7 @@ Status PathGraph::ExpandRing() {
     facet_owners_.RetainOwnersOf(lists.back().facets);
   }
   for (uint32_t i = 0; i < ring.rows.size(); ++i) {
-    for (uint32_t index = 0; index < lists.size(); ++index) {
+    for (uint32_t index = 0; index < lists.size() && ring.rows[i] != kNoRow; ++index) {
       const Field& field = block_.children[index];
       const Lists& edges = lists[index];
       for (uint32_t entry = edges.begin(ring.rows[i]); entry < edges.end(ring.rows[i]); ++entry) {
@@ -116,8 +124,20 @@ Status PathGraph::ExpandRing() {
     }
     offsets_.push_back(edges_.size());
   }
-  ++rings_;
+  ring_ends_.push_back(expanded());
   return session_.Check();
+}
+
+void PathGraph::Shrink(uint64_t rings) {
+  if (rings == ring_ends_.size()) return;
+  const uint32_t kept = ring_ends_[rings];
+  for (const NodeId node : std::span(nodes_).subspan(kept)) vertices_.erase(node);
+  nodes_.resize(kept);
+  finders_.resize(kept);
+  last_edges_.assign(kept, SIZE_MAX);
+  ring_ends_.resize(rings);
+  offsets_.resize(rings == 0 ? 1 : ring_ends_.back() + 1);
+  edges_.resize(offsets_.back());
 }
 
 }  // namespace hopgraph::dql

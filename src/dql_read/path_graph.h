@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 
 #include <span>
 #include <vector>
@@ -36,7 +37,10 @@ class PathGraph {
   uint32_t Find(NodeId node) const;
   // The vertices below this have their edges.
   uint32_t expanded() const { return static_cast<uint32_t>(offsets_.size() - 1); }
-  uint64_t rings() const { return rings_; }
+  // How many rings have been expanded, and the size of the one that has not.
+  uint64_t rings() const { return ring_ends_.size(); }
+  size_t outermost() const { return size() - expanded(); }
+  uint64_t RingOf(uint32_t vertex) const;
   // At most one for each target: the lightest, and of those that of the last field.
   std::span<const Edge> EdgesOf(uint32_t vertex) const {
     return {edges_.data() + offsets_[vertex], edges_.data() + offsets_[vertex + 1]};
@@ -46,8 +50,10 @@ class PathGraph {
   // Requires such an edge.
   const Edge& EdgeBetween(uint32_t source, uint32_t target) const;
 
-  // Reads the edges of the outermost ring.
-  Status ExpandRing();
+  // Reads the edges of the outermost ring. A node that is not `wanted` gets none.
+  Status ExpandRing(absl::FunctionRef<bool(NodeId)> wanted);
+  // Goes back to what it was with that many rings.
+  void Shrink(uint64_t rings);
 
  private:
   // Fills in the edge's target.
@@ -62,8 +68,8 @@ class PathGraph {
   absl::flat_hash_map<NodeId, uint32_t> vertices_;
   std::vector<size_t> offsets_ = {0};
   std::vector<Edge> edges_;
-  Column facet_owners_;  // Keeps the text of the edges' facets alive.
-  uint64_t rings_ = 0;
+  Column facet_owners_;              // Keeps the text of the edges' facets alive.
+  std::vector<uint32_t> ring_ends_;  // Of the expanded rings.
 };
 
 }  // namespace hopgraph::dql

@@ -1,16 +1,14 @@
 #include "dql_read/shortest.h"
 
 #include <algorithm>
-#include <limits>
 #include <queue>
 #include <set>
 
+#include "dql_read/both_ends.h"
 #include "dql_read/functions.h"
 
 namespace hopgraph::dql {
 namespace {
-
-constexpr double kUnreached = std::numeric_limits<double>::infinity();
 
 // Vertices of a PathGraph.
 struct Route {
@@ -28,12 +26,18 @@ struct Route {
 // Yen's algorithm over Dijkstra's. The graph grows only when a search needs a vertex's edges.
 class RouteSearch {
  public:
-  RouteSearch(Session& session, const Field& block, NodeId from, NodeId to)
-      : session_(session),
-        block_(block),
-        options_(*block.shortest),
-        to_(to),
-        graph_(session, block, from) {}
+  RouteSearch(Session& session, const Field& block, PathGraph& graph, NodeId to)
+      : session_(session), block_(block), options_(*block.shortest), to_(to), graph_(graph) {}
+
+  // Finds only the paths that lie within what `ends` have found, and grows the graph only there.
+  RouteSearch(Session& session, const Field& block, BothEnds& ends)
+      : RouteSearch(session, block, ends.ahead(), ends.behind().node(0)) {
+    ends_ = &ends;
+    if (!ends.complete()) horizon_ = static_cast<double>(ends.rings());
+  }
+
+  // After Run, whether a wider search might give more paths.
+  bool cut_short() const { return cut_short_; }
 
   StatusOr<std::vector<FoundPath>> Run() {
     std::vector<FoundPath> paths;
@@ -43,7 +47,10 @@ class RouteSearch {
       if (options_.paths <= 1 || taken_.back().weight >= options_.min_weight.value_or(0)) {
         paths.push_back(PathOf(taken_.back()));
       }
-      if (paths.size() >= options_.paths) break;
+      if (paths.size() >= options_.paths) {
+        cut_short_ = false;
+        break;
+      }
       HG_RETURN_IF_ERROR(AddDeviations());
     }
     return paths;
@@ -70,9 +77,30 @@ class RouteSearch {
       std::erase_if(alike, [&](const Route* route) { return route->vertices[i] != last[i]; });
       std::vector<uint32_t> tried;
       for (const Route* route : alike) tried.push_back(route->vertices[i + 1]);
-      HG_RETURN_IF_ERROR(AddCandidate(beginning, tried));
+      if (graph_.EdgesOf(last[i]).size() > 1) HG_RETURN_IF_ERROR(AddCandidate(beginning, tried));
       beginning.weight += graph_.EdgeBetween(last[i], last[i + 1]).weight;
     }
+    return OkStatus();
+  }
+
+  // The least that a path can weigh if it has this weight at the node.
+  double LeastWeight(double weight, NodeId node) const {
+    return ends_ == nullptr ? weight : weight + ends_->FewestEdgesFrom(node);
+  }
+
+  bool IsWanted(double weight) const {
+    return ends_ == nullptr ||
+           (weight != kUnreached &&
+            (options_.paths <= 1 || weight <= options_.max_weight.value_or(kUnreached)));
+  }
+
+  Status ExpandRing() {
+    const auto ring = static_cast<double>(graph_.rings());
+    HG_RETURN_IF_ERROR(graph_.ExpandRing([&](NodeId node) {
+      const double least = LeastWeight(ring, node);
+      return IsWanted(least) && least <= horizon_;
+    }));
+    labels_.resize(graph_.size());
     return OkStatus();
   }
 
@@ -95,12 +123,17 @@ class RouteSearch {
       queue.pop();
       if (weight > labels_[vertex].weight) continue;
       if (options_.paths > 1 && weight > options_.max_weight.value_or(kUnreached)) break;
-      if (graph_.node(vertex) == to_) return Complete(std::move(route), vertex);
       if (settled % 4096 == 0) HG_RETURN_IF_ERROR(session_.Check());
+      const double least = LeastWeight(weight, graph_.node(vertex));
+      if (!IsWanted(least)) continue;
+      if (least > horizon_) {
+        cut_short_ = true;
+        continue;
+      }
+      if (graph_.node(vertex) == to_) return Complete(std::move(route), vertex);
       if (vertex >= graph_.expanded()) {
         if (graph_.rings() >= options_.depth.value_or(UINT64_MAX)) continue;
-        HG_RETURN_IF_ERROR(graph_.ExpandRing());
-        labels_.resize(graph_.size());
+        HG_RETURN_IF_ERROR(ExpandRing());
       }
       for (const PathGraph::Edge& edge : graph_.EdgesOf(vertex)) {
         Label& label = labels_[edge.target];
@@ -137,21 +170,15 @@ class RouteSearch {
   const Field& block_;
   const ShortestPath& options_;
   const NodeId to_;
-  PathGraph graph_;
+  PathGraph& graph_;
+  const BothEnds* ends_ = nullptr;
+  double horizon_ = kUnreached;  // No heavier path is looked for.
+  bool cut_short_ = false;
   std::vector<Label> labels_;
   std::vector<uint32_t> touched_;  // The vertices whose labels the last search set.
   std::vector<Route> taken_;
   std::set<Route> candidates_;
 };
-
-// True if every edge counts, with weight 1, so that a search can come from both ends.
-bool WantsFewestEdges(const Field& block) {
-  return block.shortest->paths <= 1 && std::ranges::none_of(block.children, [](const Field& field) {
-           return field.filter || field.facet_filter || field.all_facets || !field.facets.empty() ||
-                  field.first || field.offset != 0 || field.after || field.random ||
-                  !field.order.empty();
-         });
-}
 
 FoundPath JoinHalves(const Field& block, const PathGraph& ahead, const PathGraph& behind,
                      NodeId meeting) {
@@ -169,25 +196,47 @@ FoundPath JoinHalves(const Field& block, const PathGraph& ahead, const PathGraph
   return path;
 }
 
-// Breadth first, each time from the end whose outermost ring is smaller.
-StatusOr<std::vector<FoundPath>> SearchFromBothEnds(Session& session, const Field& block,
-                                                    NodeId from, NodeId to) {
-  PathGraph ahead(session, block, from);
-  PathGraph behind(session, block, to, /*backwards=*/true);
-  const auto ring_size = [](const PathGraph& graph) { return graph.size() - graph.expanded(); };
-  while (ahead.rings() + behind.rings() < block.shortest->depth.value_or(UINT64_MAX)) {
-    const bool forwards = ring_size(ahead) <= ring_size(behind);
-    PathGraph& growing = forwards ? ahead : behind;
-    if (ring_size(growing) == 0) break;
-    HG_RETURN_IF_ERROR(growing.ExpandRing());
-    for (uint32_t vertex = growing.expanded(); vertex < growing.size(); ++vertex) {
-      const NodeId node = growing.node(vertex);
-      if ((forwards ? behind : ahead).Find(node) != kNoRow) {
-        return std::vector{JoinHalves(block, ahead, behind, node)};
-      }
-    }
+// Without filters, the first node that both sides find is on a shortest path.
+StatusOr<std::vector<FoundPath>> SearchUntilEndsMeet(const Field& block, BothEnds& ends) {
+  while (!ends.complete() && ends.rings() < block.shortest->depth.value_or(UINT64_MAX)) {
+    HG_ASSIGN_OR_RETURN(const std::optional<NodeId> meeting, ends.Grow());
+    if (meeting) return std::vector{JoinHalves(block, ends.ahead(), ends.behind(), *meeting)};
   }
   return std::vector<FoundPath>();
+}
+
+// Looks for routes when the sides meet, and again whenever they have grown by half, so that all
+// attempts together cost a few times the last.
+StatusOr<std::vector<FoundPath>> SearchBetweenEnds(Session& session, const Field& block,
+                                                   BothEnds& ends) {
+  for (size_t due = SIZE_MAX;; due = ends.size() + ends.size() / 2) {
+    while (!ends.complete() && ends.size() < due) {
+      HG_ASSIGN_OR_RETURN(const std::optional<NodeId> meeting, ends.Grow());
+      if (meeting && due == SIZE_MAX) break;
+    }
+    const uint64_t whole_rings = ends.ahead().rings();
+    RouteSearch search(session, block, ends);
+    HG_ASSIGN_OR_RETURN(std::vector<FoundPath> paths, search.Run());
+    if (!search.cut_short()) return paths;
+    ends.ahead().Shrink(whole_rings);
+  }
+}
+
+StatusOr<std::vector<FoundPath>> Search(Session& session, const Field& block, NodeId from,
+                                        NodeId to) {
+  // Counting edges back from the end bounds no weight, and would read what a page is meant to
+  // spare.
+  const auto is_one_sided = [](const Field& field) {
+    return field.all_facets || !field.facets.empty() || IsPaged(field);
+  };
+  if (from == to || std::ranges::any_of(block.children, is_one_sided)) {
+    PathGraph graph(session, block, from);
+    return RouteSearch(session, block, graph, to).Run();
+  }
+  BothEnds ends(session, block, from, to);
+  return block.shortest->paths <= 1 && std::ranges::none_of(block.children, IsFiltered)
+             ? SearchUntilEndsMeet(block, ends)
+             : SearchBetweenEnds(session, block, ends);
 }
 
 // Empty for an empty variable.
@@ -212,9 +261,7 @@ StatusOr<std::vector<FoundPath>> FindShortestPaths(Session& session, const Field
   HG_ASSIGN_OR_RETURN(const std::optional<NodeId> to, EndOfPath(session, block.shortest->to));
   std::vector<FoundPath> paths;
   if (from && to && block.shortest->depth != 0) {
-    HG_ASSIGN_OR_RETURN(paths, *from != *to && WantsFewestEdges(block)
-                                   ? SearchFromBothEnds(session, block, *from, *to)
-                                   : RouteSearch(session, block, *from, *to).Run());
+    HG_ASSIGN_OR_RETURN(paths, Search(session, block, *from, *to));
   }
   if (block.variable.empty() || paths.empty()) return paths;
   Binding binding;

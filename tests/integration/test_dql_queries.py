@@ -6,6 +6,7 @@ message. The expected data is what Dgraph v25 answers.
 
 import json
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -139,3 +140,50 @@ def test_limits_of_a_reply(launch):
     exploding = "{ q(func: uid(1)) @recurse(depth: 30, loop: true) %s { u: uid peer } }"
     assert "too large" in refusal(client, exploding % "")
     assert "too large" in refusal(client, exploding % "@normalize")
+
+
+def reads(client, query):
+    reply = post(client, "/query", query).json()
+    return sum(reply["extensions"]["metrics"]["num_uids"].values())
+
+
+def path_of(node):
+    onward = node.get("near") or node.get("far")
+    return [int(node["uid"], 16), *(path_of(onward) if onward else [])]
+
+
+def write_edges(client, **graphs):
+    schema = "".join(f"{name}: [uid] @reverse .\n" for name in graphs)
+    edges = (f"<{a}> <{name}> <{b}> ." for name, pairs in graphs.items() for a, b in pairs)
+    write(client, schema, "\n".join(edges))
+
+
+@pytest.mark.parametrize("size", [8, 30, 200])
+def test_paths_from_both_ends_are_those_from_one(launch, size):
+    client, draw = launch(SingleProcess).client, Random(size)
+    nodes = range(1, size + 1)
+    near = [(a, a + draw.randint(1, 3)) for a in nodes for _ in range(2)]
+    far = [draw.choices(nodes, k=2) for _ in range(size // 2)]
+    write_edges(client, near=near, far=far)
+    limits = ["", "", ", depth: 2", ", depth: 5", ", minweight: 4", ", maxweight: 5"]
+    for _ in range(300):
+        start, end = draw.choices(nodes, k=2)
+        count = draw.choice([1, 2, 3, 10])
+        avoided = f"@filter(not uid({draw.choice(nodes)}, {draw.choice(nodes)}))"
+        condition = avoided if count == 1 or draw.random() < 0.3 else ""
+        head = f"shortest(from: {start}, to: {end}, numpaths: {count}{draw.choice(limits)})"
+        other = draw.choice(["far", "far ~far", "~near"])
+        query = f"{{ {head} {{ near%s {condition} {other} }} }}"
+        # A page, even one that holds every edge, is searched from the start alone.
+        assert ask(client, query % "") == ask(client, query % "(first: 99)"), query
+
+
+def test_several_paths_read_little_of_a_wide_graph(launch):
+    client, draw, size = launch(SingleProcess).client, Random(1), 20_000
+    far = [(a, draw.randint(1, size)) for a in range(1, size + 1) for _ in range(5)]
+    write_edges(client, far=[*far, (1, size + 1), (size + 2, 2)])
+    for start, end, count in [(1, 2, 3), (1, size + 1, 1), (size + 2, 2, 1), (1, size + 2, 0)]:
+        query = f"{{ shortest(from: {start}, to: {end}, numpaths: 3) {{ far }} }}"
+        paths = [path_of(path) for path in ask(client, query).get("_path_", [])]
+        assert [(path[0], path[-1]) for path in paths] == [(start, end)] * count
+        assert reads(client, query) < size / 10
