@@ -8,6 +8,7 @@
 #include "dql_read/expand.h"
 #include "dql_read/fetch.h"
 #include "dql_read/functions.h"
+#include "dql_read/read_ahead.h"
 #include "dql_read/variables.h"
 
 namespace hopgraph::dql {
@@ -210,7 +211,7 @@ class Traversal {
 
   // As in Dgraph, paging limits a count only together with a filter.
   StatusOr<Column> Count(const Field& field, std::span<const NodeId> nodes) {
-    if (!field.filter && !field.facet_filter && field.attribute.languages.empty()) {
+    if (!IsFiltered(field) && field.attribute.languages.empty()) {
       return CountValues(session_, field.attribute, nodes);
     }
     HG_ASSIGN_OR_RETURN(const Lists lists,
@@ -220,13 +221,15 @@ class Traversal {
     return counts;
   }
 
-  // Adds the one level that all edges of `level` lead to; null if they lead nowhere.
-  Level* AddNextLevel(const Field& block, Level& level) {
+  // Adds the one level that all edges of `level` lead to, with the `early` nodes too; null if that
+  // is empty.
+  Level* AddNextLevel(const Field& block, Level& level, const Column& early) {
     Column targets;
     for (const Output& output : level.outputs) {
       if (output.type != Output::Type::kEdges) continue;
       targets.AppendRange(output.lists.values, 0, output.lists.values.size());
     }
+    if (!early.empty()) targets.AppendRange(early, 0, early.size());
     Frontier frontier = FrontierOf(targets);
     Level& next = AddLevel(block, std::move(frontier.nodes));
     const uint32_t* rows = frontier.rows.data();
@@ -255,8 +258,8 @@ class Traversal {
 
     std::vector<Level*> chain;
     absl::flat_hash_set<NodeId> visited;
-    for (Level* level = root.child; level != nullptr && (depth == 0 || chain.size() < depth);
-         level = AddNextLevel(block, *level)) {
+    bool has_read_ahead = false;  // Another time could cover the same ground.
+    for (Level* level = root.child; level != nullptr && (depth == 0 || chain.size() < depth);) {
       chain.push_back(level);
       Buffer<NodeId> expanded;
       for (const NodeId node : level->nodes) {
@@ -272,6 +275,12 @@ class Traversal {
                  PagingOf(field, cascade)));
         std::ranges::move(outputs, std::back_inserter(level->outputs));
       }
+      Column early;
+      if (!has_read_ahead && ShouldReadAhead(session_, block, chain.size(), expanded.size())) {
+        has_read_ahead = true;
+        HG_ASSIGN_OR_RETURN(early, ReadAhead(session_, block, expanded));
+      }
+      level = AddNextLevel(block, *level, early);
     }
     if (cascade != nullptr) {
       for (size_t i = chain.size(); i-- > 0;) {
@@ -293,7 +302,7 @@ class Traversal {
       HG_RETURN_IF_ERROR(DefineVariables(session_, field, outputs));
     }
     HG_RETURN_IF_ERROR(ComputeRecursiveFields(session_, block, chain));
-    if (!block.recurse->loop) ShowEdgesOnce(chain);
+    if (IsShown(block) && !block.recurse->loop) ShowEdgesOnce(chain);
     return OkStatus();
   }
 

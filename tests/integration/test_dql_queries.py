@@ -187,3 +187,56 @@ def test_several_paths_read_little_of_a_wide_graph(launch):
         paths = [path_of(path) for path in ask(client, query).get("_path_", [])]
         assert [(path[0], path[-1]) for path in paths] == [(start, end)] * count
         assert reads(client, query) < size / 10
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "n as near",
+        "n as ~near far",
+        "near n as ~far",
+        "near far n as uid",
+        "n as open ~open",
+        "near n as rank",
+        "near far @facets(n as cost)",
+        "n as near @filter(not uid(250)) far",
+        "n as near far(first: 1)",
+    ],
+)
+@pytest.mark.parametrize("roots", ["1", "300", "1, 500"])
+def test_a_deep_recursion_defines_what_it_does_level_by_level(deep, fields, roots):
+    query = (
+        f"{{ var(func: uid({roots})) @recurse%s {{ {fields} }} q(func: uid(n)) {{ uid val(n) }} }}"
+    )
+    assert ask(deep, query % "") == ask(deep, query % "(depth: 9999)")
+
+
+@pytest.mark.parametrize("edge", ["near", "open", "late"])
+def test_a_deep_recursion_takes_no_plan_for_each_level(deep, edge):
+    query = f"{{ var(func: uid(1)) @recurse {{ n as {edge} }} q(func: uid(n)) {{ count(uid) }} }}"
+    reply = post(deep, "/query", query)
+    assert reply.json()["data"] == {"q": [{"count": 399}]}
+    assert reply.calls["hops"] < 100
+
+
+@pytest.fixture(scope="module", params=[SingleProcess, Cluster], ids=["serve", "cluster"])
+def deep(request, tmp_path_factory):
+    """Two chains, with a few edges between and out of them."""
+    linked = [*range(1, 400), *range(500, 800)]
+    near = [f"<{a}> <near> <{a + 1}> ." for a in linked]
+    pairs = [(150, 600), (150, 900), (390, 2), (700, 200), (700, 900), (901, 100)]
+    far = [f"<{a}> <far> <{b}> (cost={a}) ." for a, b in pairs]
+    ranks = [f'<{a}> <rank> "{a}" .' for a in range(1, 1000, 7)]
+    schema = "near: [uid] @reverse .\nfar: [uid] @reverse .\nrank: int ."
+    with request.param(tmp_path_factory.mktemp("deep")) as deployment:
+        write(deployment.client, schema, "\n".join(near + far + ranks))
+        # `open` leads to a literal from both chains, and `late` gets its type after its edges.
+        node, predicate = "<urn:hopgraph:node:{:#x}>".format, "<urn:hopgraph:predicate:{}>".format
+        statements = [f'{node(a)} {predicate("open")} "x" .' for a in (300, 600)] + [
+            f"{node(a)} {predicate(name)} {node(a + 1)} ."
+            for name in ("open", "late")
+            for a in linked
+        ]
+        deployment.client.add("\n".join(statements))
+        assert "errors" not in post(deployment.client, "/alter", "late: [uid] .").json()
+        yield deployment.client
