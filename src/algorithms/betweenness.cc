@@ -4,6 +4,7 @@
 
 #include "algorithms/built_in.h"
 #include "algorithms/collectives.h"
+#include "algorithms/prefetch.h"
 #include "algorithms/searches.h"
 
 namespace hopgraph::analytics {
@@ -14,46 +15,57 @@ class PathCounter {
   PathCounter(Worker& worker, const Lists<VertexId>& edges)
       : worker_(worker),
         edges_(edges),
-        depths_(worker.graph().vertex_count(), kUnreached, worker.memory()),
-        paths_(depths_.size(), worker.memory()),
-        reached_(worker.memory()) {}
+        places_(worker.graph().vertex_count(), kUnreached, worker.memory()),
+        queue_(places_.size(), worker.memory()),
+        paths_(places_.size(), worker.memory()),
+        level_ends_(worker.memory()) {}
 
   // Adds to each vertex's score its part in the shortest paths from `source`.
-  void AddScores(VertexId source, Vector<double>& scores) {
-    CountPaths(source);
+  [[gnu::flatten]] void AddScores(VertexId source, Vector<double>& scores) {
+    const std::span<const VertexId> reached = CountPaths(source);
+    const Lookups<long double> lookups{scores, places_, paths_};
     // From the far end, each count gives way to what one path into the vertex is worth.
-    for (const VertexId vertex : reached_ | std::views::drop(1) | std::views::reverse) {
+    for (size_t at = reached.size() - 1; at > 0; --at) {
       CountVisit();
+      lookups.Prefetch(edges_, reached | std::views::reverse, reached.size() - 1 - at);
+      if (at < level_ends_[level_ends_.size() - 2]) level_ends_.pop_back();
       long double beyond = 0;
-      for (const VertexId next : edges_[vertex]) {
-        if (depths_[next] == depths_[vertex] + 1) beyond += paths_[next];
+      for (const VertexId next : edges_[reached[at]]) {
+        if (places_[next] >= level_ends_.back()) beyond += paths_[places_[next]];
       }
-      if (std::isinf(paths_[vertex])) throw std::range_error("there are too many paths to count");
-      scores[vertex] += static_cast<double>(paths_[vertex] * beyond);
-      paths_[vertex] = 1 / paths_[vertex] + beyond;
+      if (std::isinf(paths_[at])) throw std::range_error("there are too many paths to count");
+      scores[reached[at]] += static_cast<double>(paths_[at] * beyond);
+      paths_[at] = 1 / paths_[at] + beyond;
     }
-    for (const VertexId vertex : reached_) depths_[vertex] = kUnreached;
+    for (const VertexId vertex : reached) places_[vertex] = kUnreached;
   }
 
  private:
-  void CountPaths(VertexId source) {
-    reached_.assign(1, source);
-    depths_[source] = 0;
-    paths_[source] = 1;
-    for (size_t at = 0; at < reached_.size(); ++at) {
+  // Returns the vertices that it reaches, level by level.
+  std::span<const VertexId> CountPaths(VertexId source) {
+    const Lookups<long double> lookups{{}, places_, paths_};
+    places_[source] = 0;
+    queue_[0] = source;
+    paths_[0] = 1;
+    level_ends_.clear();
+    uint32_t end = 1;
+    for (uint32_t at = 0, level_end = 0; at < end; ++at) {
       CountVisit();
-      const VertexId vertex = reached_[at];
-      const uint32_t depth = depths_[vertex] + 1;
-      for (const VertexId next : edges_[vertex]) {
-        if (depths_[next] == kUnreached) {
-          depths_[next] = depth;
-          paths_[next] = paths_[vertex];
-          reached_.push_back(next);
-        } else if (depths_[next] == depth) {
-          paths_[next] += paths_[vertex];
+      lookups.Prefetch(edges_, std::span(queue_).first(end), at);
+      if (at == level_end) level_end = level_ends_.emplace_back(end);
+      const long double paths = paths_[at];
+      for (const VertexId next : edges_[queue_[at]]) {
+        const uint32_t place = places_[next];
+        if (place == kUnreached) {
+          places_[next] = end;
+          queue_[end] = next;
+          paths_[end++] = paths;
+        } else if (place >= level_end) {
+          paths_[place] += paths;
         }
       }
     }
+    return std::span(queue_).first(end);
   }
 
   void CountVisit() {
@@ -64,9 +76,11 @@ class PathCounter {
   const Worker& worker_;
   uint32_t visits_ = 0;
   const Lists<VertexId>& edges_;
-  Vector<uint32_t> depths_;
+  // Only these are kept by vertex. The rest is by place, so that a level lies together.
+  Vector<uint32_t> places_;  // In `queue_`.
+  Vector<VertexId> queue_;
   Vector<long double> paths_;  // A grid of 600 by 600 has more than a double can hold.
-  Vector<VertexId> reached_;
+  Vector<uint32_t> level_ends_;
 };
 
 // The same on every worker and in every run.
