@@ -22,6 +22,8 @@ class Shares {
   }
 
   double total() const { return total_; }
+  std::span<const double> strengths() const { return strengths_; }
+  std::span<const double> sums() const { return sums_; }
   double Of(VertexId community) const { return sums_[community] / total_; }
   // The weight that the vertex's edges into the community would have if all were placed at random.
   double Expected(VertexId vertex, VertexId community, bool is_member) const {
@@ -41,7 +43,7 @@ class Shares {
 
 void MoveVertices(Worker& worker, const Graph& graph, Vector<VertexId>& communities) {
   constexpr int kMostSweeps = 32;
-  constexpr double kLeastModularityGain = 1e-4;
+  constexpr double kLeastModularityGain = 1e-5;
   Shares shares(worker, graph, communities);
   if (shares.total() == 0) return;
   Vector<uint32_t> sizes(communities.size(), worker.memory());
@@ -49,10 +51,11 @@ void MoveVertices(Worker& worker, const Graph& graph, Vector<VertexId>& communit
   const auto score = [&](VertexId vertex, Tally::Entry entry) {
     return entry.sum - shares.Expected(vertex, entry.key, communities[vertex] == entry.key);
   };
+  Sweeper sweeper(worker, graph, communities, shares.strengths(), shares.sums());
   for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
     double gained = 0;
     // The moves before one may have emptied its community, or made that too large.
-    Sweep(worker, graph, communities, score, [&](const Vector<Move>& moves) {
+    sweeper.Sweep(score, [&](const Vector<Move>& moves) {
       for (const auto [vertex, to, weight] : moves) {
         const VertexId from = communities[vertex];
         const double gain =
@@ -159,10 +162,16 @@ Vector<VertexId> Louvain(Worker& worker, size_t levels, Vector<VertexId> start) 
     MoveVertices(worker, graph, communities);
     const VertexId count = Compact(worker, communities);
     for (VertexId& vertex : merged_into) vertex = communities[vertex];
-    if (count == graph.vertex_count() || --levels == 0) return merged_into;
+    if (count == graph.vertex_count() || --levels == 0) break;
     coarse = Coarsen(worker, graph, communities, count);
     communities = Identity(worker, count);
   }
+  if (!coarse) return merged_into;
+  coarse.reset();
+  // Merging has carried some vertices into a community that they would not choose.
+  MoveVertices(worker, worker.graph(), merged_into);
+  Compact(worker, merged_into);
+  return merged_into;
 }
 
 double Modularity(Worker& worker, const Vector<VertexId>& communities) {

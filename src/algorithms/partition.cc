@@ -91,11 +91,12 @@ void Partition(Worker& worker) {
                            [&](VertexId vertex) { return strengths[vertex]; });
 
   const auto weight_inside = [](VertexId /*vertex*/, Tally::Entry entry) { return entry.sum; };
+  Sweeper sweeper(worker, worker.graph(), parts);
   bool moved = true;
   for (double steps = worker.argument("steps").value; moved && steps > 0; --steps) {
     moved = false;
     Leveller leveller(worker, strengths, lightest_last, parts);
-    Sweep(worker, worker.graph(), parts, weight_inside, [&](Vector<Move> moves) {
+    sweeper.Sweep(weight_inside, [&](Vector<Move> moves) {
       std::ranges::stable_sort(moves, std::greater(), &Move::gain);
       for (const Move& move : moves) moved |= leveller.Apply(move);
     });

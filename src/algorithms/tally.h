@@ -6,6 +6,9 @@
 
 namespace hopgraph::analytics {
 
+// A product with this has well mixed upper bits.
+inline constexpr uint64_t kGoldenRatio = 0x9e37'79b9'7f4a'7c15;
+
 // Sums by key over one vertex's surroundings, in memory that is no larger than those.
 class alignas(detail::kCacheLine) Tally {
  public:
@@ -27,7 +30,6 @@ class alignas(detail::kCacheLine) Tally {
     entries_.clear();
   }
   double& operator[](VertexId key) {
-    constexpr uint64_t kGoldenRatio = 0x9e37'79b9'7f4a'7c15;
     size_t slot = key * kGoldenRatio >> shift_;
     for (; slots_[slot] != kNoVertex; slot = (slot + 1) & (slots_.size() - 1)) {
       if (entries_[slots_[slot]].key == key) return entries_[slots_[slot]].sum;
@@ -41,8 +43,15 @@ class alignas(detail::kCacheLine) Tally {
   // The entry that `score` likes best, and of those the one with the least key. There must be one.
   template <class Score>
   Entry Best(Score score) const {
-    return std::ranges::min(entries_, {},
-                            [&](Entry entry) { return std::pair(-score(entry), entry.key); });
+    Entry best = entries_[0];
+    double most = score(best);
+    for (const Entry entry : std::span(entries_).subspan(1)) {
+      const double rating = score(entry);
+      if (rating < most || (rating == most && entry.key > best.key)) continue;
+      best = entry;
+      most = rating;
+    }
+    return best;
   }
   Entry Largest() const {
     return Best([](Entry entry) { return entry.sum; });

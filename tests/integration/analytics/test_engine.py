@@ -20,6 +20,7 @@ from tests.integration.analytics import (
 )
 from tests.integration.harness import (
     Cluster,
+    DqlClient,
     RequestError,
     SingleProcess,
     binary,
@@ -81,6 +82,18 @@ def test_plugins_run_change_edges_and_fail_alone(launch, kind):
     graph = f"CONSTRUCT {{ ?s :follows ?o . :1 a cray:sourceVertex }} WHERE {{ {follows} }}"
     assert invoke(client, "graph:adoption", graph=graph) == [(1, 0), (2, 1), (3, 1), (4, 2)]
     assert invoke(client, "graph:adoption(0.6)", graph=graph) == [(1, 0), (2, 1), (3, 2)]
+
+
+@pytest.mark.parametrize("name", ["louvain", "community_detection_PLM", "partition"])
+def test_a_local_search_is_the_same_on_any_number_of_workers(server, cluster, name):
+    results = []
+    for deployment in (server, cluster):
+        edges = (f"<{a + 1}> <link> <{b + 1}>" for a, b in random_edges(4, 3000, 9000))
+        DqlClient(deployment.client).set(*edges)
+        output = run(deployment, name, "--edges", "link").stdout
+        results.append(sorted(output.splitlines()))
+    assert len(results[0]) > 1000
+    assert results[0] == results[1]
 
 
 def test_a_bad_plugin_stops_the_start(tmp_path):
