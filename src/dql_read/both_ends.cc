@@ -20,7 +20,7 @@ double BothEnds::FewestEdgesFrom(NodeId node) const {
 }
 
 StatusOr<std::optional<NodeId>> BothEnds::Grow() {
-  const bool forwards = ahead_.outermost() <= behind_.outermost();
+  const bool forwards = ahead_.size() <= behind_.size();
   PathGraph& growing = forwards ? ahead_ : behind_;
   // No path comes back to its start.
   HG_RETURN_IF_ERROR(

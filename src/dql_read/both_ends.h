@@ -26,7 +26,7 @@ class BothEnds {
   // No path from the node to the end has fewer edges. kUnreached if it is known to have none.
   double FewestEdgesFrom(NodeId node) const;
 
-  // Expands the smaller of the outermost rings. Returns a new node that the other side has too.
+  // Expands the side that has found less. Returns a new node that the other side has too.
   StatusOr<std::optional<NodeId>> Grow();
 
  private:

@@ -1,5 +1,6 @@
 #include "dql_read/read_ahead.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "dql_read/level.h"
@@ -13,6 +14,13 @@ namespace {
 constexpr size_t kLeastDepth = 64;
 constexpr size_t kMostWidth = 8;
 
+// An expansion goes by the types of a whole level, and a facet variable sums in the order of
+// levels.
+bool DependsOnLevels(const Field& field) {
+  const auto is_summed = [](const FacetRequest& facet) { return !facet.variable.empty(); };
+  return field.type == Field::Type::kExpand || std::ranges::any_of(field.facets, is_summed);
+}
+
 }  // namespace
 
 bool ShouldReadAhead(Session& session, const Field& block, size_t depth, size_t width) {
@@ -20,6 +28,7 @@ bool ShouldReadAhead(Session& session, const Field& block, size_t depth, size_t 
   // Variables alone do not tell the level of a node. A fan-out budget would pay for both reads.
   return !IsShown(block) && !block.cascade && !block.recurse->loop &&
          block.recurse->depth.value_or(0) == 0 &&
+         std::ranges::none_of(block.children, DependsOnLevels) &&
          Anchoring::Of(session.engine().context()) == nullptr;
 }
 

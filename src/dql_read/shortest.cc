@@ -6,6 +6,7 @@
 
 #include "dql_read/both_ends.h"
 #include "dql_read/functions.h"
+#include "planner/anchoring.h"
 
 namespace hopgraph::dql {
 namespace {
@@ -229,14 +230,15 @@ StatusOr<std::vector<FoundPath>> Search(Session& session, const Field& block, No
   const auto is_one_sided = [](const Field& field) {
     return field.all_facets || !field.facets.empty() || IsPaged(field);
   };
-  if (from == to || std::ranges::any_of(block.children, is_one_sided)) {
+  const bool plain = block.shortest->paths <= 1 && std::ranges::none_of(block.children, IsFiltered);
+  // A fan-out budget would pay for the edges that a filter hides, and for each attempt.
+  const bool anchored = Anchoring::Of(session.engine().context()) != nullptr;
+  if (from == to || std::ranges::any_of(block.children, is_one_sided) || (anchored && !plain)) {
     PathGraph graph(session, block, from);
     return RouteSearch(session, block, graph, to).Run();
   }
   BothEnds ends(session, block, from, to);
-  return block.shortest->paths <= 1 && std::ranges::none_of(block.children, IsFiltered)
-             ? SearchUntilEndsMeet(block, ends)
-             : SearchBetweenEnds(session, block, ends);
+  return plain ? SearchUntilEndsMeet(block, ends) : SearchBetweenEnds(session, block, ends);
 }
 
 // Empty for an empty variable.

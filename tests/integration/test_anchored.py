@@ -277,3 +277,13 @@ def test_a_group_is_anchored_under_the_least_budget(site):
     root.access("remove-group", "strict")
     root.access("unanchor", "app")
     assert len(app.http.rows(everything)) == 5
+
+
+def test_several_paths_to_a_hub_do_not_pay_for_its_other_edges(launch):
+    dql = DqlClient(launch(SingleProcess, ["--anchored", "--fan-out", str(BUDGET)]).client)
+    dql.alter("to: [uid] .")
+    into_hub = (f"<{n:#x}> <to> <{HUB}>" for n in range(2, 2 * BUDGET))
+    dql.set("<0x1> <to> <0x2>", "<0x1> <to> <0x3>", *into_hub)
+    assert (
+        len(dql.query(f"{{ shortest(from: 1, to: {HUB}, numpaths: 2) {{ to }} }}")["_path_"]) == 2
+    )

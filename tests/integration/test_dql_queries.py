@@ -189,6 +189,15 @@ def test_several_paths_read_little_of_a_wide_graph(launch):
         assert reads(client, query) < size / 10
 
 
+def test_a_search_ends_with_the_side_that_runs_out(launch):
+    client = launch(SingleProcess).client
+    write_edges(client, near=[(1, 2), (1, 3), *((n, n + 1) for n in range(10, 3000))])
+    for count in (1, 2):
+        assert (
+            reads(client, f"{{ shortest(from: 1, to: 3000, numpaths: {count}) {{ near }} }}") < 20
+        )
+
+
 @pytest.mark.parametrize(
     "fields",
     [
@@ -201,6 +210,7 @@ def test_several_paths_read_little_of_a_wide_graph(launch):
         "near far @facets(n as cost)",
         "n as near @filter(not uid(250)) far",
         "n as near far(first: 1)",
+        "n as uid near expand(_all_)",
     ],
 )
 @pytest.mark.parametrize("roots", ["1", "300", "1, 500"])
@@ -227,7 +237,8 @@ def deep(request, tmp_path_factory):
     pairs = [(150, 600), (150, 900), (390, 2), (700, 200), (700, 900), (901, 100)]
     far = [f"<{a}> <far> <{b}> (cost={a}) ." for a, b in pairs]
     ranks = [f'<{a}> <rank> "{a}" .' for a in range(1, 1000, 7)]
-    schema = "near: [uid] @reverse .\nfar: [uid] @reverse .\nrank: int ."
+    ranks += ['<120> <dgraph.type> "Far" .']
+    schema = "near: [uid] @reverse .\nfar: [uid] @reverse .\nrank: int .\ntype Far { far }"
     with request.param(tmp_path_factory.mktemp("deep")) as deployment:
         write(deployment.client, schema, "\n".join(near + far + ranks))
         # `open` leads to a literal from both chains, and `late` gets its type after its edges.
