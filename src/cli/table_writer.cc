@@ -9,6 +9,7 @@
 #include "formats/lexical.h"
 #include "term/literal.h"
 #include "term/quoting.h"
+#include "term/representation.h"
 
 namespace hopgraph {
 namespace {
@@ -37,9 +38,6 @@ void AppendCell(Term term, const TableStyle& style, std::string& out) {
   }
 }
 
-// Stricter than ==, under which language tags may be spelled differently.
-bool SameCopy(Term a, Term b) { return a.kind == b.kind && a.payload == b.payload; }
-
 class TableWriter final : public ResultSink {
  public:
   TableWriter(TextTable::Write write, const TableStyle& style)
@@ -57,7 +55,7 @@ class TableWriter final : public ResultSink {
     const std::lock_guard lock(mutex_);
     for (size_t row = 0; row < count; ++row) {
       for (size_t i = 0; i < columns.size(); ++i) {
-        if (row > 0 && SameCopy(columns[i][row], columns[i][row - 1])) continue;
+        if (row > 0 && SameRepresentation(columns[i][row], columns[i][row - 1])) continue;
         text_.clear();
         AppendCell(columns[i][row], style_, text_);
         cells_[i].clear();

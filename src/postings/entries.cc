@@ -7,6 +7,7 @@
 
 #include "base/sort.h"
 #include "term/column_codec.h"
+#include "term/representation.h"
 
 namespace hopgraph {
 namespace {
@@ -17,10 +18,8 @@ bool IsPlain(const Column& column) {
   return column.empty() || (column.uniform() && !HasText(column.kind(0)));
 }
 
-// True if the row is the very term before it, with the same copy of its text.
 bool RepeatsPrevious(const Column& column, size_t row) {
-  return row > 0 && column[row].payload == column[row - 1].payload &&
-         column.kind(row) == column.kind(row - 1);
+  return row > 0 && SameRepresentation(column[row], column[row - 1]);
 }
 
 // Reorders `order` stably by `payloads`, spending a pass only on the digits in which they differ.

@@ -9,14 +9,13 @@
 #include "postings/intersect.h"
 #include "storage/index_key.h"
 #include "storage/pinned_blocks.h"
+#include "term/representation.h"
 
 namespace hopgraph::storage {
 namespace {
 
 // The keys whose cache misses are overlapped.
 constexpr size_t kGroupSize = 64;
-
-bool SameRepresentation(Term a, Term b) { return a.kind == b.kind && a.payload == b.payload; }
 
 // The first of `nodes` that, as a target in the list of `key`, is not below `bound`.
 const NodeId* FirstFrom(const Entry& bound, Term key, std::span<const NodeId> nodes) {
