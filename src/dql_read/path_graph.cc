@@ -95,8 +95,7 @@ Status PathGraph::ExpandRing(absl::FunctionRef<bool(NodeId)> wanted) {
   std::vector<Lists> lists;
   for (const Field& field : block_.children) {
     HG_ASSIGN_OR_RETURN(const Predicate* predicate, session_.FindPredicate(field.attribute.name));
-    if (ring.nodes.empty() || field.type != Field::Type::kAttribute ||
-        !(predicate->open || predicate->Is(ValueType::kUid))) {
+    if (ring.nodes.empty() || field.type != Field::Type::kAttribute || !predicate->may_link()) {
       lists.push_back(EmptyLists(ring.nodes.size()));
       continue;
     }

@@ -40,8 +40,7 @@ StatusOr<Column> ReadAhead(Session& session, const Field& block, std::span<const
   for (const Field& field : block.children) {
     if (field.type != Field::Type::kAttribute || IsFiltered(field) || IsPaged(field)) continue;
     HG_ASSIGN_OR_RETURN(const Predicate* predicate, session.Resolve(field.attribute));
-    const bool may_link = predicate->open || predicate->Is(ValueType::kUid);
-    if (!may_link || !field.attribute.languages.empty()) continue;
+    if (!predicate->may_link() || !field.attribute.languages.empty()) continue;
     if (predicate->open || predicate->converts()) {
       if (mixed_in_reverse == !field.attribute.reverse) continue;
       mixed_in_reverse = field.attribute.reverse;

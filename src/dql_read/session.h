@@ -22,6 +22,7 @@ struct Predicate {
 
   bool exists() const { return open || schema != nullptr; }
   bool Is(ValueType type) const { return schema != nullptr && schema->type == type; }
+  bool may_link() const { return open || Is(ValueType::kUid); }
   bool converts() const {
     return schema != nullptr && schema->needs_conversion && !Is(ValueType::kPassword);
   }
